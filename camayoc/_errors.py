@@ -1,0 +1,85 @@
+"""Errors, sorted by what the caller does next. Each surface translates them once."""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+
+class Violation(NamedTuple):
+    """One broken rule: the record, the property (if the rule has one), the rule, and how to mend it."""
+
+    record: str | None
+    path: str | None
+    rule: str
+    message: str
+
+
+class CamayocError(Exception):
+    """The base of every error that Camayoc raises on purpose."""
+
+    kind: ClassVar[str] = "failed"
+
+    def __init__(self, message: str, violations: Sequence[Violation] = ()) -> None:
+        super().__init__(message)
+        self.message = message
+        self.violations = list(violations)
+
+    def __str__(self) -> str:
+        return "\n".join([self.message, *(f"  - {_line(violation)}" for violation in self.violations)])
+
+    def as_json(self) -> dict[str, object]:
+        """The error as every surface sends it to a program."""
+        violations = [violation._asdict() for violation in self.violations]
+        return {"error": self.kind, "message": self.message, "violations": violations}
+
+
+class UsageError(CamayocError):
+    """An argument makes no sense. Change the call."""
+
+    kind = "usage"
+
+
+class NotFoundError(CamayocError):
+    """No such record, file or name."""
+
+    kind = "not_found"
+
+
+class UnreadableError(CamayocError):
+    """A file or query could not be read or parsed. Mend it."""
+
+    kind = "unreadable"
+
+
+class UnreachableError(CamayocError):
+    """The store or a service did not answer. That says nothing about what it holds."""
+
+    kind = "unreachable"
+
+
+class BusyError(UnreachableError):
+    """Another process held a lock for too long. Try again."""
+
+    kind = "busy"
+
+
+class RefusedError(CamayocError):
+    """The gate said no and wrote nothing. `violations` says how to mend the change."""
+
+    kind = "refused"
+
+
+class ForbiddenError(RefusedError):
+    """This handle lacks the authority. Ask the owner."""
+
+    kind = "forbidden"
+
+
+class LimitError(RefusedError):
+    """The input or the work is past a limit. Make it smaller."""
+
+    kind = "limit"
+
+
+def _line(violation: Violation) -> str:
+    record = f"<{violation.record}>: " if violation.record else ""
+    return f"{record}{violation.message} [{violation.rule}]"
