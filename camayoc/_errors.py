@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
+from camayoc import _limits
+
 
 class Violation(NamedTuple):
     """One broken rule: the record, the property (if the rule has one), the rule, and how to mend it."""
@@ -24,12 +26,18 @@ class CamayocError(Exception):
         self.violations = list(violations)
 
     def __str__(self) -> str:
-        return "\n".join([self.message, *(f"  - {_line(violation)}" for violation in self.violations)])
+        shown = self.violations[: _limits.VIOLATIONS_SHOWN]
+        return "\n".join([self._heading(), *(f"  - {_line(violation)}" for violation in shown)])
 
     def as_json(self) -> dict[str, object]:
         """The error as every surface sends it to a program."""
-        violations = [violation._asdict() for violation in self.violations]
-        return {"error": self.kind, "message": self.message, "violations": violations}
+        violations = [violation._asdict() for violation in self.violations[: _limits.VIOLATIONS_SHOWN]]
+        return {"error": self.kind, "message": self._heading(), "violations": violations}
+
+    def _heading(self) -> str:
+        if len(self.violations) <= _limits.VIOLATIONS_SHOWN:
+            return self.message
+        return f"{self.message} These are the first {_limits.VIOLATIONS_SHOWN} of {len(self.violations):,}."
 
 
 class UsageError(CamayocError):

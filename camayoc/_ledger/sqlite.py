@@ -1,0 +1,134 @@
+"""The embedded ledger: one SQLite file that many processes share with no daemon."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from camayoc import _limits
+from camayoc._errors import BusyError, UnreachableError
+from camayoc._ledger import rows
+from camayoc._ledger.ledger import Ledger
+from camayoc._locks import locked
+
+
+class _Session(threading.local):
+    """One thread's connection, and whether it is inside `writing`."""
+
+    connection: sqlite3.Connection | None = None
+    writing = False
+
+
+class SqliteLedger(Ledger):
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._lock_file = file.with_suffix(".lock")
+        self._session = _Session()
+        found = self.meta("format") or ""
+        if not found.isdecimal() or int(found) > rows.FORMAT:
+            raise UnreachableError(
+                f"{file} has format {found or 'unknown'}, and this Camayoc reads format {rows.FORMAT}. "
+                "Upgrade Camayoc to open this newer store."
+            )
+
+    @staticmethod
+    def create(file: Path, store_id: str | None = None) -> None:
+        """Make an empty ledger unless there is one. It appears whole or not at all."""
+        with locked(file.with_suffix(".lock")):
+            if file.exists():
+                return
+            draft = file.with_suffix(".sqlite-new")
+            for stale in file.parent.glob(f"{file.name}-*"):
+                stale.unlink()
+            try:
+                with closing(sqlite3.connect(draft)) as connection:
+                    for statement in rows.SCHEMA:
+                        connection.execute(
+                            statement.format(serial="INTEGER", bytes="BLOB", clustered=" WITHOUT ROWID")
+                        )
+                    meta = {"format": str(rows.FORMAT), "store_id": store_id or os.urandom(16).hex()}
+                    connection.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
+                    connection.commit()
+                    connection.execute("PRAGMA journal_mode = WAL")
+            except sqlite3.Error as error:
+                raise UnreachableError(f"The ledger {file} could not be created: {error}.") from None
+            draft.replace(file)
+
+    def select(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
+        try:
+            # Not `yield from`: that closes the cursor on collection, which fails once `close` has run.
+            for row in self._connection().execute(sql, parameters):  # noqa: UP028
+                yield row
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def execute(self, sql: str, each: Iterable[Sequence[Any]]) -> None:
+        assert self._session.writing
+        self._connection().executemany(sql, each)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        if self._connection().in_transaction:
+            yield
+        else:
+            with self._transaction("BEGIN"):
+                yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        session = self._session
+        if session.writing:
+            yield
+            return
+        # SQLite's own waiting writers back off for up to 100 ms at a time, and can starve.
+        with locked(self._lock_file), self._transaction("BEGIN IMMEDIATE"):
+            session.writing = True
+            try:
+                yield
+            finally:
+                session.writing = False
+
+    def close(self) -> None:
+        """Close this thread's connection. Those of other threads close when their threads end."""
+        if self._session.connection:
+            self._session.connection.close()
+        self._session = _Session()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        connection = self._connection()
+        try:
+            connection.execute(begin)
+            yield
+            connection.execute("COMMIT")
+        except sqlite3.Error as error:
+            if begin == "BEGIN":
+                # Our reads fail in `select`, so this error is an index's, and that index's to handle.
+                raise
+            raise self._failure(error) from None
+        finally:
+            if connection.in_transaction:
+                with suppress(sqlite3.Error):
+                    connection.execute("ROLLBACK")
+
+    def _connection(self) -> sqlite3.Connection:
+        if self._session.connection is None:
+            address = f"{self.file.absolute().as_uri()}?mode=rw"
+            try:
+                connection = sqlite3.connect(
+                    address, uri=True, isolation_level=None, timeout=_limits.LOCK_SECONDS
+                )
+                connection.execute("PRAGMA synchronous = FULL")
+                connection.execute("PRAGMA secure_delete = ON")
+            except sqlite3.Error as error:
+                raise self._failure(error) from None
+            self._session.connection = connection
+        return self._session.connection
+
+    def _failure(self, error: sqlite3.Error) -> UnreachableError:
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            return BusyError(f"Another program has locked the ledger {self.file}. Try again.")
+        return UnreachableError(f"The ledger {self.file} could not be read or written: {error}.")

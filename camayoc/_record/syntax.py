@@ -1,0 +1,104 @@
+"""Reading users' RDF, with literals as written and without the network."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import PurePath
+from sys import intern
+
+import pyoxigraph as ox
+
+from camayoc import _limits
+from camayoc._errors import LimitError, RefusedError, UnreadableError, UsageError, Violation
+from camayoc._record.terms import Literal, Term, Triple
+from camayoc._record.vocabulary import PREFIXES
+
+# Turtle is read as TriG, its superset, so that a named graph gets a refusal that says why.
+_SYNTAXES = {
+    ox.RdfFormat.TRIG: ("turtle", "ttl", "trig", "n3", "ntriples", "nt"),
+    ox.RdfFormat.N_QUADS: ("nquads", "nq"),
+    ox.RdfFormat.JSON_LD: ("jsonld", "json"),
+    ox.RdfFormat.RDF_XML: ("rdfxml", "rdf", "xml", "owl"),
+}
+_BY_NAME = {name: syntax for syntax, names in _SYNTAXES.items() for name in names}
+# On the first line, so that errors keep their line numbers.
+_PREDECLARED = "".join(f"@prefix {prefix}: <{iri}> . " for prefix, iri in PREFIXES.items())
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.S)
+_XML_ENTITY = re.compile(r"""<!ENTITY\s+%?\s*([^\s>]+)\s+("[^"]*"|'[^']*')""")
+
+
+def syntax_of(file_name: str) -> str | None:
+    """The syntax that a file's extension names, if any."""
+    extension = PurePath(file_name).suffix[1:].lower()
+    return extension if extension in _BY_NAME else None
+
+
+def parse(text: str, syntax: str | None = None) -> Iterator[Triple]:
+    """The triples of a document. Blank nodes are numbered as they appear, so a second parse is equal."""
+    text = text.removeprefix("\ufeff")
+    form = _named(syntax) if syntax else _told_by_opening(text)
+    if form == ox.RdfFormat.JSON_LD:
+        refuse_deep_json(text)
+    elif form == ox.RdfFormat.RDF_XML:
+        _refuse_entity_growth(text)
+    elif form == ox.RdfFormat.TRIG:
+        text = _PREDECLARED + text
+    blanks: dict[str, str] = {}
+    try:
+        for quad in ox.parse(text.encode(), form):
+            subject = _term(quad.subject, blanks)
+            assert isinstance(subject, str)
+            if not isinstance(quad.graph_name, ox.DefaultGraph):
+                raise _refusal("named-graph", "Remove the named graph: the tag alone chooses the plane.")
+            yield subject, intern(quad.predicate.value), _term(quad.object, blanks)
+    except UnicodeEncodeError:
+        raise UnreadableError("The RDF is not valid Unicode text.") from None
+    except SyntaxError as error:
+        name = "Turtle" if form == ox.RdfFormat.TRIG else form.name
+        line = f" (line {error.lineno})" if error.lineno else ""
+        cause = re.sub(r"^Parser error .*?: ", "", error.msg)
+        raise UnreadableError(f"This is not valid {name}{line}: {cause}") from None
+
+
+def refuse_deep_json(text: str) -> None:
+    """Check the nesting of JSON text before a recursive parser meets it."""
+    brackets = re.findall(r"[][{}]", _JSON_STRING.sub("", text))
+    if any(depth > _limits.NESTING_DEPTH for depth in accumulate(1 if b in "[{" else -1 for b in brackets)):
+        raise LimitError(f"The JSON is nested deeper than the limit of {_limits.NESTING_DEPTH}. Flatten it.")
+
+
+def _named(syntax: str) -> ox.RdfFormat:
+    try:
+        return _BY_NAME[re.sub(r"[-/]", "", syntax.lower())]
+    except KeyError:
+        raise UsageError(f"Unknown syntax {syntax!r}. Use turtle, ntriples, jsonld or rdfxml.") from None
+
+
+def _told_by_opening(text: str) -> ox.RdfFormat:
+    if re.match(r'\s*(\[\s*)?\{\s*["}]', text):
+        return ox.RdfFormat.JSON_LD
+    if re.match(r"\s*<([?!]|[\w:]+\s)", text):
+        return ox.RdfFormat.RDF_XML
+    return ox.RdfFormat.TRIG
+
+
+def _refuse_entity_growth(text: str) -> None:
+    """Entities may abbreviate namespaces, but not multiply the document."""
+    values = [value for _, value in _XML_ENTITY.findall(text)]
+    nested = any(re.search(r"&(?!#|amp;)", value) for value in values)
+    if nested or max(map(len, values), default=0) * text.count("&") > _limits.FILE_BYTES:
+        raise LimitError("The XML entities are nested or too large. Write their text out.")
+
+
+def _term(term: object, blanks: dict[str, str]) -> Term:
+    if isinstance(term, ox.NamedNode):
+        return intern(term.value)
+    if isinstance(term, ox.BlankNode):
+        return blanks.setdefault(term.value, f"_:b{len(blanks)}")
+    if isinstance(term, ox.Literal) and term.direction is None:
+        return Literal(term.value, intern(term.datatype.value), term.language or "")
+    raise _refusal("rdf-1.2", "Remove the triple term or text direction: records are RDF 1.1.")
+
+
+def _refusal(rule: str, advice: str) -> RefusedError:
+    return RefusedError("Refused; nothing was written.", [Violation(None, None, rule, advice)])
