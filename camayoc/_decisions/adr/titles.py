@@ -1,0 +1,113 @@
+"""Titles and numbers, without the boilerplate around them."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+_KIND = r"(?:(?:architectur(?:e|al)|any|design|technical) )?decisions? (?:record|log)|[a-z]?adr"
+_SEPARATOR = re.compile(r"\s*[:：]\s+|\s+[-–—|·]+\s+|\s*[—：]\s*")
+_ID = re.compile(
+    rf"[\[(]?(?P<kind>(?:\w+-){{0,2}}(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+){{0,2}}|[a-z]{{1,8}})?"
+    r"[-_ :]{0,2}(?:#|no\. ?)?(?P<number>\d{1,8}|[xn]{3,4})[a-z]?(?![^\W_]|\.\d)(?P<end>[\])]?[.:)]?)[-–—_:|\s]*",
+    re.IGNORECASE,
+)
+_OWN_KIND = re.compile(rf"(?:\w+-)*(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+)*", re.IGNORECASE)
+_LABEL = re.compile(rf"\[?(?:{_KIND}|decision|title)(?: \(adr\))?\]?", re.IGNORECASE)
+_DAY = re.compile(r"(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d(?!\d)[-–—_:.\s]*")
+_TAG = re.compile(
+    r"[\[(](super[sc]eded|deprecated|rejected|accepted|proposed|draft|withdrawn|obsolete|wip)[\])]:?", re.I
+)
+_TEMPLATE = re.compile(
+    rf"(?:(?:{_KIND})s?(?: \(adr\))? ?)?(?:template|title)?|\{{.*\}}|<[^<>]*>|\[[^\[\]]*\]|untitled|todo|tbd"
+    r"|(?:short|your|decision|insert) title\b.*|title (?:of|goes|here)\b.*|\W*",
+    re.IGNORECASE,
+)
+
+
+def name_of(path: Path) -> str:
+    """The file's name, or its folder's where each record has a folder (`0007-queues/README.md`)."""
+    is_own_folder = path.stem.lower() in ("readme", "index") and re.match(
+        r"(?i)(adr\W?)?\d+[-_ ][^\W\d]", path.parent.name
+    )
+    return path.parent.name if is_own_folder else path.stem
+
+
+def number_in_name(name: str) -> int | None:
+    found = re.match(r"(?:[^\W\d_]+[-_ ]?){0,4}?(\d{1,6})[a-z]?(?![^\W_])", name[:60], re.IGNORECASE)
+    if not found or _DAY.match(name, found.start(1)):
+        return None
+    # In `use-http-2` the digit is part of the subject.
+    is_number = not found.start(1) or len(found[1]) > 2 or re.search(r"(?i)dr|decision", found[0])
+    return int(found[1]) if is_number else None
+
+
+def number_in_title(heading: str) -> int | None:
+    found = _ID.match(heading)
+    return int(found["number"]) if found and found["number"].isdigit() and _is_id(found, None) else None
+
+
+def status_tag(heading: str) -> str | None:
+    """The status in a title such as `[Superseded] Use queues`."""
+    found = _TAG.search(heading)
+    return found[1] if found else None
+
+
+def shared_prefixes(headings: list[tuple[str, int | None]]) -> set[str]:
+    """Leading words that name the project: those seen before a record's number, or in most titles."""
+    prefixes = set()
+    counts: Counter[str] = Counter()
+    for heading, number in headings:
+        first, *rest = _SEPARATOR.split(heading, maxsplit=1)
+        if rest:
+            counts[first.casefold()] += 1
+            if _after_id(rest[0], number, strict=True) is not None:
+                prefixes.add(first.casefold())
+    return prefixes | {first for first, count in counts.items() if count > max(2, len(headings) / 2)}
+
+
+def clean(heading: str, number: int | None, prefixes: set[str]) -> str | None:
+    """The title proper, or None if nothing but boilerplate or a template's placeholder is there."""
+    title = " ".join(_TAG.sub("", heading).split())
+    numbered = False
+    while True:
+        first, *rest = _SEPARATOR.split(title, maxsplit=1)
+        if (after := _after_id(title, number, strict=numbered)) is not None:
+            title, numbered = after, True
+        elif rest and (_LABEL.fullmatch(first) or (first.casefold() in prefixes and not numbered)):
+            title = rest[0]
+        elif rest and not numbered and _after_id(rest[0], number, strict=True):
+            title = rest[0]
+        else:
+            return None if _TEMPLATE.fullmatch(title) else title
+
+
+def from_name(name: str) -> str:
+    """A title made of a file's name."""
+    number = number_in_name(name)
+    words = re.sub(r"^\D*\d+[a-z]?", "", name) if number is not None else _DAY.sub("", name, count=1)
+    title = " ".join(re.split(r"[-_\s]+", words)).strip(" .")
+    return title[:1].upper() + title[1:] if title else name
+
+
+def _after_id(title: str, number: int | None, *, strict: bool) -> str | None:
+    """What follows a leading id. With `strict`, a bare number is not one."""
+    if not strict and (day := _DAY.match(title)):
+        return title[day.end() :]
+    found = _ID.match(title)
+    if found and _is_id(found, number) and (found["kind"] or not strict):
+        return title[found.end() :]
+    return None
+
+
+def _is_id(found: re.Match[str], number: int | None) -> bool:
+    """Tells `DR-12` and `3.` from `UTF-8` and `3 replicas`."""
+    digits = found["number"]
+    if found["kind"] and _OWN_KIND.fullmatch(found["kind"]):
+        return True
+    if not digits.isdigit():
+        return not found["kind"]
+    is_set_off = bool(found["end"] or re.search(r"\s[-–—|]|[:–—]", found[0][found.end("number") :]))
+    if found["kind"]:
+        is_code = found["kind"].isupper() and found.end("kind") < found.start("number")
+        return is_code and (digits.startswith("0") or (int(digits) == number and is_set_off))
+    return is_set_off or digits.startswith("0") or (int(digits) == number and not found[0].endswith("-"))

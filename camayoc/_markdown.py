@@ -1,0 +1,123 @@
+"""Parsing users' Markdown: CommonMark with tables and front matter, and without comments."""
+
+import re
+import textwrap
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+# HTML is off so that a wrapper such as <details> or <rules> does not hide the Markdown inside it.
+_PARSER = MarkdownIt("js-default")
+
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+)[ \t]*\n(?P<keys>(?:[ \t]*\n|#.*\n)*+[\w\"'.-]+(?: [\w-]+)?[ \t]*[:=].*\n(?:.*\n)*?)"
+    r"(?:\1|\.\.\.)[ \t]*$",
+    re.MULTILINE,
+)
+# Code is matched too, because what looks like a comment there is text.
+_CODE_OR_HIDDEN = re.compile(
+    r"^[ \t>]*+(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]* *$|\Z)"
+    r"|(?<!`)(?P<ticks>`{1,2})(?!`).+?(?P=ticks)"
+    r"|(?P<hidden><!--(?s:.*?)(?:-->|\Z)|^[ \t]*+(?:</?[A-Za-z][\w-]*+(?: [^<>\n]*)?/?>[ \t]*)++$)"
+    r"|^(?P<indent>[ \t]*+)[•◦▪●‣][ \t]*",
+    re.MULTILINE,
+)
+_TAG = re.compile(
+    r"</?(?:a|b|i|u|p|em|strong|span|div|img|sub|sup|kbd|code|font|mark|small|center|details|summary"
+    r"|ul|ol|li|table|thead|tbody|tr|td|th|h[1-6])(?: [^<>]*)?/?>|<br ?/?>",
+    re.IGNORECASE,
+)
+
+
+class Markdown(NamedTuple):
+    """A file's raw front matter and the tree of the rest, whose line numbers are the file's."""
+
+    front_matter: str
+    tree: SyntaxTreeNode
+
+
+class Link(NamedTuple):
+    """Where a link's label lies in its line, and what it points at."""
+
+    start: int
+    end: int
+    target: str
+
+
+class Line(NamedTuple):
+    """One line as a reader sees it: no markup, images or struck-out text."""
+
+    text: str
+    links: tuple[Link, ...] = ()
+
+    def part(self, start: int, end: int | None = None) -> "Line":
+        end = len(self.text) if end is None else end
+        inside = (link for link in self.links if link.end > start and link.start < end)
+        links = (Link(max(a, start) - start, min(b, end) - start, target) for a, b, target in inside)
+        return Line(self.text[start:end], tuple(links))
+
+
+def parse(text: str) -> Markdown:
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+    front_matter = ""
+    if found := _FRONT_MATTER.match(text):
+        front_matter = found["keys"]
+        text = "\n" * found[0].count("\n") + text[found.end() :]
+    text = textwrap.dedent(_CODE_OR_HIDDEN.sub(_visible, text))
+    return Markdown(front_matter, SyntaxTreeNode(_PARSER.parse(text)))
+
+
+def parse_inline(text: str) -> Line:
+    """A value from outside the tree, such as one in the front matter."""
+    return join(lines(SyntaxTreeNode(_PARSER.parseInline(text))))
+
+
+def source(node: SyntaxTreeNode) -> str:
+    """The Markdown of a paragraph, heading or cell, as written."""
+    return node.children[0].content if node.children else ""
+
+
+def lines(node: SyntaxTreeNode) -> list[Line]:
+    """The lines of a paragraph, heading or cell that are not blank."""
+    found: list[Line] = []
+    text, start, target, struck = "", 0, "", False
+    links: list[Link] = []
+    inline = node.children[0].token if node.children else None
+    for token in (inline.children if inline else None) or ():
+        if token.type in ("s_open", "s_close"):
+            struck = token.type == "s_open"
+        elif struck:
+            continue
+        elif token.type == "link_open":
+            start, target = len(text), str(token.attrs["href"])
+        elif token.type == "link_close":
+            links.append(Link(start, len(text), target))
+            target = ""
+        elif token.type in ("softbreak", "hardbreak") and target:
+            text += " "
+        elif token.type in ("softbreak", "hardbreak"):
+            found.append(Line(text, tuple(links)))
+            text, links = "", []
+        elif token.type == "code_inline":
+            text += token.content
+        elif token.type == "text":
+            text += _TAG.sub(
+                lambda tag: " " * tag[0].lower().startswith(("<br", "</t", "</l")), token.content
+            )
+    return [line for line in [*found, Line(text, tuple(links))] if line.text.strip()]
+
+
+def join(parts: list[Line], separator: str = " ") -> Line:
+    links: list[Link] = []
+    offset = 0
+    for part in parts:
+        links += (Link(start + offset, end + offset, target) for start, end, target in part.links)
+        offset += len(part.text) + len(separator)
+    return Line(separator.join(part.text for part in parts), tuple(links))
+
+
+def _visible(found: re.Match[str]) -> str:
+    if found["hidden"]:
+        return "\n" * found[0].count("\n")
+    return found[0] if found["indent"] is None else f"{found['indent']}- "
