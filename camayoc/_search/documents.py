@@ -1,0 +1,99 @@
+"""A record as a reader sees it: a title, sections and passages."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from camayoc._record import Description, Literal
+from camayoc._record.vocabulary import CAM, DECISION, FACT, LABEL, PROVENANCE, local_name
+
+PASSAGE_CHARACTERS = 400
+
+_HEADING = re.compile(r"#+ (.*)")
+_BREAKS = ("\n", ". ", "。", " ")
+
+
+class Section(NamedTuple):
+    heading: str
+    paragraphs: list[str]
+
+
+class Passage(NamedTuple):
+    """A quotation, and the heading that it stands under."""
+
+    heading: str
+    text: str
+
+
+class Document(NamedTuple):
+    title: str
+    sections: list[Section]
+
+    @classmethod
+    def of_text(cls, text: str) -> "Document":
+        return cls("", [Section("", [text])])
+
+    @classmethod
+    def of_decision(cls, record: Description) -> "Document":
+        """What a decision says. Who said it and where are left out, since no proposal is about those."""
+        topics = [_topic(term) for term in record.objects(CAM + "about")]
+        if (text := record.text(CAM + "text")) is not None:
+            sections = _sections(text)
+        else:
+            parts = {"": "chose", "Why": "rationale", "Passed over": "over"}
+            sections = [Section(heading, record.texts(CAM + name)) for heading, name in parts.items()]
+        return cls(record.text(LABEL) or "", [*sections, Section("About", topics)])
+
+    @classmethod
+    def of_literals(cls, record: Description) -> "Document":
+        """Every literal but the tag, or a search for "red" would find all that is declared or inferred."""
+        literals = (o.text for _, p, o in record.triples if isinstance(o, Literal) and p != PROVENANCE)
+        return cls("", [Section("", list(dict.fromkeys(literals)))])
+
+    @property
+    def paragraphs(self) -> list[str]:
+        return [paragraph for section in self.sections for paragraph in section.paragraphs]
+
+    def passages(self) -> Iterator[Passage]:
+        """Each paragraph as written, a long one in pieces."""
+        for heading, paragraphs in self.sections:
+            for paragraph in paragraphs:
+                yield from (Passage(heading, piece) for piece in _pieces(paragraph))
+
+
+def summary(record: Description) -> str:
+    """What stands for a record among the results of a search."""
+    if FACT in record.classes:
+        return f"{record.text(CAM + 'key')} = {record.text(CAM + 'value')}"
+    chose = record.text(CAM + "chose")
+    if DECISION in record.classes and chose != record.headline and record.text(CAM + "text") is None:
+        return f"{record.headline}: {chose}"
+    return record.headline
+
+
+def _topic(term: str | Literal) -> str:
+    return term.text if isinstance(term, Literal) else local_name(term.rstrip("/"))
+
+
+def _sections(text: str) -> list[Section]:
+    sections = [Section("", [])]
+    for block in re.split(r"\n\s*\n", text):
+        lines = block.strip("\n").split("\n")
+        start = 0
+        while start < len(lines) and (heading := _HEADING.fullmatch(lines[start])):
+            sections.append(Section(heading[1], []))
+            start += 1
+        if paragraph := "\n".join(lines[start:]):
+            sections[-1].paragraphs.append(paragraph)
+    return sections
+
+
+def _pieces(paragraph: str) -> Iterator[str]:
+    start = 0
+    while len(paragraph) - start > PASSAGE_CHARACTERS:
+        earliest, end = start + PASSAGE_CHARACTERS // 3, start + PASSAGE_CHARACTERS
+        cuts = (at + len(mark) for mark in _BREAKS if (at := paragraph.rfind(mark, earliest, end)) >= 0)
+        end = next(cuts, end)
+        yield paragraph[start:end].strip()
+        start = end
+    yield paragraph[start:].strip() if start else paragraph

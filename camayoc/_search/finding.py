@@ -1,0 +1,86 @@
+"""Finding records of any class, by their words or by a substring. Users' text is never query syntax."""
+
+from typing import NotRequired, TypedDict
+
+from camayoc._record import Record
+from camayoc._search import words
+from camayoc._search.documents import Document, summary
+from camayoc._search.snapshot import Snapshot
+
+
+class FoundRecord(TypedDict):
+    """`passage` quotes the match when it lies outside `text`."""
+
+    iri: str
+    kind: str
+    text: str
+    provenance: str | None
+    id: str
+    status: NotRequired[str]
+    passage: NotRequired[str]
+
+
+class Found(TypedDict):
+    """`omitted` counts the matches past the limit."""
+
+    matches: list[FoundRecord]
+    total: int
+    omitted: int
+
+
+_STATUS = "CASE WHEN iri IN (SELECT target FROM overrulings) THEN 'superseded' ELSE status END"
+_OF_CLASS = "(:class IS NULL OR instr(classes, :class))"
+
+_NEWEST = f"SELECT key, {_STATUS} FROM records WHERE {_OF_CLASS} ORDER BY added DESC, key DESC LIMIT :limit"
+_MATCHING = f"""
+    SELECT key, {_STATUS} AS standing, count(*) OVER ()
+    FROM (
+        SELECT key, max(verbatim) AS verbatim, min(score) AS score FROM (
+            SELECT rowid AS key, 0 AS verbatim, bm25(terms, 2, 1) AS score FROM terms WHERE terms MATCH :words
+            UNION ALL SELECT key, 1, 0 FROM records WHERE instr(folded, :text)
+        ) GROUP BY key
+    ) JOIN records USING (key)
+    WHERE {_OF_CLASS}
+    ORDER BY score = 0, standing IS 'superseded' OR standing IS 'deprecated', NOT trusted, NOT verbatim,
+        score, added DESC, key DESC
+    LIMIT :limit"""
+
+
+def find(snapshot: Snapshot, text: str, of_class: str | None, limit: int) -> Found:
+    """Whole words rank above substrings; then what is in force, what is trusted, and what is verbatim."""
+    folded = words.fold(text)
+    values = {"class": f" {of_class} " if of_class else None, "limit": min(limit, 2**62)}
+    if folded:
+        rows = snapshot.db.execute(_MATCHING, {**values, "text": folded, "words": _all_of(folded)}).fetchall()
+        total = rows[0][2] if rows else 0
+    else:
+        rows = snapshot.db.execute(_NEWEST, values).fetchall()
+        (total,) = snapshot.db.execute(f"SELECT count(*) FROM records WHERE {_OF_CLASS}", values).fetchone()
+    matches = [_describe(snapshot.record(key), status, folded) for key, status, *_ in rows]
+    return {"matches": matches, "total": total, "omitted": total - len(matches)}
+
+
+def _all_of(text: str) -> str:
+    """An FTS5 query for every piece of the text, where the words of `a/b` must stand together."""
+    phrases = dict.fromkeys(" ".join(words.terms(piece)) for piece in text.split())
+    return " ".join(f'"{phrase}"' for phrase in phrases if phrase) or '""'
+
+
+def _describe(record: Record, status: str | None, folded: str) -> FoundRecord:
+    text = summary(record)
+    kind = record.class_name.lower()
+    match = FoundRecord(iri=record.iri, kind=kind, text=text, provenance=record.provenance, id=record.id)
+    if status:
+        match["status"] = status
+    if folded and (passage := _quote(record, text, folded)) != text:
+        match["passage"] = passage
+    return match
+
+
+def _quote(record: Record, text: str, folded: str) -> str:
+    wanted = set(words.terms(folded))
+
+    def held(passage: str) -> tuple[bool, int]:
+        return folded in words.fold(passage), len(wanted.intersection(words.terms(passage)))
+
+    return max((text, *(passage.text for passage in Document.of_literals(record).passages())), key=held)

@@ -1,0 +1,97 @@
+"""Text into terms, the same way for records, queries and passages.
+
+A term is a stemmed word, a symbol such as an emoji, or two neighbouring characters of a script that is
+written without spaces. Changing anything here calls for a new `tables.FORMAT`.
+"""
+
+import re
+import sqlite3
+import threading
+import unicodedata
+from functools import cache, lru_cache
+
+# Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles are joined to their nouns.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3041-\u30fa\u30fc"
+    "\u3400-\u9fff\U00020000-\U0003ffff\uac00-\ud7a3"
+)
+# `\w` leaves out the vowel signs of Indic scripts.
+_INDIC = "\u0900-\u0963\u0966-\u0dff"
+_SYMBOLS = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
+_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?![a-z0-9]))?")
+_ENDING = re.compile(r"(?<=\w)'(?:s|ll|re|ve|d|m)\b|(?<=n)'(?=t\b)")
+# Accents, Hebrew and Arabic vowel points, soft hyphens and variation selectors.
+_UNWRITTEN = "[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\ufe0e\ufe0f]"
+
+# Not here, since they are names too: go, make, less, rest, next.
+_STOP_WORDS = frozenset(
+    """
+    a about after again all also am an and any are arent as at be because been before being both but by can
+    cannot cant could did didnt do does doesnt dont each for from had has have he her here his how i if in
+    instead into is isnt it its just let lets may me might more most must my no nor not now of on only onto or
+    other our over please rather shall she should shouldnt so some such than that the their them then there
+    these they think this those to too us use used uses using very via want was we were what when where
+    whether which while who why will with wont would you your
+    """.split()  # noqa: SIM905
+)
+
+_stemming = threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Text without the differences that a search ignores: case, accents, Unicode form and spacing."""
+    if not text.isascii():
+        apart = unicodedata.normalize("NFKD", text.encode(errors="replace").decode()).casefold()
+        text = unicodedata.normalize("NFC", re.sub(_UNWRITTEN, "", apart)).replace("’", "'")
+    return " ".join(text.lower().replace("\0", " ").split())
+
+
+def terms(text: str) -> list[str]:
+    """Every term of a text, in order."""
+    return [_stem(word) for word in _words(text)]
+
+
+def keywords(text: str) -> list[str]:
+    """The terms that say what a text is about."""
+    return [_stem(word) for word in _words(text) if word not in _STOP_WORDS]
+
+
+def _words(text: str) -> list[str]:
+    text = fold(text)
+    if "'" in text:
+        text = _ENDING.sub("", text)
+    if text.isascii():
+        return _WORD.findall(text)
+    words: list[str] = []
+    for run, word in _any_script().findall(text):
+        words += [run[start : start + 2] for start in range(len(run) - 1)] or [run or word]
+    return words
+
+
+@cache
+def _any_script() -> re.Pattern[str]:
+    """Compiled on first use: its ranges take milliseconds."""
+    word = rf"(?:[^\W_{_UNSPACED}]|[{_INDIC}])+(?:\+\+|#(?![a-z0-9]))?"
+    return re.compile(f"([{_UNSPACED}]+)|({word}|[{_SYMBOLS}])")
+
+
+@lru_cache(maxsize=2**16)
+def _stem(word: str) -> str:
+    if len(word) < 3 or not (word.isascii() and word.isalpha()):
+        return word
+    with _stemming:
+        porter = _porter()
+        try:
+            porter.execute("INSERT INTO word VALUES (?)", (word,))
+            return str(porter.execute("SELECT term FROM stems").fetchone()[0])
+        finally:
+            porter.rollback()
+
+
+@cache
+def _porter() -> sqlite3.Connection:
+    """SQLite's Porter stemmer, which can be reached only through a table."""
+    connection = sqlite3.connect(":memory:", check_same_thread=False)
+    connection.execute("CREATE VIRTUAL TABLE word USING fts5(text, tokenize='porter ascii', content='')")
+    connection.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(word, row)")
+    return connection
