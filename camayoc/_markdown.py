@@ -17,7 +17,8 @@ _FRONT_MATTER = re.compile(
 )
 # Code is matched too, because what looks like a comment there is text.
 _CODE_OR_HIDDEN = re.compile(
-    r"^[ \t>]*+(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]* *$|\Z)"
+    r"^[ \t>]*+(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
+    r"(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]* *$|\Z)"
     r"|(?<!`)(?P<ticks>`{1,2})(?!`).+?(?P=ticks)"
     r"|(?P<hidden><!--(?s:.*?)(?:-->|\Z)|^[ \t]*+(?:</?[A-Za-z][\w-]*+(?: [^<>\n]*)?/?>[ \t]*)++$)"
     r"|^(?P<indent>[ \t]*+)[•◦▪●‣][ \t]*",

@@ -13,10 +13,13 @@ from markdown_it.tree import SyntaxTreeNode
 from camayoc import _markdown
 
 _LISTS = ("bullet_list", "ordered_list")
+_PROSE = ("paragraph", "heading")
 _CODE = ("fence", "code_block")
 _NOT_A_RULE = re.compile(
-    r"(?:@(?:import )?[\w~./\\-]*[./][\w~./\\-]*\s*)+|\[!\w+\]|[\W_]*|(?:\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?\s*)+"
-    r"|\[[^\]]*\]\(#[^)]*\)|@[A-Z]+|This file (?:provides|contains) (?:guidance|instructions) (?:to|for) .{0,120}"
+    r"(?:@(?:import )?[\w~./\\-]*[./][\w~./\\-]*\s*)+|\[!\w+\]|[\W_]*"
+    r"|(?:\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?\s*)+"
+    r"|\[[^\]]*\]\(#[^)]*\)|@[A-Z]+"
+    r"|This file (?:provides|contains) (?:guidance|instructions) (?:to|for) .{0,120}"
     r"(?:repository|project|codebase)\."
 )
 _FORBIDS = re.compile(
@@ -40,6 +43,10 @@ _DEPENDS = re.compile(
 )
 # No one wraps prose narrower than this.
 _WRAP_WIDTH = 60
+_LABEL_WORDS = 2
+
+# Some text and its line.
+_Statement = tuple[str, int]
 
 
 class Rule(NamedTuple):
@@ -82,39 +89,50 @@ def _sections(tree: SyntaxTreeNode) -> Iterator[tuple[tuple[str, ...], int, list
 def _read(nodes: list[SyntaxTreeNode], lead: tuple[str, ...], *, in_item: bool = False) -> list[Rule]:
     """The rules of sibling blocks. Within a list item, all the prose is one rule."""
     rules: list[Rule] = []
-    # What the last paragraph adds to the lead of a list or table after it.
+    # What the prose so far adds to the lead of the next block.
     intro: tuple[str, ...] = ()
     # The rule that code, or the rest of a sentence, would continue.
     current: int | None = None
-    for node, following in zip(nodes, [*nodes[1:], None], strict=False):
+    # Whether the last block ended in a lead-in that no rule holds yet.
+    is_fresh = False
+    for node, following in zip(nodes, [*(node.type for node in nodes[1:]), ""], strict=False):
         if node.type in _CODE:
-            if current is None:
-                rules.append(_rule(lead, _fenced(node), _line(node)))
-                current = len(rules) - 1
-            else:
-                rules[current] = _extended(rules[current], _fenced(node))
-        elif node.type in ("paragraph", "heading"):
-            statements = _statements(node, split=not in_item)
-            intro = (statements[-1][0],) if statements else ()
-            if statements and following and following.type in (*_LISTS, "table"):
-                statements, intro = _introduce(statements, in_item=in_item)
-            for text, line in statements:
-                if current is not None and (in_item or _runs_on(rules[current].text, text)):
-                    rules[current] = _extended(rules[current], text)
-                else:
-                    rules.append(_rule(lead, text, line))
-                    current = len(rules) - 1
+            pieces, intro = [(_fenced(node), _line(node))], ()
+        elif node.type in _PROSE:
+            pieces, intro = _read_prose(node, following, intro, in_item=in_item, is_fresh=is_fresh)
         else:
-            is_led = node.type in (*_LISTS, "table")
-            found = _read_container(node, (*lead, *intro) if is_led else lead)
-            if node.type == "blockquote" and current is not None and _is_lead(rules[current].text):
-                rules[current] = _extended(rules[current], "\n".join(rule.text for rule in found))
-                continue
+            found = _read_container(node, (*lead, *intro))
             rules += found
             current = len(rules) - 1 if found and not in_item else current
             # Changing the bullet's character starts a new list, under the same lead-in.
-            intro = intro if following and following.type in _LISTS else ()
+            intro = intro if following in _LISTS else ()
+            is_fresh = False
+            continue
+        is_fresh = node.type in _PROSE and _is_lead(_markdown.source(node))
+        for text, line in pieces:
+            if current is not None and (in_item or node.type in _CODE or _runs_on(rules[current].text, text)):
+                rules[current] = _extended(rules[current], text)
+            else:
+                rules.append(_rule(lead, text, line))
+                current = len(rules) - 1
     return rules
+
+
+def _read_prose(
+    node: SyntaxTreeNode, following: str, intro: tuple[str, ...], *, in_item: bool, is_fresh: bool
+) -> tuple[list[_Statement], tuple[str, ...]]:
+    """A paragraph's statements, under the lead-in before it, and the lead-in for the block after it."""
+    statements = _statements(node, split=not in_item)
+    if not statements:
+        return [], intro
+    if _is_lead(statements[0][0]) and not is_fresh:
+        intro = ()
+    statements = [(_led(intro, text), line) for text, line in statements]
+    leads_to_prose = following in (*_PROSE, "blockquote") and _is_lead(statements[-1][0]) and not in_item
+    if leads_to_prose or following in (*_LISTS, "table"):
+        return _introduce(statements, in_item=in_item)
+    # A label rules every paragraph under it, as a heading would; a sentence leads only to the next.
+    return statements, intro if len(" ".join(intro).split()) <= _LABEL_WORDS else ()
 
 
 def _read_container(node: SyntaxTreeNode, lead: tuple[str, ...]) -> list[Rule]:
@@ -128,15 +146,22 @@ def _read_container(node: SyntaxTreeNode, lead: tuple[str, ...]) -> list[Rule]:
 def _read_list(node: SyntaxTreeNode, lead: tuple[str, ...]) -> list[Rule]:
     rules: list[Rule] = []
     label: tuple[str, ...] = ()
-    for item in node.children:
-        found = _read(item.children, (*lead, *label), in_item=True)
+    for item, following in zip(node.children, [*node.children[1:], None], strict=True):
         own = _markdown.source(item.children[0]) if len(item.children) == 1 else ""
+        label = () if item.children and _is_lead(_markdown.source(item.children[0])) else label
         # A lead-in whose items were left at its own level.
-        if own.rstrip("*_").endswith(":") and item is not node.children[-1]:
-            label = (own,)
+        if own.rstrip("*_").endswith(":") and _has_content(following):
+            label = (" ".join(own.split()),)
         else:
-            rules += found
+            rules += _read(item.children, (*lead, *label), in_item=True)
     return rules
+
+
+def _has_content(item: SyntaxTreeNode | None) -> bool:
+    """Whether a list item is one that a lead-in could be for, and not another lead-in."""
+    if not item or len(item.children) != 1:
+        return False
+    return not _is_lead(_markdown.source(item.children[0]) or ":")
 
 
 def _read_table(table: SyntaxTreeNode, lead: tuple[str, ...]) -> list[Rule]:
@@ -151,7 +176,7 @@ def _read_table(table: SyntaxTreeNode, lead: tuple[str, ...]) -> list[Rule]:
     return rules
 
 
-def _statements(paragraph: SyntaxTreeNode, *, split: bool) -> list[tuple[str, int]]:
+def _statements(paragraph: SyntaxTreeNode, *, split: bool) -> list[_Statement]:
     """A paragraph unwrapped or, if its lines stand alone, each line. Each comes with its line number."""
     numbered = enumerate(_markdown.source(paragraph).split("\n"), _line(paragraph))
     lines = [(text.strip(), line) for line, text in numbered if not _NOT_A_RULE.fullmatch(text.strip())]
@@ -169,14 +194,22 @@ def _statements(paragraph: SyntaxTreeNode, *, split: bool) -> list[tuple[str, in
             groups[-1].append((text, line))
         else:
             groups.append([(text, line)])
+    return _under_labels(groups)
+
+
+def _under_labels(groups: list[list[_Statement]]) -> list[_Statement]:
+    """Each group of lines as one statement, led by the nearest line above that is a lead-in."""
     statements = []
     label: tuple[str, ...] = ()
+    is_fresh = False
     for group in groups:
         text = " ".join(text for text, _ in group)
         if _is_lead(text) and group is not groups[-1]:
-            label = (text,)
+            label = (*label, text) if is_fresh else (text,)
+            is_fresh = True
         else:
-            statements.append((_led(() if _is_lead(text) else label, text), group[0][1]))
+            statements.append((_led(label if is_fresh or not _is_lead(text) else (), text), group[0][1]))
+            is_fresh = False
     return statements
 
 
@@ -189,9 +222,7 @@ def _is_wrapped(before: str, text: str) -> bool:
     return text[0].islower() and (len(before) >= _WRAP_WIDTH or not before[0].islower())
 
 
-def _introduce(
-    statements: list[tuple[str, int]], *, in_item: bool
-) -> tuple[list[tuple[str, int]], tuple[str, ...]]:
+def _introduce(statements: list[_Statement], *, in_item: bool) -> tuple[list[_Statement], tuple[str, ...]]:
     """Part the prose before a list into rules of its own and the lead-in for the items."""
     *earlier, (text, line) = statements
     is_sentence = text.rstrip("*_").endswith((".", "!", "?"))
@@ -200,7 +231,7 @@ def _introduce(
         if sentences and (_is_lead(last) or _POINTS_AHEAD.search(last)) and not _DEPENDS.match(last):
             return [*earlier, (" ".join(sentences), line)], (last,)
         return earlier, (text,)
-    return statements, (text,) if in_item or not is_sentence else ()
+    return statements, (text,) if in_item or not is_sentence or _FORBIDS.search(text) else ()
 
 
 def _is_lead(text: str) -> bool:
@@ -210,8 +241,8 @@ def _is_lead(text: str) -> bool:
 
 
 def _runs_on(rule: str, text: str) -> bool:
-    """Whether a paragraph completes the rule before it, as after "Never:" or in "... ``` instead of"."""
-    return (_is_lead(rule) and not _is_lead(text)) or (rule.endswith("```") and text[0].islower())
+    """Whether a paragraph completes the rule before it, as "rather than" does after some code."""
+    return rule.endswith("```") and text[0].islower()
 
 
 def _rule(lead: tuple[str, ...], text: str, line: int) -> Rule:

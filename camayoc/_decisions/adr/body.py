@@ -9,10 +9,11 @@ _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>]*[^\s<>.,;:)]")
 _CHOSEN = re.compile(r"(?:chosen|selected) (?:option|alternative|solution)s?\b:?\s*", re.IGNORECASE)
 _BECAUSE = re.compile(r"(?<![\"“'])\bbecause\b(?!\"| …)[:,]?\s*", re.IGNORECASE)
 _OPTION_LABEL = re.compile(
-    r"(?:(?:option|alternative) #?(\d+|[a-z])\b|(\d+|[a-z])[.)](?= ))[-–—:.)\s]*", re.I
+    r"(?:(?:option|alternative) #?(\d+|[a-z])\b|(\d+|[a-z])(?:[.)]| [-–—])(?= ))[-–—:.)\s]*", re.I
 )
 _MARKED_CHOSEN = re.compile(r"[(\[](?:chosen|selected|accepted|preferred|recommended)\b|✅", re.IGNORECASE)
 _NOT_AN_OPTION = re.compile(r"(?:pros?|cons?|advantages|disadvantages|good|bad|neutral|comparison)\b", re.I)
+_DENIAL = re.compile(r"\b(?:not|no|never|against|reject\w*|stop|drop|instead)\b|n['’]t", re.IGNORECASE)
 # Sections nested in a decision that are about it, not part of it.
 _ASIDES = {"consequences", "rationale", "options", "links", "rejection", "context"}
 
@@ -153,7 +154,7 @@ def _chosen(options: list[str], decision: str, *, guess: bool) -> list[str]:
         labels = [_label(option) or str(place) for place, option in enumerate(options, 1)]
         if numbers[0].lower() in labels:
             return [options[labels.index(numbers[0].lower())]]
-    if not (stated or guess):
+    if not stated and (not guess or _DENIAL.search(re.split(r"\.\s", opening)[0])):
         return []
     said = _words(opening)
     names = [_words(re.split(r" [-–—] |: ", _unlabelled(option))[0]) for option in options]

@@ -77,7 +77,7 @@ def read_claims(parts: Parts) -> list[Claim]:
                 claims += _claims(join([verb, line]), in_header=True)
     for field in parts.named("status"):
         for line, following in zip(field.lines, [*field.lines[1:], Line("")], strict=True):
-            is_cut = re.search(r"(?i)(?:\bby|des|ded)\W*$", line.text[-20:])
+            is_cut = re.search(r"(?i)(?:\bby|edes|ded)\W*$", line.text[-20:])
             claims += _claims(join([line, following]) if is_cut else line, in_header=True)
     for section in parts.body:
         in_header = section.role in ("header", "links", "notes")

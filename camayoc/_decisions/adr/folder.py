@@ -53,7 +53,7 @@ class Collection(NamedTuple):
 
 
 def read_folder(folder: Path) -> Collection:
-    """Every ADR under a folder, in path order. Paths start with `folder` as given; hidden ones are ignored."""
+    """Every ADR under a folder, in path order. Paths start with `folder`; hidden ones are ignored."""
     if not os.path.exists(folder):  # noqa: PTH110 (Path.exists raises where it may not look)
         raise NotFoundError(f"{folder} does not exist. Name the folder that holds the ADRs.")
     if not folder.is_dir():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import yaml
 
 from camayoc import _markdown
-from camayoc._decisions.adr import dates
+from camayoc._decisions.adr import dates, titles
 from camayoc._decisions.adr.outline import Block, Section, labelled, role_of, subtree
 from camayoc._markdown import Line
 
@@ -17,9 +17,10 @@ _FIELD_ROLES = {"title", "status", *_DATE_ROLES, "deciders", "authors", "superse
 _NEXT_KEY = re.compile(r"(?:[|·•;,—–] ?)?\b(?:Status|Date|Deciders|Authors?|Supersedes|Last [Uu]pdated):")
 _BARE_KEY = re.compile(r"(status|date)(?: *[-–—=] *| +)(?=.{1,40}$)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    r"\W*(?:(?:n/?a|none|nil|null|no|nothing|tb[acd]|todo|unknown|unset|undefined|empty|x+|status|date"
+    r"[^\w✅✔❌🤔🚧]*+(?:(?:n/?a|none|nil|null|no|nothing|tb[acd]|todo|unknown|unset|undefined|empty|x{3,}|status|date"
     r"|not (?:yet )?(?:set|applicable|specified)|to be (?:determined|defined|confirmed)"
-    r"|[ymd]{2,4}\W[ymd]{2,3}\W[ymd]{2,4}\b.*)\W*)?|\{.*\}|<.*>|\[(?:list|name|insert|your)\b.*\]",
+    r"|[ymd]{2,4}\W[ymd]{2,3}\W[ymd]{2,4}\b.*)\W*)?"
+    r"|\{.*\}|<.*>|\[(?:list|name|insert|your)\b.*\]",
     re.IGNORECASE,
 )
 
@@ -87,7 +88,11 @@ def _split_title(sections: list[Section]) -> tuple[str | None, list[Block], list
         title = next((section for section in headed if section.level == 1 and not section.role), title)
     if title is None or (title.role and (title.level > 1 or sum(s.level == 1 for s in headed) > 1)):
         return None, sections[0].blocks, sections[1:]
-    return title.heading, sections[0].blocks + title.blocks, [s for s in sections[1:] if s is not title]
+    top, rest = sections[0].blocks + title.blocks, [s for s in sections[1:] if s is not title]
+    if titles.clean(title.heading, None, set()) is None and not title.blocks and rest and not rest[0].role:
+        # "# ADR 7", with the title proper as the next heading.
+        return f"{title.heading}: {rest[0].heading}", top + rest[0].blocks, rest[1:]
+    return title.heading, top, rest
 
 
 def _read_section(section: Section) -> list[Field]:

@@ -44,8 +44,9 @@ _ROLES = {
 _ROLE = re.compile("|".join(f"(?P<{role.replace(' ', '_')}>{words})" for role, words in _ROLES.items()))
 _LABEL = re.compile(r"([^:：]{1,40})[:：]\s*")
 _PROSE_ROLES = {"decision", "proposal", "rationale", "rejection", "options", "context", "consequences"}
+_HEADING_KEYS = {"status", "date", "deciders", "authors", "supersedes", "superseded by"}
 # Deeper than any real heading, for a label that stands in for one.
-LABEL_LEVEL = 7
+_LABEL_LEVEL = 7
 
 
 class Block(NamedTuple):
@@ -120,7 +121,7 @@ def _parts(parent: SyntaxTreeNode, depth: int) -> Iterator[Section | Block]:
 
 
 def _paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
-    """Also reads what was meant as a heading (`##Status`) or as a table (rows with no rule under the first)."""
+    """Also reads what was meant as a heading (`##Status`) or a table (rows with no rule under the first)."""
     rest: list[Line] = []
     for line in lines:
         marks = re.match(r"(#{1,6})(?=[A-Za-z])", line.text)
@@ -143,14 +144,15 @@ def _paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
 def _section(heading: Line, level: int) -> Section:
     """A heading such as `Status: Accepted` holds its section's first line."""
     text = " ".join(re.sub(r"\{#[^{}]*\}", "", heading.text).split())
-    if level > 1 and (pair := labelled(heading)) and pair[1].text and (role := role_of(pair[0])):
-        if role not in ("options", "proposal", "summary", "context", "notes", "consequences"):
-            return Section(pair[0], level, role, [Block("paragraph", [pair[1]])])
+    label, value = labelled(heading) or ("", heading)
+    role = role_of(label)
+    if role and value.text and (role in _HEADING_KEYS or (role == "decision" and level > 1)):
+        return Section(label, level, role, [Block("paragraph", [value])])
     return Section(text, level, role_of(text), [])
 
 
 def _split_at_labels(section: Section) -> list[Section]:
-    """Sections for a record that marks its parts with `**Decision**` or `Decision: ...`, not with headings."""
+    """Sections for a record that marks its parts with `**Decision**` or `Decision: ...`."""
     parts = [section._replace(blocks=[])]
     for block in section.blocks:
         if block.kind in ("head", "row") or block.depth > 1:
@@ -162,7 +164,7 @@ def _split_at_labels(section: Section) -> list[Section]:
             role = role_of(label)
             if role in _PROSE_ROLES or (role in ("status", "links") and len(parts) > 1):
                 parts[-1].blocks.extend([block._replace(lines=rest)] if rest else [])
-                parts.append(Section(label.strip(), LABEL_LEVEL, role, []))
+                parts.append(Section(label.strip(), _LABEL_LEVEL, role, []))
                 block, rest = Block("paragraph", []), [value] if value.text else []
             else:
                 rest.append(line)

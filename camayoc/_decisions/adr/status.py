@@ -13,12 +13,12 @@ IN_PART = r"part(?:ly|ially|ial)|in parts?|mostly|largely"
 _WORDS = re.compile(
     rf"\b(?:(?P<partly>(?:{IN_PART})[ -](?:{SUPERSEDED}|deprecated)"
     rf"|(?:{SUPERSEDED}|deprecated)[ (,-]+(?:{IN_PART}))"
-    r"|(?P<proposed>propos(?:ed|al|ing|e)|draft(?:ed|ing)?|pending|on[ -]hold|wip|rfc|open|new|idea|ideation"
-    r"|(?:in|under)[ -](?:progress|development|consideration|evaluation)|review(?:ing)?|discuss(?:ion|ing|ed)?"
+    r"|(?P<proposed>propos(?:ed|al|ing|e)|draft(?:ed|ing)?|pending|on[ -]hold|wip|rfc|open|new|idea"
+    r"|(?:in|under)[ -](?:progress|development|consideration|evaluation)|review(?:ing)?"
     r"|(?:not yet|to be|yet to be|ready for|needs|for) \w+|not decided|undecided|awaiting|waiting|deferred"
     r"|postponed|paused|parked|submitted|tentative|provisional|experimental|explor(?:ing|atory)|candidate"
     r"|investigating|evaluating|considering|request for comments?|last call|suggested|planned|writing"
-    r"|refinement|incubating|preliminary)"
+    r"|discuss(?:ion|ing|ed)?|ideation|refinement|incubating|preliminary)"
     r"|(?P<rejected>not (?:accepted|approved|adopted|agreed|pursued)|reject(?:ed)?|declined|denied|refused"
     r"|withdrawn|abandoned|cancell?ed|dismissed|discarded|dropped|won['’]?t (?:do|fix))"
     rf"|(?P<superseded>{SUPERSEDED})"
@@ -32,6 +32,11 @@ _WORDS = re.compile(
 _EMOJI = {"✅": "accepted", "✔": "accepted", "❌": "rejected", "🤔": "proposed", "🚧": "proposed"}
 # A later line changes the status only if it is a bare entry such as "Rejected on 3 May", not prose.
 _ENTRY_END = re.compile(r"\s*(?:$|[^\w\s]|\d|(?:on|by|in|as of)\b)", re.IGNORECASE)
+_THEN_SUPERSEDED = re.compile(
+    rf"(?:[,;.(–—-]|\b(?:and|but|now|then|later)) *(?:{SUPERSEDED})"
+    rf"(?:\W*$| by\b(?!.*(?:§|\b(?:{IN_PART}|for|only|sections?|regarding)\b)))",
+    re.IGNORECASE,
+)
 _UNTICKED = re.compile(r"\s*(?:\[ \]|☐)")
 
 
@@ -66,7 +71,7 @@ def read_status(field: Field) -> Status:
 def _is_remark(status: Status) -> bool:
     """An entry such as "Amended by ...", which leaves the status as it was."""
     found = _WORDS.search(status.text or "")
-    return found is not None and (found.lastgroup == "partly" or found[0].lower() == "amended")
+    return status.partly_superseded or (found is not None and found[0].lower() == "amended")
 
 
 def _is_entry(line: Line) -> bool:
@@ -89,10 +94,12 @@ def _read_line(line: Line) -> Status:
     words = list(_WORDS.finditer(_own_words(line) if len(text) == 1 else latest))
     if not words:
         return Status(next((value for emoji, value in _EMOJI.items() if emoji in raw), None), raw)
-    whole = [found.lastgroup for found in words[:2] if found.lastgroup != "partly"]
-    if words[0].lastgroup == "partly":
-        return Status("proposed" if whole == ["proposed"] and len(raw) < 40 else "accepted", raw, True)
-    return Status(whole[0], raw, any(found.lastgroup == "partly" for found in words))
+    first = words[0].lastgroup
+    if first == "partly" or (first == "superseded" and re.search(rf"\b(?:{IN_PART})\b", raw, re.IGNORECASE)):
+        return Status("accepted", raw, True)
+    if first == "accepted" and _THEN_SUPERSEDED.search(raw):
+        return Status("superseded", raw)
+    return Status(first, raw, any(found.lastgroup == "partly" for found in words))
 
 
 def _own_words(line: Line) -> str:

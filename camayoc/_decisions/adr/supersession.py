@@ -38,8 +38,10 @@ def link(entries: Mapping[Path, Entry]) -> tuple[dict[Path, list[Path]], Warning
             others = catalogue.find(claim.other, path)
             if len(others) == 1:
                 pair = (path, others[0]) if claim.newer else (others[0], path)
-                (in_part if not claim.whole else by_newer if claim.newer else by_older).add(pair)
-            elif claim.whole and (others or claim.other.target or claim.other.number is not None):
+                # A record that calls itself superseded is wholly so, whatever remark follows.
+                whole = claim.whole or (not claim.newer and entry.status.value == "superseded")
+                (in_part if not whole else by_newer if claim.newer else by_older).add(pair)
+            elif claim.whole and (others or _is_local(claim.other)):
                 warnings.append((path, _unmatched(claim.other, others)))
     explained = {older for _, older in in_part}
     pairs = {(new, old) for new, old in by_older if (new, old) not in in_part or _is_ended(entries[old])}
@@ -54,6 +56,11 @@ def link(entries: Mapping[Path, Entry]) -> tuple[dict[Path, list[Path]], Warning
                 (newer, f"It would supersede {older.name}, but it is {stage}, so that record stands.")
             )
     return _without_cycles(pairs, entries, warnings), warnings
+
+
+def _is_local(reference: Reference) -> bool:
+    """Whether a reference looks meant for a record here, so that missing it deserves a warning."""
+    return reference.number is not None or "://" not in (reference.target or "://")
 
 
 def _is_ended(entry: Entry) -> bool:
@@ -82,7 +89,7 @@ def _unmatched(reference: Reference, others: list[Path]) -> str:
 def _without_cycles(
     pairs: set[tuple[Path, Path]], entries: Mapping[Path, Entry], warnings: Warnings
 ) -> dict[Path, list[Path]]:
-    """Links that run from later to earlier records go in first, so a cycle loses one that runs against time."""
+    """Links from later to earlier records go in first, so a cycle loses one that runs against time."""
     dated = all(entries[path].date for pair in pairs for path in pair)
     age = {path: ((entry.date or "") * dated, place) for place, (path, entry) in enumerate(entries.items())}
     supersedes: dict[Path, list[Path]] = defaultdict(list)

@@ -7,8 +7,10 @@ from pathlib import Path
 _KIND = r"(?:(?:architectur(?:e|al)|any|design|technical) )?decisions? (?:record|log)|[a-z]?adr"
 _SEPARATOR = re.compile(r"\s*[:：]\s+|\s+[-–—|·]+\s+|\s*[—：]\s*")
 _ID = re.compile(
-    rf"[\[(]?(?P<kind>(?:\w+-){{0,2}}(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+){{0,2}}|[a-z]{{1,8}})?"
-    r"[-_ :]{0,2}(?:#|no\. ?)?(?P<number>\d{1,8}|[xn]{3,4})[a-z]?(?![^\W_]|\.\d)(?P<end>[\])]?[.:)]?)[-–—_:|\s]*",
+    rf"[\[(]?(?P<kind>(?:\w+-){{0,2}}(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+){{0,2}}"
+    r"|[a-z]{1,8})?"
+    r"[-_ :]{0,2}(?:#|no\. ?)?(?P<number>\d{1,8}|[xn]{3,4})[a-z]?(?![^\W_]|\.\d)"
+    r"(?P<end>[\])]?[.:)]?)[-–—_:|\s]*",
     re.IGNORECASE,
 )
 _OWN_KIND = re.compile(rf"(?:\w+-)*(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+)*", re.IGNORECASE)
@@ -60,7 +62,7 @@ def shared_prefixes(headings: list[tuple[str, int | None]]) -> set[str]:
         first, *rest = _SEPARATOR.split(heading, maxsplit=1)
         if rest:
             counts[first.casefold()] += 1
-            if _after_id(rest[0], number, strict=True) is not None:
+            if _is_boilerplate(rest[0], number):
                 prefixes.add(first.casefold())
     return prefixes | {first for first, count in counts.items() if count > max(2, len(headings) / 2)}
 
@@ -71,11 +73,10 @@ def clean(heading: str, number: int | None, prefixes: set[str]) -> str | None:
     numbered = False
     while True:
         first, *rest = _SEPARATOR.split(title, maxsplit=1)
+        is_project = first.casefold() in prefixes or any(_is_boilerplate(r, number) for r in rest)
         if (after := _after_id(title, number, strict=numbered)) is not None:
             title, numbered = after, True
-        elif rest and (_LABEL.fullmatch(first) or (first.casefold() in prefixes and not numbered)):
-            title = rest[0]
-        elif rest and not numbered and _after_id(rest[0], number, strict=True):
+        elif rest and (_LABEL.fullmatch(first) or (is_project and not numbered)):
             title = rest[0]
         else:
             return None if _TEMPLATE.fullmatch(title) else title
@@ -87,6 +88,12 @@ def from_name(name: str) -> str:
     words = re.sub(r"^\D*\d+[a-z]?", "", name) if number is not None else _DAY.sub("", name, count=1)
     title = " ".join(re.split(r"[-_\s]+", words)).strip(" .")
     return title[:1].upper() + title[1:] if title else name
+
+
+def _is_boilerplate(rest: str, number: int | None) -> bool:
+    """Whether text opens with an id or "Decision Record", so that what came before it is no title."""
+    is_kind = re.fullmatch(rf"(?:{_KIND})(?: template)?", _SEPARATOR.split(rest)[0], re.IGNORECASE)
+    return bool(is_kind or _after_id(rest, number, strict=True))
 
 
 def _after_id(title: str, number: int | None, *, strict: bool) -> str | None:
@@ -102,11 +109,15 @@ def _after_id(title: str, number: int | None, *, strict: bool) -> str | None:
 def _is_id(found: re.Match[str], number: int | None) -> bool:
     """Tells `DR-12` and `3.` from `UTF-8` and `3 replicas`."""
     digits = found["number"]
-    if found["kind"] and _OWN_KIND.fullmatch(found["kind"]):
+    if re.search(r"adr|decision", found["kind"] or "", re.IGNORECASE):
         return True
     if not digits.isdigit():
         return not found["kind"]
+    if found[0][found.end("number") :][:1].isalpha() and not digits.startswith("0"):
+        return False
     is_set_off = bool(found["end"] or re.search(r"\s[-–—|]|[:–—]", found[0][found.end("number") :]))
+    if found["kind"] and _OWN_KIND.fullmatch(found["kind"]):
+        return is_set_off or digits.startswith("0") or int(digits) == number or "-" in found[0]
     if found["kind"]:
         is_code = found["kind"].isupper() and found.end("kind") < found.start("number")
         return is_code and (digits.startswith("0") or (int(digits) == number and is_set_off))

@@ -1,0 +1,50 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "## Context\n\nSlow.\n\n## 2. The decision\n\nQueue it.\n\n## Consequences\n\nLag.",
+        "## Summary\n\n### Issue\n\nSlow.\n\n### Decision\n\nQueue it.",
+        "## What\n\nQueue it.\n\n## How\n\nWith care.",
+        "## Decision\n\nTBD\n\n## Proposed solution\n\nQueue it.",
+        "## Decision drivers\n\nSpeed.\n\n## Plan\n\nQueue it.",
+        "## Decision: Queue it.",
+        "**Context:** Slow.\n\n**Decision:** Queue it.\n\n**Consequences:** Lag.",
+        "## Context\n\nSlow.\n\nDecision: Queue it.",
+        "| Status | Agreed |\n|-|-|\n| Decision | Queue it. |",
+        "- Status: accepted\n- Tags: jobs\n\nQueue it.",
+    ],
+)
+def test_the_choice(one, body):
+    assert one(f"# T\n\n{body}").chose == "Queue it."
+
+
+def test_the_title_is_the_last_resort(one):
+    assert one("# Use queues\n\n## Decision\n\n```\nqueue: on\n```").chose == "Use queues"
+
+
+def test_many_decisions_in_one_file(one):
+    adr = one("# T\n\n## Jobs\n\n### Decision\n\nQueue.\n\n## Logs\n\n### Decision\n\nShip.")
+    assert adr.chose == "Queue.\n\nShip."
+
+
+@pytest.mark.parametrize(
+    ("options", "decision", "over"),
+    [
+        ("## Options\n\n### 1. Redis\n\n### 2. Kafka", "Option 2.", ("Redis",)),
+        ("## Options\n\n- Redis\n- Kafka (chosen)", "As marked.", ("Redis",)),
+        ("## Options\n\n- Redis\n- Kafka", "We will run Kafka.", ("Redis",)),
+        ("## Options\n\n- Redis\n- Kafka", "Not Redis but Kafka.", ()),
+        ("## Options\n\n- Redis\n- Kafka", "We will not run Redis.", ()),
+        ("## Options\n\n- Redis\n- Kafka", "The second.", ()),
+        ("## Alternatives\n\n| Name | Why not |\n|-|-|\n| Redis | Cost |", "Kafka beats Redis.", ("Redis",)),
+    ],
+)
+def test_the_chosen_option_is_never_passed_over(one, options, decision, over):
+    assert one(f"# T\n\n{options}\n\n## Decision\n\n{decision}").over == over
+
+
+def test_text_stays_as_written(one):
+    said = r"Keep List<String> in C:\new\jobs, with `<!-- x -->` 用队列 🎉"
+    assert one(f"# T\n\n## Decision\n\n{said}").chose == said.replace("`", "")
