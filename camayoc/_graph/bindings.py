@@ -1,0 +1,84 @@
+"""Giving values to a query's variables.
+
+Oxigraph's own substitution takes only variables that are selected. So each WHERE clause is put under a
+BIND that fetches the value through a function, and no value ever enters the query's text.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from camayoc._errors import UsageError
+from camayoc._graph.worker import ARGUMENT, PlainTerm, to_node
+from camayoc._record import Term
+
+_TOKEN = re.compile(
+    "|".join(
+        [
+            r"#[^\r\n]*",
+            r'<[^\x00-\x20<>"{}|^`]*+>',
+            *(rf"{q * 3}(?:[^\\]|\\.)*?{q * 3}|{q}(?:[^{q}\\]|\\.)*+{q}" for q in "\"'"),
+            r"[?$]\w+",
+            r"[\w:@](?:[\w:%-]|\\.|\.(?=[\w:]))*+",
+            r"[{}()]",
+        ]
+    ),
+    re.S,
+)
+
+
+def bind(query: str, bindings: Mapping[str, Term]) -> tuple[str, dict[str, PlainTerm]]:
+    """The query to run and its arguments. A binding that the query does not mention is dropped."""
+    if not bindings:
+        return query, {}
+    tokens = [token for token in _TOKEN.finditer(query) if token[0][0] != "#"]
+    mentioned = {token[0][1:] for token in tokens if token[0][0] in "?$"}
+    named = {name.lstrip("?$"): term for name, term in bindings.items()}
+    arguments = {name: _plain(name, term) for name, term in named.items() if name in mentioned}
+    if not arguments:
+        return query, {}
+    # COALESCE tells the planner that the variable is never unbound, so that it starts from there.
+    binds = "".join(f"BIND(COALESCE(<{ARGUMENT}{name}>(), 0) AS ?{name}) " for name in arguments)
+    pieces, start = [], 0
+    for position, text in sorted(_insertions(query, tokens, f"{{ {binds}LATERAL ")):
+        pieces += [query[start:position], text]
+        start = position
+    return "".join(pieces) + query[start:], arguments
+
+
+def _plain(name: str, term: Term) -> PlainTerm:
+    plain = term if isinstance(term, str) else (term.text, term.datatype, term.language)
+    try:
+        to_node(plain)
+    except ValueError as error:
+        raise UsageError(f"The value of ?{name} is not an IRI or a literal: {error}.") from None
+    return plain
+
+
+def _insertions(query: str, tokens: list[re.Match[str]], opening: str) -> Iterator[tuple[int, str]]:
+    """What to insert where, to wrap the WHERE clause of the query and of each subquery."""
+    words = [token[0].upper() for token in tokens]
+    closing = _closing_brackets(words)
+    for start, word in enumerate(words):
+        if word not in ("SELECT", "ASK", "CONSTRUCT", "DESCRIBE"):
+            continue
+        has_template = word == "CONSTRUCT" and words[start + 1 : start + 2] == ["{"]
+        at = closing.get(start + 1, start) if has_template else start
+        while at < len(words) and words[at] != "{":
+            at = closing.get(at, at) + 1
+        if at in closing:
+            first, last = tokens[at].start(), tokens[closing[at]].end()
+            if word == "CONSTRUCT" and not has_template:
+                yield tokens[start].end(), f" {query[first:last]}"
+            yield from ((first, opening), (last, " }"))
+        elif word == "DESCRIBE":
+            yield len(query), f"\n{opening}{{}} }}"
+
+
+def _closing_brackets(words: list[str]) -> dict[int, int]:
+    opened, closing = [], {}
+    for at, word in enumerate(words):
+        if word in ("{", "("):
+            opened.append(at)
+        elif word in ("}", ")") and opened:
+            closing[opened.pop()] = at
+    return closing

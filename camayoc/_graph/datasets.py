@@ -1,0 +1,81 @@
+"""What the index holds: how a ledger becomes quads."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple, Protocol
+
+import pyoxigraph as ox
+
+from camayoc._ledger import Ledger, Position, Shelf
+from camayoc._record import Record
+from camayoc._record.vocabulary import PLANE
+
+_BATCH_CHARACTERS = 16_000_000
+_BULK_CHARACTERS = 200_000
+
+
+class Change(NamedTuple):
+    """N-Quads, in pieces of whole lines. The removals come first."""
+
+    removed: Iterable[str]
+    added: Iterable[str]
+
+    def apply(self, store: ox.Store) -> None:
+        # Not `load` or `update`, which rename blank nodes. A quad is rewritten alike coming and going.
+        for batch in _batches(self.removed):
+            for quad in _quads(batch):
+                store.remove(quad)
+        for batch in _batches(self.added):
+            (store.bulk_extend if len(batch) > _BULK_CHARACTERS else store.extend)(_quads(batch))
+        store.flush()
+
+
+class Dataset(Protocol):
+    """A view of the ledger. Call its methods, and use up what they return, inside `Ledger.reading`."""
+
+    def whole(self, as_of: int | None = None) -> Change: ...
+
+    def since(self, position: Position) -> Change | None:
+        """What takes a store from `position` to the head, or `None` if it must be deleted."""
+
+    def edition(self) -> str:
+        """Names whatever `since` does not follow. A store of another edition is rebuilt."""
+
+
+class Live(NamedTuple):
+    """The trusted records and subclass axioms in the default graph, and the leads in `plane:inferred`."""
+
+    ledger: Ledger
+    axioms: Callable[[], str]
+
+    def whole(self, as_of: int | None = None) -> Change:
+        return Change((), chain(map(_nquads, self.ledger.shelved(as_of=as_of)), [self.axioms()]))
+
+    def since(self, position: Position) -> Change | None:
+        delta = self.ledger.delta(position)
+        if delta is None:
+            return None
+        return Change(map(_nquads, delta.removed), map(_nquads, delta.added))
+
+    def edition(self) -> str:
+        return " ".join(["live/1", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
+
+
+def _nquads(record: Record) -> str:
+    ntriples = record.scoped_ntriples(record.id)
+    return ntriples if record.trusted else ntriples.replace(" .\n", f" <{PLANE}inferred> .\n")
+
+
+def _quads(text: str) -> Iterator[ox.Quad]:
+    return ox.parse(text, ox.RdfFormat.N_QUADS, lenient=True)
+
+
+def _batches(pieces: Iterable[str]) -> Iterator[str]:
+    batch, size = [], 0
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece)
+        if size >= _BATCH_CHARACTERS:
+            yield "".join(batch)
+            batch, size = [], 0
+    yield "".join(batch)
