@@ -1,0 +1,43 @@
+"""Memory for AI coding agents that can be trusted. Start with `Memory`."""
+
+from typing import TYPE_CHECKING
+
+from camayoc._errors import (
+    BusyError,
+    CamayocError,
+    ForbiddenError,
+    LimitError,
+    NotFoundError,
+    RefusedError,
+    UnreachableError,
+    UnreadableError,
+    UsageError,
+)
+
+if TYPE_CHECKING:
+    from camayoc._memory import Memory
+
+__version__ = "0.1.0"
+__all__ = [
+    "BusyError",
+    "CamayocError",
+    "ForbiddenError",
+    "LimitError",
+    "Memory",
+    "NotFoundError",
+    "RefusedError",
+    "UnreachableError",
+    "UnreadableError",
+    "UsageError",
+]
+
+_LAZY = {"Memory": "camayoc._memory"}
+
+
+def __getattr__(name: str) -> object:
+    """Load the rest on first use: the query worker and `--help` import this package too."""
+    from importlib import import_module
+
+    if name not in _LAZY:
+        raise AttributeError(f"module 'camayoc' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

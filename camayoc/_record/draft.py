@@ -79,6 +79,13 @@ class Draft(Description):
     def with_triples(self, triples: Iterable[Triple]) -> "Draft":
         return Draft(self.iri, triples, **self._members())
 
+    def with_members(self, *, scope: str | None, consent: str, kind: str, subject: str | None) -> "Draft":
+        draft = Draft(
+            self.iri, (), scope=scope, consent=consent, kind=kind, subject=subject, value=self.value
+        )
+        draft._triples, draft._ntriples = self._triples, self._ntriples
+        return draft
+
     def _members(self) -> dict[str, Any]:
         members = {"scope": self.scope, "consent": self.consent, "kind": self.kind, "subject": self.subject}
         return members if self.value is NO_VALUE else {**members, "value": self.value}

@@ -1,0 +1,3 @@
+from camayoc._cli import main
+
+main()

@@ -1,0 +1,41 @@
+"""The arguments that many commands share, and the handle that they open."""
+
+from typing import Annotated
+
+import click
+import typer
+
+from camayoc._memory import Memory
+
+StoreDir = Annotated[str | None, typer.Option("--store", metavar="DIR", help="The store's folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+Ref = Annotated[str, typer.Argument(metavar="REF", help="A subject's IRI, a fact's key, or a record's id.")]
+AsOf = Annotated[str | None, typer.Option(metavar="TIME", help="Answer as of a date, an instant or tx:N.")]
+
+# No default and no choice list: a missing or unknown tag is the gate's to refuse.
+Provenance = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TAG",
+        help="How it is known: observed (you read it), declared (a person said it) or inferred.",
+        autocompletion=lambda: ["observed", "declared", "inferred"],
+    ),
+]
+Evidence = Annotated[str | None, typer.Option(metavar="WHERE", help="Where it was observed.")]
+By = Annotated[
+    str | None, typer.Option(metavar="WHO", help="Who declared it. For the owner, you by default.")
+]
+Scope = Annotated[str | None, typer.Option(metavar="S", help="A topic, for choosing what to share.")]
+Consent = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LEVEL",
+        help="How far it may travel: private, shareable or public.",
+        autocompletion=lambda: ["private", "shareable", "public"],
+    ),
+]
+
+
+def open_memory(store: str | None, *, create: bool = False) -> Memory:
+    """A handle that closes when the command ends."""
+    return click.get_current_context().with_resource(Memory(store, create=create, surface="cli"))

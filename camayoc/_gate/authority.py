@@ -1,0 +1,85 @@
+"""Step 2: who may do what. Authority belongs to the handle, never to a name in the request."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from camayoc._errors import ForbiddenError, Violation
+from camayoc._gate.change import Change, Step, refuse_any
+from camayoc._gate.rulebook import Rulebook
+from camayoc._identity import Identity
+from camayoc._ledger import Ledger
+from camayoc._record import Draft, Record
+from camayoc._record.vocabulary import BOUND_TO, CAM, SUPERSEDES, TYPE, URN, shorten
+
+
+class Operation(NamedTuple):
+    """Whether agents may do it, and which reserved classes its drafts may have."""
+
+    for_agents: bool = False
+    makes: tuple[str, ...] = ()
+
+
+OPERATIONS = {
+    # An agent may set a store up, since `init` can only load the shipped core.
+    "init": Operation(for_agents=True, makes=("ShapeSet",)),
+    "prove": Operation(for_agents=True),
+    "write": Operation(for_agents=True),
+    "decide": Operation(for_agents=True),
+    "import adr": Operation(),
+    "import rules": Operation(),
+    "forget": Operation(),
+}
+
+_RESERVED_IRIS = tuple(f"{URN}{kind}:" for kind in ("shapes", "challenge", "ground", "belief"))
+
+
+def authorise(change: Change, identity: Identity, rules: Rulebook) -> None:
+    operation = OPERATIONS[change.operation]
+    if not operation.for_agents or change.forget:
+        identity.require_owner(change.operation)
+    allowed = {CAM + name for name in operation.makes}
+    unlicensed = (draft for draft in change.drafts if allowed.isdisjoint(draft.classes))
+    refuse_any([found for draft in unlicensed for found in _forgeries(draft, rules)], ForbiddenError)
+
+
+def _forgeries(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+    if draft.iri.startswith(_RESERVED_IRIS):
+        yield Violation(
+            draft.iri, None, "reserved", "This IRI is reserved for Camayoc's own records. Use another."
+        )
+    for _, predicate, value in draft.triples:
+        term = value if predicate == TYPE else predicate
+        if isinstance(term, str) and term in rules.reserved:
+            advice = f"{shorten(term)} is reserved: only its own command makes it. Remove it."
+            yield Violation(draft.iri, predicate, "reserved", advice)
+
+
+def contested(steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Record]:
+    """The records that these steps would end or overrule, and that their writer may not."""
+    is_agent = identity.agent is not None
+    found = {}
+    for step in steps:
+        if step.draft.is_tombstone or (step.draft.trusted and not is_agent):
+            continue
+        for target in _targets(step, steps, ledger):
+            if (target.trusted and not step.draft.trusted) or (is_agent and _is_the_owners(target, ledger)):
+                found[target.id] = target
+    return list(found.values())
+
+
+def _targets(step: Step, steps: Sequence[Step], ledger: Ledger) -> Iterator[Record]:
+    if step.live:
+        yield step.live
+    for iri in step.draft.links(SUPERSEDES):
+        if target := ledger.live(iri):
+            yield target
+        elif step.draft.trusted and all(other.draft.iri != iri for other in steps):
+            # Otherwise the link would lie in wait for whatever the owner writes under that IRI.
+            advice = f"<{iri}> is not a live record, so it cannot be superseded. Remove the link."
+            refuse_any([Violation(step.draft.iri, SUPERSEDES, "supersedes", advice)])
+
+
+def _is_the_owners(record: Record, ledger: Ledger) -> bool:
+    """The owner wrote it, or bound a ground to it."""
+    written = [record, *ledger.linking_to(record.iri, BOUND_TO)]
+    return any(each.writer.role == "owner" for each in written)

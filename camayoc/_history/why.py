@@ -1,0 +1,132 @@
+"""Why a subject is believed: its record, who wrote it on what grounds, and what it replaced."""
+
+from typing import TypedDict
+
+from camayoc._errors import NotFoundError
+from camayoc._ledger import Ledger
+from camayoc._record import Record, terms
+from camayoc._record.signing import to_base64
+from camayoc._record.vocabulary import DECLARED_BY, EVIDENCE, shorten
+from camayoc._store import Store
+
+
+class Version(TypedDict):
+    """One record of a subject, with the transaction that added it. `state` is live, ended, forgotten or purged."""
+
+    id: str
+    state: str
+    tx: int
+    ended: int | None
+    time: str
+    actor: str
+    role: str
+    operation: str
+    reason: str | None
+    signer: str
+    provenance: str | None
+    by: str | None
+    evidence: str | None
+    scope: str | None
+    consent: str | None
+    properties: dict[str, list[str]]
+    triples: str
+
+
+class Link(TypedDict):
+    iri: str
+    property: str
+    text: str
+    provenance: str | None
+
+
+class Why(Version):
+    """The record that was asked for, the live records that link to its subject, and the subject's history."""
+
+    iri: str | None
+    kind: str | None
+    text: str | None
+    linked_from: list[Link]
+    links_omitted: int
+    history: list[Version]
+
+
+_LINKS_SHOWN = 20
+
+
+def why(store: Store, ref: str) -> Why:
+    ledger = store.ledger
+    with ledger.reading():
+        record = store.resolve(ref)
+        history = [record] if record.purged else ledger.history(record.iri)
+        if store.identity.agent is not None:
+            history = _since_last_forgotten(history)
+            if all(record.id != visible.id for visible in history):
+                raise NotFoundError(f"{ref!r} was forgotten.")
+        links = [] if record.purged else _links_to(record.iri, ledger)
+        return {
+            "iri": None if record.purged else record.iri,
+            "kind": None if record.purged else record.class_name.lower(),
+            "text": None if record.purged else record.headline,
+            **_version(record, ledger),
+            "linked_from": links[:_LINKS_SHOWN],
+            "links_omitted": max(0, len(links) - _LINKS_SHOWN),
+            "history": [_version(each, ledger) for each in reversed(history)],
+        }
+
+
+def _since_last_forgotten(history: list[Record]) -> list[Record]:
+    """What an agent may read."""
+    gaps = [index for index, record in enumerate(history) if record.purged or record.is_tombstone]
+    return history[max(gaps, default=-1) + 1 :]
+
+
+def _links_to(iri: str, ledger: Ledger) -> list[Link]:
+    return [
+        {
+            "iri": record.iri,
+            "property": shorten(predicate),
+            "text": record.headline,
+            "provenance": record.provenance,
+        }
+        for record in ledger.linking_to(iri)
+        for _, predicate, value in record.triples
+        if value == iri
+    ]
+
+
+def _version(record: Record, ledger: Ledger) -> Version:
+    transaction = ledger.transaction(record.added)
+    if transaction is None:
+        raise NotFoundError(f"tx:{record.added} is missing from the ledger. Run `camayoc audit`.")
+    kept = not record.purged
+    properties: dict[str, list[str]] = {}
+    for subject, predicate, value in record.triples if kept else ():
+        if subject == record.iri:
+            properties.setdefault(shorten(predicate), []).append(terms.text_of(value))
+    return {
+        "id": record.id,
+        "state": _state(record),
+        "tx": record.added,
+        "ended": record.ended,
+        "time": transaction.time,
+        "actor": transaction.actor.name,
+        "role": transaction.actor.role,
+        "operation": transaction.operation,
+        "reason": transaction.reason,
+        "signer": to_base64(record.signer),
+        "provenance": record.provenance if kept else None,
+        "by": record.text(DECLARED_BY) if kept else None,
+        "evidence": record.text(EVIDENCE) if kept else None,
+        "scope": record.members["scope"] if kept else None,
+        "consent": record.members["consent"] if kept else None,
+        "properties": properties,
+        "triples": record.ntriples if kept else "",
+    }
+
+
+def _state(record: Record) -> str:
+    if record.purged:
+        return "purged"
+    if record.is_tombstone:
+        return "forgotten"
+    return "live" if record.ended is None else "ended"

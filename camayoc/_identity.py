@@ -1,0 +1,82 @@
+"""Who holds a handle, and the key that they sign with. The key is never kept in a store."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from camayoc._errors import ForbiddenError, UnreadableError
+from camayoc._files import read_text, write_atomically
+from camayoc._ledger import Actor
+from camayoc._record.signing import Signer, from_base64, new_seed, to_base64
+
+
+class Identity:
+    """The owner, or the named `agent`. Name and key are looked up only when a write needs them."""
+
+    def __init__(
+        self, *, agent: str | None, surface: str, owner: str | None = None, key: bytes | None = None
+    ) -> None:
+        self.agent = agent
+        self.surface = surface
+        self._owner = owner
+        self._key = key
+
+    @cached_property
+    def actor(self) -> Actor:
+        if self.agent is not None:
+            return Actor(self.agent, "agent", self.surface)
+        return Actor(self._owner or _user_name(), "owner", self.surface)
+
+    @cached_property
+    def signer(self) -> Signer:
+        return Signer(self._key or _user_key())
+
+    def require_owner(self, action: str) -> None:
+        if self.agent is not None:
+            raise ForbiddenError(
+                f"Only the owner may {action}, and this is the agent {self.agent!r}. Ask the owner."
+            )
+
+
+def config_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_config_path("camayoc")
+
+
+def key_file() -> Path:
+    named = os.environ.get("CAMAYOC_KEY_FILE")
+    return Path(named).expanduser() if named else config_folder() / "signing.key"
+
+
+def _user_key() -> bytes:
+    file = key_file()
+    try:
+        if not file.exists():
+            write_atomically(file, to_base64(new_seed()) + "\n", mode=0o600, replace=False)
+        seed = from_base64(read_text(file).strip())
+    except OSError as error:
+        raise UnreadableError(
+            f"The signing key {file} cannot be made: {error.strerror}. Set CAMAYOC_KEY_FILE to a private place."
+        ) from None
+    except ValueError:
+        seed = b""
+    if len(seed) != 32:
+        raise UnreadableError(
+            f"{file} is not a signing key (32 bytes in base64). Restore it or move it away."
+        )
+    return seed
+
+
+def _user_name() -> str:
+    import getpass
+    import subprocess
+    from contextlib import suppress
+
+    with suppress(OSError, subprocess.SubprocessError):
+        asked = subprocess.run(["git", "config", "user.name"], capture_output=True, timeout=5, check=False)
+        if name := asked.stdout.decode(errors="replace").strip():
+            return name
+    with suppress(OSError, KeyError):
+        return getpass.getuser()
+    return f"user {os.getuid()}"

@@ -1,0 +1,134 @@
+"""The front door. Features are imported on first use, so that a command pays only for what it does."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from camayoc._files import StrPath, read_text
+from camayoc._identity import Identity
+from camayoc._store import Store, location
+from camayoc._store.status import Plane, Status, planes, status
+
+if TYPE_CHECKING:
+    import rdflib
+
+    from camayoc._decisions.decisions import Decisions
+    from camayoc._graph import Results
+    from camayoc._history.why import Why
+    from camayoc._proof import Proof
+    from camayoc._search import Found
+    from camayoc._store.writing import Written
+
+
+class Memory:
+    """A handle on a store: the owner's, or with `agent` (or CAMAYOC_AGENT) that agent's.
+
+    `store` is the store's folder. By default it is CAMAYOC_STORE, else the nearest `.camayoc` upwards.
+    With `create`, a missing store is made. `key` is a 32-byte Ed25519 seed to sign with instead of the
+    user's own, and `surface` says in the log which program wrote. A handle may be shared between threads.
+    """
+
+    def __init__(
+        self,
+        store: StrPath | None = None,
+        *,
+        agent: str | None = None,
+        create: bool = False,
+        key: bytes | None = None,
+        surface: str = "python",
+    ) -> None:
+        identity = Identity(agent=agent or os.environ.get("CAMAYOC_AGENT") or None, surface=surface, key=key)
+        self._store = (Store.init if create else Store)(location.find(store), identity)
+
+    @classmethod
+    def init(cls, store: StrPath | None = None, *, agent: str | None = None) -> Self:
+        """Open a store, first making it or bringing its core shapes up to date."""
+        return cls(store, agent=agent, create=True)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def path(self) -> Path:
+        """The store's folder."""
+        return self._store.directory
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        from camayoc._decisions.decisions import Decisions
+
+        return Decisions(self._store)
+
+    # The gate
+
+    def prove(self) -> Proof:
+        """Send bad records for real, and report whether each was refused for its own rule."""
+        from camayoc._proof import prove
+
+        return prove(self._store)
+
+    def status(self) -> Status:
+        return status(self._store)
+
+    def planes(self) -> list[Plane]:
+        return planes(self._store)
+
+    def write(
+        self,
+        rdf: str,
+        *,
+        format: str | None = None,
+        dry_run: bool = False,
+        scope: str | None = None,
+        consent: str | None = None,
+    ) -> Written:
+        """Write Turtle, N-Triples, JSON-LD or RDF/XML text, one record for each subject; all or nothing."""
+        from camayoc._store.writing import write
+
+        return write(self._store, rdf, format, dry_run=dry_run, scope=scope, consent=consent)
+
+    def write_file(
+        self,
+        file: StrPath,
+        *,
+        format: str | None = None,
+        dry_run: bool = False,
+        scope: str | None = None,
+        consent: str | None = None,
+    ) -> Written:
+        """As `write`, from a file or from standard input (`-`)."""
+        from camayoc._record.syntax import syntax_of
+
+        format = format or syntax_of(os.fspath(file))
+        return self.write(read_text(file), format=format, dry_run=dry_run, scope=scope, consent=consent)
+
+    # Reading
+
+    def search(self, text: str | None = None, *, kind: str | None = None, limit: int = 20) -> Found:
+        """The live records that hold this text, leads included."""
+        return self._store.search.search(text, of_class=kind, limit=limit)
+
+    def why(self, ref: str) -> Why:
+        """Who wrote a record, how it is known, and its subject's history."""
+        from camayoc._history.why import why
+
+        return why(self._store, ref)
+
+    def query(
+        self, sparql: str, *, as_of: str | None = None, seconds: float | None = None, rows: int | None = None
+    ) -> Results:
+        """Run a read-only SPARQL query, within limits on its time and rows."""
+        return self._store.graph.query(sparql, as_of=self._store.as_of(as_of), seconds=seconds, rows=rows)
+
+    def graph(self) -> rdflib.Graph:
+        """A read-only snapshot for rdflib users."""
+        return self._store.graph.rdflib_graph()

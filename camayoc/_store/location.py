@@ -1,0 +1,64 @@
+"""Finding a store's folder, and laying out a new one."""
+
+import os
+from pathlib import Path
+
+from camayoc._errors import UnreachableError
+from camayoc._files import StrPath, read_text, write_atomically
+
+FOLDER = ".camayoc"
+SETTINGS = "camayoc.toml"
+LEDGER = "ledger.sqlite"
+INDEXES = "index"
+
+_GITIGNORE = """\
+# The ledger and its indexes stay on this machine. The rest is meant for git.
+/ledger.*
+/index/
+"""
+_SETTINGS = """\
+# Camayoc's settings for this project. Every table is optional.
+"""
+
+
+def find(named: StrPath | None) -> Path:
+    """The store that is named, else in CAMAYOC_STORE, else nearest upwards, else where a new one would go."""
+    if named := named or os.environ.get("CAMAYOC_STORE"):
+        folder = Path(named).expanduser().absolute()
+        names_project = not _is_store(folder) and _is_store(folder / FOLDER)
+        return folder / FOLDER if names_project else folder
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        # A worktree's copy of the folder holds only what git tracks, so it has no ledger.
+        for candidate in (_in_main_checkout(folder) / FOLDER, folder / FOLDER):
+            if candidate.is_dir():
+                return candidate
+    return _in_main_checkout(here) / FOLDER
+
+
+def lay_out(folder: Path) -> None:
+    """Add whatever is missing, and leave what is there."""
+    try:
+        for name, text in ((".gitignore", _GITIGNORE), (SETTINGS, _SETTINGS)):
+            if not (folder / name).exists():
+                write_atomically(folder / name, text, replace=False)
+        if not folder.is_dir():
+            raise NotADirectoryError(0, "Not a directory")
+    except OSError as error:
+        raise UnreachableError(f"A store cannot be made in {folder}: {error.strerror}.") from None
+
+
+def _is_store(folder: Path) -> bool:
+    return os.path.exists(folder / SETTINGS) or os.path.exists(folder / LEDGER)  # noqa: PTH110
+
+
+def _in_main_checkout(folder: Path) -> Path:
+    """The same folder in the main checkout, if this one is in a linked git worktree."""
+    root = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+    if root is None or not (root / ".git").is_file():
+        return folder
+    private = root / read_text(root / ".git").removeprefix("gitdir:").strip()
+    if not (private / "commondir").is_file():
+        return folder
+    common = (private / read_text(private / "commondir").strip()).resolve()
+    return common.parent / folder.relative_to(root) if common.name == ".git" else folder

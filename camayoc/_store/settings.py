@@ -1,0 +1,46 @@
+"""The store's `camayoc.toml`. Each feature reads its own tables, and unknown keys are ignored."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from camayoc._errors import UnreadableError
+from camayoc._files import read_text
+
+T = TypeVar("T")
+
+_KINDS = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    list: "a list",
+    dict: "a table",
+    bool: "true or false",
+}
+
+
+class Settings:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        try:
+            self._tables = tomllib.loads(read_text(file)) if file.exists() else {}
+        except tomllib.TOMLDecodeError as error:
+            raise UnreadableError(f"{file} is not valid TOML: {error}.") from None
+
+    def get(self, *path: str, default: T) -> T:
+        """The value at a path of tables and a key. It must be of the default's type."""
+        value: Any = self._tables
+        for depth, name in enumerate(path):
+            if not isinstance(value, dict):
+                raise self.invalid(*path[:depth], expected="a table")
+            if name not in value:
+                return default
+            value = value[name]
+        if type(default) is float and type(value) is int:
+            value = float(value)
+        if type(value) is not type(default):
+            raise self.invalid(*path, expected=_KINDS[type(default)])
+        return value
+
+    def invalid(self, *path: str, expected: str) -> UnreadableError:
+        return UnreadableError(f"In {self.file}, {'.'.join(path)} must be {expected}.")

@@ -1,0 +1,81 @@
+"""The state of a store, read from the ledger alone."""
+
+from typing import Literal, TypedDict
+
+from camayoc._ledger import Shelf
+from camayoc._record.vocabulary import PLANE
+from camayoc._store.store import Store
+
+PROOF = "proof"
+"""The name under which the ledger keeps the digest of the shapes that were last proven."""
+
+
+class Status(TypedDict):
+    """`records` counts the live ones, leads included. The counts are `None` if the store is unreachable."""
+
+    state: Literal["active", "unproven", "unreachable"]
+    store: str
+    records: int | None
+    to_review: int | None
+    refusals: int | None
+    tx: int | None
+    message: str
+
+
+class Plane(TypedDict):
+    name: str
+    graph: str | None
+    tags: list[str]
+    trusted: bool
+    records: int
+
+
+def status(store: Store) -> Status:
+    ledger = store.ledger
+    with ledger.reading():
+        proven = ledger.meta(PROOF) == store.gate.rules.digest
+        leads = ledger.count(Shelf.QUARANTINE)
+        return {
+            "state": "active" if proven else "unproven",
+            "store": str(store.directory),
+            "records": ledger.count(Shelf.TRUSTED) + leads,
+            "to_review": leads,
+            "refusals": store.gate.refusals,
+            "tx": ledger.head().tx,
+            "message": "The gate is proven."
+            if proven
+            else "The gate is not proven. Run `camayoc bootstrap`.",
+        }
+
+
+def unreachable(where: str, cause: str) -> Status:
+    return {
+        "state": "unreachable",
+        "store": where,
+        "records": None,
+        "to_review": None,
+        "refusals": None,
+        "tx": None,
+        "message": f"Memory could not be read. {cause}",
+    }
+
+
+def planes(store: Store) -> list[Plane]:
+    with store.ledger.reading():
+        trusted, leads = (store.ledger.count(shelf) for shelf in (Shelf.TRUSTED, Shelf.QUARANTINE))
+    return [
+        {
+            "name": "trusted",
+            "graph": None,
+            "tags": ["declared", "observed"],
+            "trusted": True,
+            "records": trusted,
+        },
+        {
+            "name": "quarantine",
+            "graph": PLANE + "inferred",
+            "tags": ["inferred"],
+            "trusted": False,
+            "records": leads,
+        },
+    ]

@@ -1,0 +1,129 @@
+"""What every feature works with."""
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from camayoc import _clock
+from camayoc._errors import NotFoundError, UnreachableError, UsageError
+from camayoc._gate import Change, Gate, ShapeSet
+from camayoc._identity import Identity
+from camayoc._ledger import Ledger, SqliteLedger
+from camayoc._record import Record, Tag
+from camayoc._record.vocabulary import fact_iri
+from camayoc._store import location
+
+if TYPE_CHECKING:
+    from camayoc._graph import GraphIndex
+    from camayoc._search import SearchIndex
+    from camayoc._store.settings import Settings
+
+
+class Store:
+    def __init__(self, directory: Path, identity: Identity) -> None:
+        file = directory / location.LEDGER
+        if not os.path.exists(file):  # noqa: PTH110 (`Path.exists` raises if the folder is closed to us)
+            raise UnreachableError(f"There is no store at {directory}. Run `camayoc bootstrap` to make one.")
+        self.directory = directory
+        self.identity = identity
+        self.ledger: Ledger = SqliteLedger(file)
+        self.gate = Gate(self.ledger, identity)
+
+    @classmethod
+    def init(cls, directory: Path, identity: Identity) -> "Store":
+        """Make a store, or bring an existing one's core shapes up to this installation's."""
+        shipped = ShapeSet.shipped()
+        location.lay_out(directory)
+        SqliteLedger.create(directory / location.LEDGER)
+        store = cls(directory, identity)
+
+        def load_core() -> Change:
+            loaded = store.gate.rules.core
+            newer = loaded is not None and loaded.version > shipped.version
+            tag = Tag("observed", "ontology/core.ttl and shapes/core.ttl")
+            return Change("init", [] if newer else [shipped.as_draft(tag)])
+
+        store.gate.admit(load_core)
+        return store
+
+    @property
+    def project(self) -> Path:
+        """The folder that the store is in. Sources and imported files are named relative to it."""
+        return self.directory.resolve().parent
+
+    @property
+    def settings(self) -> "Settings":
+        """Read afresh each time, so that a long-running process obeys an edit at once."""
+        from camayoc._store.settings import Settings
+
+        return Settings(self.directory / location.SETTINGS)
+
+    @cached_property
+    def graph(self) -> "GraphIndex":
+        from camayoc._graph import GraphIndex
+
+        return GraphIndex(
+            self.directory / location.INDEXES / "graph", self.ledger, lambda: self.gate.rules.added_axioms
+        )
+
+    @cached_property
+    def search(self) -> "SearchIndex":
+        from camayoc._search import SearchIndex
+
+        return SearchIndex(self.directory / location.INDEXES / "search", self.ledger)
+
+    def close(self) -> None:
+        for index in ("graph", "search"):
+            if index in vars(self):
+                vars(self).pop(index).close()
+        self.ledger.close()
+
+    def tag(self, provenance: str | None, evidence: str | None, by: str | None) -> Tag:
+        """The owner speaks for themselves unless they name someone. An agent must say who spoke."""
+        if provenance == "declared" and by is None and self.identity.agent is None:
+            by = self.identity.actor.name
+        return Tag(provenance, evidence, by)
+
+    def resolve(self, ref: str) -> Record:
+        """The record that a REF names: a subject's or fact's current one, or any by its id or short id."""
+        bare = ref.strip()
+        iri = bare[1:-1] if bare.startswith("<") and bare.endswith(">") else bare
+        if record := self.ledger.current(iri) or self.ledger.current(fact_iri(ref)):
+            return record
+        if re.fullmatch(r"[0-9a-fA-F]{6,64}", bare):
+            found = self.ledger.starting_with(bare.lower(), 2)
+            if len(found) > 1:
+                raise UsageError(f"More than one record's id starts with {bare}. Give more digits.")
+            if found:
+                return found[0]
+        raise NotFoundError(f"No subject, fact or record is named {ref!r}. Try `camayoc search`.")
+
+    def resolve_live(self, ref: str) -> Record:
+        """As `resolve`, for acting on a record. An id that was since replaced does not stand for its successor."""
+        record = self.resolve(ref)
+        if record.purged or record.is_tombstone:
+            raise NotFoundError(f"{ref!r} was forgotten.")
+        if record.ended is not None:
+            raise NotFoundError(
+                f"Record {ref} was ended in tx:{record.ended}. Its subject is <{record.iri}>."
+            )
+        return record
+
+    def as_of(self, time: str | None) -> int | None:
+        """The transaction that a TIME means, or `None` if that is the present state."""
+        if time is None:
+            return None
+        head = self.ledger.head().tx
+        if numbered := re.fullmatch(r"tx:(\d{1,18})", time.strip(), re.I):
+            tx = int(numbered[1])
+            if tx > head:
+                raise NotFoundError(f"There is no tx:{tx}. The latest is tx:{head}.")
+        else:
+            tx = self.ledger.tx_at(_clock.stamp(_clock.parse(time)))
+        if tx == head:
+            return None
+        # The past holds what was forgotten since.
+        self.identity.require_owner("read the past")
+        return tx

@@ -1,0 +1,46 @@
+"""Writing users' own RDF."""
+
+from typing import TypedDict
+
+from camayoc import _limits
+from camayoc._errors import LimitError, RefusedError, Violation
+from camayoc._gate import Change
+from camayoc._gate.change import Status
+from camayoc._record import grouping, syntax
+from camayoc._store.store import Store
+
+
+class Written(TypedDict):
+    """Counts of records. If `status` is `challenge`, the batch is `held` whole under the IRI `challenge`."""
+
+    tx: int | None
+    status: Status
+    recorded: int
+    unchanged: int
+    held: int
+    challenge: str | None
+    dry_run: bool
+
+
+def write(
+    store: Store, rdf: str, form: str | None, *, dry_run: bool, scope: str | None, consent: str | None
+) -> Written:
+    if len(rdf) > _limits.FILE_BYTES:
+        raise LimitError(f"The RDF is larger than the limit of {_limits.FILE_BYTES:,} bytes. Split it.")
+    drafts = grouping.into_drafts(syntax.parse(rdf, form), scope=scope, consent=consent)
+    if not drafts:
+        advice = (
+            "This holds no triples. Describe a subject; in JSON-LD, give each key a full IRI or a @context."
+        )
+        raise RefusedError("Refused; nothing was written.", [Violation(None, None, "empty", advice)])
+    receipt = store.gate.admit(Change("write", drafts), dry_run=dry_run)
+    challenge = next((write["iri"] for write in receipt.writes if write["status"] == "challenge"), None)
+    return {
+        "tx": receipt.tx,
+        "status": "challenge" if challenge else "recorded" if receipt.tally("recorded") else "unchanged",
+        "recorded": receipt.tally("recorded"),
+        "unchanged": receipt.tally("unchanged"),
+        "held": receipt.tally("challenge"),
+        "challenge": challenge,
+        "dry_run": dry_run,
+    }

@@ -1,0 +1,84 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from camayoc import Memory
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    """An empty project folder as the working directory, and a home folder of the test's own."""
+    home, folder = tmp_path / "home", tmp_path / "project"
+    home.mkdir()
+    folder.mkdir()
+    for name in [name for name in os.environ if name.startswith(("CAMAYOC_", "XDG_", "GIT_"))]:
+        monkeypatch.delenv(name)
+    (home / ".gitconfig").write_text("[user]\nname = ryu\nemail = ryu@example.com\n")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def memory(project):
+    """The owner's handle on a new store in the project."""
+    with Memory.init() as handle:
+        yield handle
+
+
+@pytest.fixture
+def agent(memory):
+    """An agent's handle on the same store."""
+    with Memory(memory.path, agent="scout") as handle:
+        yield handle
+
+
+@pytest.fixture
+def shared_data():
+    """Real outside data, kept beside the checkout."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("there is no ../shared/data")
+    return folder
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli():
+    """Run the command in a process of its own. No run may end in a traceback."""
+
+    def run(*arguments, input=None, env=None, cwd=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "camayoc", *map(str, arguments)],
+            input=input or "",
+            env={**os.environ, **(env or {})},
+            cwd=cwd,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return Run(done.returncode, done.stdout, done.stderr)
+
+    return run
