@@ -27,6 +27,7 @@ _FORBIDS = re.compile(
     r"|deprecated|off[- ]limits|ask (?:first|before)|no-?nos?|bad)\b|[❌🚫⛔]",
     re.IGNORECASE,
 )
+_BANS = re.compile(r"\b(?:forbidden|prohibited|banned|not allowed|off[- ]limits)\b", re.IGNORECASE)
 _BOTH_WAYS = re.compile(
     r"\b(?:do['’]?s?|always|good)\W+(?:and\W+|vs\W+|or\W+)?(?:don|never|do not|bad)", re.I
 )
@@ -231,7 +232,7 @@ def _introduce(statements: list[_Statement], *, in_item: bool) -> tuple[list[_St
         if sentences and (_is_lead(last) or _POINTS_AHEAD.search(last)) and not _DEPENDS.match(last):
             return [*earlier, (" ".join(sentences), line)], (last,)
         return earlier, (text,)
-    return statements, (text,) if in_item or not is_sentence or _FORBIDS.search(text) else ()
+    return statements, (text,) if in_item or not is_sentence or _BANS.search(text) else ()
 
 
 def _is_lead(text: str) -> bool:

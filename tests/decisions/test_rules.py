@@ -56,6 +56,7 @@ def test_headings_and_lines(text):
         ),
         ("## Don'ts\n\n### Git\n\n- Push\n\n## Style\n\n- Tabs", ["Don'ts: Push", "Tabs"]),
         ("## Do's and Don'ts\n\n- Test", ["Test"]),
+        ("Do not shout.\n\n- Test", ["Do not shout.", "Test"]),
         ("We ship daily.\n\n- Test first", ["We ship daily.", "Test first"]),
     ],
 )

@@ -43,8 +43,9 @@ _ROLES = {
 }
 _ROLE = re.compile("|".join(f"(?P<{role.replace(' ', '_')}>{words})" for role, words in _ROLES.items()))
 _LABEL = re.compile(r"([^:：]{1,40})[:：]\s*")
+_DIRECTIVE = re.compile(r":::|!!! |\[!\w+\]\s*$|\[\[?_?toc_?\]|\{:", re.IGNORECASE)
 _PROSE_ROLES = {"decision", "proposal", "rationale", "rejection", "options", "context", "consequences"}
-_HEADING_KEYS = {"status", "date", "deciders", "authors", "supersedes", "superseded by"}
+_HEADING_KEYS = {"status", "date", "deciders", "authors", "supersedes", "superseded by", "decision"}
 # Deeper than any real heading, for a label that stands in for one.
 _LABEL_LEVEL = 7
 
@@ -135,10 +136,15 @@ def _paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
                 yield Block(
                     "row", [line.part(*cell.span(1)) for cell in re.finditer(r"\| *([^|]+)", line.text)]
                 )
-        elif not re.match(r":::|!!! |\[!\w+\]\s*$|\[\[?_?toc_?\]|\{:", line.text, re.IGNORECASE):
+        elif not _DIRECTIVE.match(line.text) and not (depth and _is_contents_entry(line)):
             rest.append(line)
     if rest:
         yield Block("item" if depth else "paragraph", rest, depth)
+
+
+def _is_contents_entry(line: Line) -> bool:
+    """A link within the page to a standard section. One to an option's section names that option."""
+    return any(link.target.startswith("#") for link in line.links) and role_of(line.text) is not None
 
 
 def _section(heading: Line, level: int) -> Section:
@@ -146,7 +152,8 @@ def _section(heading: Line, level: int) -> Section:
     text = " ".join(re.sub(r"\{#[^{}]*\}", "", heading.text).split())
     label, value = labelled(heading) or ("", heading)
     role = role_of(label)
-    if role and value.text and (role in _HEADING_KEYS or (role == "decision" and level > 1)):
+    # "# Status: how we report it" is a title.
+    if role in _HEADING_KEYS and value.text and (level > 1 or (role == "status" and " " not in value.text)):
         return Section(label, level, role, [Block("paragraph", [value])])
     return Section(text, level, role_of(text), [])
 

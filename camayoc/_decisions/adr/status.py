@@ -37,6 +37,7 @@ _THEN_SUPERSEDED = re.compile(
     rf"(?:\W*$| by\b(?!.*(?:§|\b(?:{IN_PART}|for|only|sections?|regarding)\b)))",
     re.IGNORECASE,
 )
+_ENDS_IN_PART = re.compile(rf"\b(?:{IN_PART})\s*(?:$|[).,;:—–])", re.IGNORECASE)
 _UNTICKED = re.compile(r"\s*(?:\[ \]|☐)")
 
 
@@ -95,7 +96,7 @@ def _read_line(line: Line) -> Status:
     if not words:
         return Status(next((value for emoji, value in _EMOJI.items() if emoji in raw), None), raw)
     first = words[0].lastgroup
-    if first == "partly" or (first == "superseded" and re.search(rf"\b(?:{IN_PART})\b", raw, re.IGNORECASE)):
+    if first == "partly" or (first == "superseded" and _ENDS_IN_PART.search(raw)):
         return Status("accepted", raw, True)
     if first == "accepted" and _THEN_SUPERSEDED.search(raw):
         return Status("superseded", raw)

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 _KIND = r"(?:(?:architectur(?:e|al)|any|design|technical) )?decisions? (?:record|log)|[a-z]?adr"
+_MOST_PREFIXES = 8
 _SEPARATOR = re.compile(r"\s*[:：]\s+|\s+[-–—|·]+\s+|\s*[—：]\s*")
 _ID = re.compile(
     rf"[\[(]?(?P<kind>(?:\w+-){{0,2}}(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+){{0,2}}"
@@ -71,7 +72,7 @@ def clean(heading: str, number: int | None, prefixes: set[str]) -> str | None:
     """The title proper, or None if nothing but boilerplate or a template's placeholder is there."""
     title = " ".join(_TAG.sub("", heading).split())
     numbered = False
-    while True:
+    for _ in range(_MOST_PREFIXES):
         first, *rest = _SEPARATOR.split(title, maxsplit=1)
         is_project = first.casefold() in prefixes or any(_is_boilerplate(r, number) for r in rest)
         if (after := _after_id(title, number, strict=numbered)) is not None:
@@ -79,7 +80,8 @@ def clean(heading: str, number: int | None, prefixes: set[str]) -> str | None:
         elif rest and (_LABEL.fullmatch(first) or (is_project and not numbered)):
             title = rest[0]
         else:
-            return None if _TEMPLATE.fullmatch(title) else title
+            break
+    return None if _TEMPLATE.fullmatch(title) else title
 
 
 def from_name(name: str) -> str:

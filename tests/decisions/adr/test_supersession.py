@@ -23,6 +23,7 @@ def links(collection):
         record(status="Superseded by:\n\n- [Queue](0002-queue.md)"),
         record(status="Superseded\n\n[Queue](0002-queue.md)"),
         record(status="Superseded by Use queues"),
+        record(status="Superseded by ADR 2, which partly keeps it"),
         record(status="[Superseded by ADR 2](0002-queue.md)"),
         record(status="Deprecated in favour of 0002-queue"),
         record(status="Superseded by [Queue](https://example.com/repo/blob/main/0002-queue.md)"),

@@ -36,7 +36,7 @@ def test_boilerplate_goes(one, heading):
             "ADR tooling",
             "2.0 release",
         ],
-        *["Record 5 metrics", "CIDR 16 blocks", "5G: not yet", "HDR10 support"],
+        *["Record 5 metrics", "CIDR 16 blocks", "5G: not yet", "HDR10 support", "Status: how we report it"],
     ],
 )
 def test_what_only_looks_like_it_stays(one, title):
