@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_ATTEMPTS = 3
+_ATTEMPTS = 4
 _DAMAGE = re.compile("corrupt|checksum|string store|IO error", re.I)
 
 
@@ -117,17 +117,16 @@ class GraphIndex:
 
     def _mending(self, read: Callable[[], T]) -> T:
         """Read, rebuilding if the files turn out to be damaged or vanish under us."""
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
             try:
+                # Not at the first retry: if another process has just rebuilt, we would undo each other.
+                if attempt == 2:
+                    self.erase()
                 return read()
             except (OSError, RuntimeError) as error:
                 if isinstance(error, RuntimeError) and not _DAMAGE.search(str(error)):
                     raise UnreadableError(f"The query cannot be run: {error}.") from None
                 cause = str(error)
-            try:
-                self.erase()
-            except OSError:
-                break
         raise UnreachableError(f"The graph index in {self._directory} could not be built: {cause}.")
 
     def _open(self, snapshot: Path) -> "ox.Store":

@@ -21,7 +21,7 @@ from camayoc._errors import BusyError, LimitError
 
 _IDLE_WORKERS = 2
 _LONGEST_POLL_SECONDS = 86_400
-_ERRORS = {error.__name__: error for error in (SyntaxError, OSError, ValueError)}
+_ERRORS = {"SyntaxError": SyntaxError, "OSError": OSError}
 
 
 class Pool:

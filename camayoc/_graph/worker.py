@@ -108,7 +108,7 @@ def _serve(memory_bytes: int) -> None:
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     while True:
         action, request = requests.get()
-        reply: tuple[str | None, object]
+        reply: tuple[str | None, Any]
         try:
             reply = None, _ACTIONS[action](**request)
         except (SyntaxError, OSError, RuntimeError, ValueError, MemoryError) as error:
