@@ -57,7 +57,7 @@ def _user_key() -> bytes:
         seed = from_base64(read_text(file).strip())
     except OSError as error:
         raise UnreadableError(
-            f"The signing key {file} cannot be made: {error.strerror}. Set CAMAYOC_KEY_FILE to a private place."
+            f"The signing key {file} cannot be made: {error.strerror}. Set CAMAYOC_KEY_FILE."
         ) from None
     except ValueError:
         seed = b""

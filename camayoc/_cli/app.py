@@ -22,7 +22,7 @@ _MODULES = {
     "records": ("Records", ["write", "why"]),
     "query": ("Records", ["query"]),
 }
-"""The modules here, each with its heading in the help and the commands of its `app`. One is loaded per run."""
+"""Each module here, with its heading in the help and the commands of its `app`. A run loads only one."""
 
 _HELP = """Memory for AI coding agents that can be trusted.
 

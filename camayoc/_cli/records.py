@@ -78,9 +78,8 @@ def _story(told: "Why") -> None:
     output.say("\nHistory, newest first")
     for version in told["history"]:
         who = f"{version['operation']} by {version['actor']} ({version['role']})"
-        output.say(
-            f"  tx:{version['tx']}  {version['time'][:19]}Z  {output.short(version['id'])}  {version['state']}  {who}"
-        )
+        when = f"tx:{version['tx']}  {version['time'][:19]}Z"
+        output.say(f"  {when}  {output.short(version['id'])}  {version['state']}  {who}")
         changed = [] if version["id"] == told["id"] else _content(version)
         output.fields([("reason", version["reason"]), *changed], indent="      ")
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from camayoc._gate.change import Step
 from camayoc._record import Description, Draft, Literal, Record, Tag, canonical
+from camayoc._record.draft import Values
 from camayoc._record.vocabulary import CAM, CHALLENGE, LABEL, RDF, mint
 
 _PROPOSAL = CAM + "proposal"
 
 
 class Proposal(NamedTuple):
-    """The held drafts, and the id of each record that they would end or overrule (`None` for a new subject)."""
+    """The held drafts, and the id of each record that they would end or overrule, by subject."""
 
     drafts: list[Draft]
     basis: dict[str, str | None]
@@ -28,7 +29,7 @@ def hold(steps: Sequence[Step], contested: Sequence[Record]) -> Draft:
     basis = {step.draft.iri: step.live.id if step.live else None for step in steps}
     basis |= {record.iri: record.id for record in contested}
     proposal = canonical.of_any({"drafts": [step.draft.as_json() for step in steps], "basis": basis})
-    properties = {
+    properties: dict[str, Values] = {
         LABEL: [Literal(steps[0].draft.headline[:200])],
         CAM + "contests": [record.iri for record in contested],
         CAM + "contestsRecord": [Literal(record.id) for record in contested],

@@ -1,4 +1,4 @@
-"""The gate. `admit` is the only caller of `Ledger.append`, and nothing turns any of its steps off."""
+"""The gate. `admit` alone adds to the ledger, and nothing turns any of its steps off."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,6 +10,7 @@ from camayoc._gate.change import Change, Receipt, Status, Step, Write, refuse_an
 from camayoc._gate.rulebook import Rulebook
 from camayoc._identity import Identity
 from camayoc._ledger import Ledger, Transaction
+from camayoc._ledger.appending import append
 from camayoc._record import Record, Writer
 
 
@@ -119,7 +120,7 @@ class Gate:
             purged=[],
             signer=signer,
         )
-        ledger.append(transaction, added, ended)
+        append(ledger, transaction, added, ended)
         for record in added:
             record.added = transaction.tx
         return transaction.tx, {record.iri: record for record in added}

@@ -59,7 +59,7 @@ class Rulebook:
         return dict.fromkeys(iri for shapes in self.sets.values() for iri in shapes.classes)
 
     @cached_property
-    def terms(self) -> frozenset[str]:
+    def vocabulary(self) -> frozenset[str]:
         """The classes, properties and shapes that the sets define."""
         defining = (RDF, RDFS, OWL, SH)
         triples = (triple for shapes in self.added for triple in shapes.triples)

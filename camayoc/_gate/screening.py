@@ -74,7 +74,7 @@ def _misplaced(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
     iri = draft.iri
     if not terms.is_iri(iri):
         yield Violation(iri, None, "iri", "Name the subject with an absolute IRI, such as <urn:example:d1>.")
-    if iri.startswith(_VOCABULARIES) or iri in rules.terms:
+    if iri.startswith(_VOCABULARIES) or iri in rules.vocabulary:
         advice = "This IRI is a term of the vocabulary. Give the record its own, such as <urn:example:d1>."
         yield Violation(iri, None, "vocabulary", advice)
     for subject, predicate, value in draft.triples:

@@ -11,7 +11,7 @@ from camayoc._store import Store
 
 
 class Version(TypedDict):
-    """One record of a subject, with the transaction that added it. `state` is live, ended, forgotten or purged."""
+    """A record, with the transaction that added it. `state` is live, ended, forgotten or purged."""
 
     id: str
     state: str

@@ -14,6 +14,7 @@ from camayoc._ledger import rows
 from camayoc._ledger.chain import GENESIS, Position, Transaction
 from camayoc._ledger.rows import LIVE, RECORD, TRANSACTION, Shelf
 from camayoc._record import Record
+from camayoc._record.vocabulary import TYPE
 
 _LAST = 2**62
 
@@ -27,7 +28,7 @@ class Delta(NamedTuple):
 
 
 class Ledger(ABC):
-    """Safe to share between threads. Only the gate may call `append`."""
+    """Safe to share between threads. Records are added by `appending`, which only the gate may import."""
 
     @abstractmethod
     def select(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
@@ -98,6 +99,12 @@ class Ledger(ABC):
             then = f"{linked} AND (ended = 0 OR ended > ?)) AND r.added <= ? ORDER BY r.seq"
             found = self._records(then, *values, as_of, as_of)
         return (r for r in found if any(o == target and predicate in (p, None) for _, p, o in r.triples))
+
+    def ever_of_class(self, of_class: str) -> Iterator[Record]:
+        """The records of a class, ended ones too; oldest first."""
+        typed = "WHERE r.seq IN (SELECT seq FROM links WHERE target = ? AND predicate = ?) ORDER BY r.seq"
+        found = self._records(typed, rows.link_key(of_class), rows.link_key(TYPE))
+        return (record for record in found if of_class in record.classes)
 
     def shelved(self, shelves: Collection[Shelf] = LIVE, as_of: int | None = None) -> Iterator[Record]:
         """The current records on these shelves, streamed."""
@@ -176,35 +183,6 @@ class Ledger(ABC):
                     removed.append(record_id)
             added.update(dict.fromkeys(transaction.added_ids))
         return Delta(head, self._on_planes(removed), self._on_planes(added))
-
-    def append(self, transaction: Transaction, added: Sequence[Record], ended: Sequence[Record]) -> None:
-        """Write a transaction with its records, inside `writing`."""
-        tx = transaction.tx
-        self.execute(
-            f"INSERT INTO transactions VALUES ({', '.join('?' * 15)})", [rows.from_transaction(transaction)]
-        )
-        if ended:
-            self._end(ended, tx)
-        first = self._first("SELECT coalesce(max(seq), 0) + 1 FROM records")[0]
-        self.execute(
-            "INSERT INTO records VALUES (?, ?, ?, ?, ?, NULL, ?, ?, ?)",
-            (
-                (seq, bytes.fromhex(r.id), rows.subject_key(r.iri), int(rows.shelf_of(r)), tx, r.signer, r.signature, r.body)
-                for seq, r in enumerate(added, first)
-            ),
-        )  # fmt: skip
-        links = ((*link, seq) for seq, record in enumerate(added, first) for link in rows.links_of(record))
-        self.execute("INSERT INTO links VALUES (?, ?, 0, ?)", links)
-
-    def _end(self, records: Sequence[Record], tx: int) -> None:
-        self.execute(
-            "UPDATE records SET ended = ? WHERE id = ?", ((tx, bytes.fromhex(r.id)) for r in records)
-        )
-        self.execute(
-            "UPDATE links SET ended = ? WHERE target = ? AND predicate = ? AND ended = 0"
-            " AND seq = (SELECT seq FROM records WHERE id = ?)",
-            ((tx, *link, bytes.fromhex(r.id)) for r in records if not r.purged for link in rows.links_of(r)),
-        )
 
     def _on_planes(self, record_ids: Iterable[str]) -> Iterator[Record]:
         for record_id in record_ids:

@@ -81,6 +81,11 @@ def to_record(row: Sequence[Any]) -> Record:
     return Record(row[0].hex(), *row[1:])
 
 
+def from_record(seq: int, record: Record, tx: int) -> tuple[Any, ...]:
+    looked_up_by = (bytes.fromhex(record.id), subject_key(record.iri), int(shelf_of(record)))
+    return (seq, *looked_up_by, tx, record.signer, record.signature, record.body)
+
+
 def to_transaction(row: Sequence[Any]) -> Transaction:
     tx, time, name, role, surface, operation, reason, salt, digest, added, ended, purged, *signed = row
     signer, hashed, signature = signed

@@ -101,7 +101,7 @@ class Store:
         raise NotFoundError(f"No subject, fact or record is named {ref!r}. Try `camayoc search`.")
 
     def resolve_live(self, ref: str) -> Record:
-        """As `resolve`, for acting on a record. An id that was since replaced does not stand for its successor."""
+        """As `resolve`, for acting on a record. An ended id does not stand for its successor."""
         record = self.resolve(ref)
         if record.purged or record.is_tombstone:
             raise NotFoundError(f"{ref!r} was forgotten.")

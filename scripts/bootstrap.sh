@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Install Camayoc into an environment of its own, make a store in the current folder, and prove its gate.
+# Arguments go to `camayoc bootstrap`. Safe to run again.
+# Exits 0 if proven, 1 if it could not be set up, 2 if a bad record was accepted, 3 with no verdict.
+set -uo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
+
+environment="${CAMAYOC_VENV:-$checkout/.venv}"
+# Editable, so that the command follows a `git pull` and only new dependencies need another install.
+wanted="$checkout $(cksum <"$checkout/pyproject.toml")"
+if [ "$(cat "$environment/.camayoc-installed" 2>/dev/null)" != "$wanted" ] ||
+    ! "$environment/bin/camayoc" --version >/dev/null 2>&1; then
+    echo "install: $environment" >&2
+    if ! install "$environment" --editable "$checkout"; then
+        echo "camayoc: could not be installed; the cause is above. CAMAYOC_VENV names another place for it." >&2
+        exit 1
+    fi
+    echo "$wanted" >"$environment/.camayoc-installed"
+fi
+
+"$environment/bin/camayoc" bootstrap "$@" || exit
+if [ "$(command -v camayoc)" != "$environment/bin/camayoc" ]; then
+    printf '\nTo have the command in this shell:\n  alias camayoc=%q\n' "$(printf %q "$environment/bin/camayoc")" >&2
+fi

@@ -1,0 +1,31 @@
+# Sourced by the other scripts: Python environments, made with uv if present, else with venv and pip.
+
+checkout="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
+
+find_python() {
+    local name
+    for name in python3 python3.14 python3.13 python3.12 python3.11 python; do
+        if "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            command -v "$name"
+            return
+        fi
+    done
+    return 1
+}
+
+# install FOLDER ARGUMENT...: make the environment if need be, and `pip install` into it.
+install() {
+    local folder="$1" python
+    shift
+    if command -v uv >/dev/null; then
+        "$folder/bin/python" -c '' 2>/dev/null ||
+            uv venv --quiet --clear --python "$(find_python || echo '>=3.11')" "$folder" || return
+        uv pip install --quiet --compile-bytecode --python "$folder/bin/python" "$@"
+    else
+        if ! "$folder/bin/python" -m pip --version >/dev/null 2>&1; then
+            python="$(find_python)" || { echo "Camayoc needs Python 3.11 or later." >&2; return 1; }
+            "$python" -m venv --clear "$folder" || return
+        fi
+        "$folder/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+    fi
+}
