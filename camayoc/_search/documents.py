@@ -14,8 +14,11 @@ _BREAKS = ("\n", ". ", "。", " ")
 
 
 class Section(NamedTuple):
+    """A heading is `written` if it is the author's, and not our name for a property."""
+
     heading: str
     paragraphs: list[str]
+    written: bool = False
 
 
 class Passage(NamedTuple):
@@ -54,11 +57,25 @@ class Document(NamedTuple):
     def paragraphs(self) -> list[str]:
         return [paragraph for section in self.sections for paragraph in section.paragraphs]
 
+    @property
+    def body(self) -> str:
+        """All that the author wrote below the title."""
+        return "\n".join(
+            [*(section.heading for section in self.sections if section.written), *self.paragraphs]
+        )
+
     def passages(self) -> Iterator[Passage]:
         """Each paragraph as written, a long one in pieces."""
-        for heading, paragraphs in self.sections:
+        for heading, paragraphs, _ in self.sections:
             for paragraph in paragraphs:
                 yield from (Passage(heading, piece) for piece in _pieces(paragraph))
+
+
+def is_decision(record: Description) -> bool:
+    """A subclass of `cam:Decision` is told by its `cam:chose`, so that no record's rows depend on another."""
+    classes = record.classes
+    is_users_class = not all(name.startswith(CAM) for name in classes)
+    return DECISION in classes or (is_users_class and bool(record.objects(CAM + "chose")))
 
 
 def summary(record: Description) -> str:
@@ -66,7 +83,7 @@ def summary(record: Description) -> str:
     if FACT in record.classes:
         return f"{record.text(CAM + 'key')} = {record.text(CAM + 'value')}"
     chose = record.text(CAM + "chose")
-    if DECISION in record.classes and chose != record.headline and record.text(CAM + "text") is None:
+    if is_decision(record) and chose != record.headline and record.text(CAM + "text") is None:
         return f"{record.headline}: {chose}"
     return record.headline
 
@@ -81,7 +98,7 @@ def _sections(text: str) -> list[Section]:
         lines = block.strip("\n").split("\n")
         start = 0
         while start < len(lines) and (heading := _HEADING.fullmatch(lines[start])):
-            sections.append(Section(heading[1], []))
+            sections.append(Section(heading[1], [], written=True))
             start += 1
         if paragraph := "\n".join(lines[start:]):
             sections[-1].paragraphs.append(paragraph)

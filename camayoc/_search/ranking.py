@@ -9,7 +9,6 @@ half the records hold, which in a store of one is every word. Changing `weigh` c
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import itemgetter
 from typing import NamedTuple
 
 from camayoc import _limits
@@ -17,18 +16,18 @@ from camayoc._errors import LimitError, UsageError
 from camayoc._search import words
 from camayoc._search.documents import Document, Passage
 
-_K1, _B = 1.2, 0.75
-_TITLE_WEIGHT = 3
-_USUAL_LENGTH = 150
-"""In keywords: about that of an architecture decision record."""
+_K1, _B = 1.6, 0.75
+_TITLE_WEIGHT = 2
+_USUAL_LENGTH = 100
+"""In keywords: about that of a short architecture decision record."""
 _SHORTEST_LENGTH = 50
 """Below this, being shorter earns nothing more."""
-_UNSEEN_DECISIONS = 10
-"""Rarity is counted as if the store also held this many decisions on other subjects."""
-_LEAST_RARITY = 0.15
+_SMALLEST_STORE = 16
+"""Rarity is counted as if a smaller store were filled up with decisions on other subjects."""
+_LEAST_RARITY = 0.05
 """What the commonest word weighs, as a share of an unknown one."""
-_LONE_WORD = 0.7
-"""The discount for sharing only one word of several, which is often chance."""
+_LONE_DISCOUNT, _LONE_CEILING = 0.7, 0.4
+"""Sharing only one word of several is often chance: it counts for less, and is never enough to settle."""
 
 Postings = Sequence[tuple[int, float]]
 """The documents that hold a term, each with the term's weight there."""
@@ -89,7 +88,7 @@ class Ranking:
 
     def hits(self) -> Iterator[Hit]:
         """Every document that shares a word with the query, best first."""
-        discount = _LONE_WORD if len(self._shares) > 1 else 1.0
+        discount, ceiling = (_LONE_DISCOUNT, _LONE_CEILING) if len(self._shares) > 1 else (1.0, math.inf)
         sums: dict[int, float] = {}
         scores: dict[int, float] = {}
         for term, share in self._shares.items():
@@ -98,23 +97,25 @@ class Ranking:
                     scores[key] = sums[key] = sums[key] + share * weight
                 else:
                     sums[key] = share * weight
-                    scores[key] = share * weight * discount
-        return map(Hit._make, sorted(scores.items(), key=itemgetter(1, 0), reverse=True))
+                    scores[key] = min(share * weight * discount, ceiling)
+        ranked = sorted(zip(scores.values(), sums.values(), scores, strict=True), reverse=True)
+        return (Hit(key, score) for score, _, key in ranked)
 
-    def passage(self, document: Document) -> Passage:
-        """The passage that holds most of the query; of equals, the first."""
+    def passage(self, document: Document, default: str) -> Passage:
+        """The passage that holds most of the query; of equals the first, and before all `default`'s."""
 
         def held(passage: Passage) -> float:
             found = set(words.keywords(passage.text))
             return math.fsum(self._shares[term] for term in found if term in self._shares)
 
-        return max(document.passages(), key=held, default=Passage("", document.title))
+        fallback = next(Document.of_text(default).passages())
+        return max((fallback, *document.passages()), key=held)
 
 
 def weigh(document: Document) -> dict[str, float]:
     """The weight of each keyword in a document, before its rarity is known."""
     title = words.keywords(document.title)
-    body = words.keywords("\n".join(document.paragraphs))
+    body = words.keywords(document.body)
     length = max(len(title) + len(body), _SHORTEST_LENGTH)
     damping = _K1 * (1 - _B + _B * length / _USUAL_LENGTH)
     counts = Counter(body + title * _TITLE_WEIGHT)
@@ -123,6 +124,6 @@ def weigh(document: Document) -> dict[str, float]:
 
 def _rarity(holders: int, size: int) -> float:
     def idf(count: int) -> float:
-        return math.log((size + _UNSEEN_DECISIONS + 1) / (count + 0.5))
+        return math.log((max(size, _SMALLEST_STORE) - count + 0.5) / (count + 0.5))
 
     return max(idf(holders), _LEAST_RARITY * idf(0))

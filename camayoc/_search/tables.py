@@ -7,7 +7,7 @@ from camayoc._ledger import GENESIS, Delta, Position
 from camayoc._record import Record
 from camayoc._record.vocabulary import CAM, CHALLENGE, DECISION, SUPERSEDES, local_name
 from camayoc._search import words
-from camayoc._search.documents import Document
+from camayoc._search.documents import Document, is_decision
 from camayoc._search.ranking import weigh
 
 FORMAT = f"1, Unicode {unicodedata.unidata_version}"
@@ -56,12 +56,15 @@ def apply(db: sqlite3.Connection, delta: Delta) -> None:
 
 
 def _add(db: sqlite3.Connection, record: Record) -> None:
-    trusted, classes = record.trusted, record.classes
-    names = " ".join(f"{iri} {local_name(iri).lower()}" for iri in classes)
+    trusted, classes = record.trusted, set(record.classes)
+    if is_decision(record):
+        classes.add(DECISION)
+    names = " ".join(f"{iri} {local_name(iri).lower()}" for iri in sorted(classes))
     literals = Document.of_literals(record).paragraphs
     # Folding leaves no line break, so no substring can span two literals.
     folded = "\n".join(map(words.fold, literals))
-    row = (record.iri, f" {names} ", trusted, record.added, record.text(CAM + "status"), folded)
+    status = (record.text(CAM + "status") or "").strip().lower() or None
+    row = (record.iri, f" {names} ", trusted, record.added, status, folded)
     key = db.execute(
         "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (bytes.fromhex(record.id), *row)
     ).lastrowid
@@ -74,7 +77,8 @@ def _add(db: sqlite3.Connection, record: Record) -> None:
         db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", postings)
         db.execute("INSERT INTO decisions VALUES (?, ?, ?)", (key, trusted, " ".join(weights)))
         _count(db, trusted, +1)
-    if trusted:
+    # The rule of `Standing`, kept here so that a search can rank by it.
+    if trusted and status != "rejected":
         for target in set(record.links(SUPERSEDES)) - {record.iri}:
             db.execute("INSERT INTO overrulings VALUES (?, ?)", (key, target))
 
