@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _ATTEMPTS = 4
-_DAMAGE = re.compile("corrupt|checksum|string store|IO error", re.I)
 
 
 class GraphIndex:
@@ -117,14 +116,13 @@ class GraphIndex:
 
     def _mending(self, read: Callable[[], T]) -> T:
         """Read, rebuilding if the files turn out to be damaged or vanish under us."""
-        for attempt in range(_ATTEMPTS):
+        from camayoc._graph.snapshots import is_damage
+
+        for _ in range(_ATTEMPTS):
             try:
-                # Not at the first retry: if another process has just rebuilt, we would undo each other.
-                if attempt == 2:
-                    self.erase()
                 return read()
             except (OSError, RuntimeError) as error:
-                if isinstance(error, RuntimeError) and not _DAMAGE.search(str(error)):
+                if not is_damage(error):
                     raise UnreadableError(f"The query cannot be run: {error}.") from None
                 cause = str(error)
         raise UnreachableError(f"The graph index in {self._directory} could not be built: {cause}.")

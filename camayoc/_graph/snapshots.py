@@ -7,9 +7,10 @@ its *pin*: no query delays a catch-up, and a crash leaves nothing but a folder t
 
 import json
 import os
+import re
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from camayoc._ledger import Ledger, Position
 from camayoc._locks import locked
 
 _PIN = "pin"
+_DAMAGE = re.compile("corrupt|checksum|string store|IO error", re.I)
 
 
 class Snapshots:
@@ -35,12 +37,16 @@ class Snapshots:
 
     @contextmanager
     def current(self) -> Iterator[Path]:
-        """A store at the ledger's head. While this is open, only a rebuild deletes it."""
+        """A store at the ledger's head. While this is open, only a purge or damage deletes it.
+
+        If it proves damaged, it is deleted before the error goes on, so that another try rebuilds it.
+        """
         with ExitStack() as pins:
-            with self._locked(), self._ledger.reading():
+            with self._locked(), self._ledger.reading(), _on_damage(self._erase):
                 snapshot = self._catch_up()
                 pins.enter_context(locked(snapshot / _PIN, shared=True))
-            yield snapshot
+            with _on_damage(lambda: self._discard(snapshot)):
+                yield snapshot
 
     @contextmanager
     def past(self, tx: int) -> Iterator[Path]:
@@ -63,13 +69,12 @@ class Snapshots:
     def _catch_up(self) -> Path:
         head, edition = self._ledger.head(), self._dataset.edition()
         base, position, base_edition = self._published()
-        change = None
-        if base and base_edition == edition:
-            if position == head:
-                return base
-            change = self._dataset.since(position)
+        if base and (position, base_edition) == (head, edition):
+            return base
+        change = self._dataset.since(position) if base else None
         if change is None:
             self._erase()
+        if change is None or base_edition != edition:
             base, change = None, self._dataset.whole()
         snapshot = self._new_folder()
         if base:
@@ -102,6 +107,12 @@ class Snapshots:
                 with suppress(BusyError, FileNotFoundError), locked(folder / _PIN, wait=0):
                     shutil.rmtree(folder)
 
+    def _discard(self, snapshot: Path) -> None:
+        with self._locked():
+            # Otherwise another process has replaced it, and to erase its work would make it erase ours.
+            if self._published()[0] == snapshot:
+                self._erase()
+
     def _erase(self) -> None:
         self._manifest.unlink(missing_ok=True)
         for folder in self._folders():
@@ -117,6 +128,21 @@ class Snapshots:
         self._directory.mkdir(parents=True, exist_ok=True)
         with locked(self._directory / "lock"):
             yield
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether an error of Oxigraph's is about the files, and not about the query."""
+    return isinstance(error, OSError) or _DAMAGE.search(str(error)) is not None
+
+
+@contextmanager
+def _on_damage(mend: Callable[[], None]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        if is_damage(error):
+            mend()
+        raise
 
 
 def _apply(change: Change, snapshot: Path) -> None:

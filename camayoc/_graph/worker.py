@@ -89,7 +89,7 @@ def _parse(query: str, prefixes: dict[str, str]) -> None:
 
 
 _open = lru_cache(maxsize=1)(ox.Store.read_only)
-_ACTIONS: dict[str, Callable[..., object]] = {"run": _run, "parse": _parse}
+_ACTIONS: dict[str, Callable[..., Any]] = {"run": _run, "parse": _parse}
 
 
 def _listen(requests: SimpleQueue[Any]) -> None:

@@ -3,6 +3,7 @@ import pytest
 from camayoc import _clock
 from camayoc._graph import GraphIndex
 from camayoc._ledger import Actor, SqliteLedger, Transaction
+from camayoc._ledger.appending import append
 from camayoc._record import Draft, Record, Writer, syntax
 from camayoc._record.signing import Signer, new_seed
 
@@ -47,7 +48,7 @@ class Bench:
                 purged=purged,
                 signer=self._signer,
             )
-            ledger.append(transaction, [record], [old] if old else [])
+            append(ledger, transaction, [record], [old] if old else [])
             ledger.execute(
                 "UPDATE records SET body = NULL WHERE id = ?", [(bytes.fromhex(i),) for i in purged]
             )

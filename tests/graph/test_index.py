@@ -113,6 +113,16 @@ def test_damaged_files_are_rebuilt(bench, pattern, damage):
     assert bench.labels() == ["a label too long to be inlined"]
 
 
+def test_a_lost_tail_of_the_list_of_tables_is_noticed(bench):
+    bench.write("a", 'rdfs:label "one"')
+    expected = set(bench.index.select(EVERYTHING))
+    for tenths in range(1, 10):
+        bench.index.close()
+        [manifest] = bench.directory.rglob("MANIFEST*")
+        manifest.write_bytes(manifest.read_bytes()[: manifest.stat().st_size * tenths // 10])
+        assert set(bench.index.select(EVERYTHING)) == expected
+
+
 def test_deleting_the_index_under_an_open_handle_loses_nothing(bench):
     bench.write("a", 'rdfs:label "one"')
     assert bench.labels() == ["one"]

@@ -28,6 +28,8 @@ def test_it_stays_as_it_was_until_closed(bench):
     for label in ("new", "newer"):
         bench.write("a", f'rdfs:label "{label}"')
         assert bench.labels() == [label]
+    bench.write("shapes", "", of_class="cam:ShapeSet")
+    assert bench.labels() == ["newer"]
     assert graph.value(A, RDFS.label) == Literal("old")
     assert sum(file.name == "CURRENT" for file in bench.files()) == 2
     graph.close()
