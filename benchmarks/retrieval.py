@@ -61,7 +61,7 @@ def quality(data, scratch):
     for label, right in (("as labelled", "expect"), ("in force only", "in_force")):
         for top, target in BASELINE.items():
             count = hits(decided, right, top)
-            met &= round(count / len(decided), 2) >= target
+            met &= count / len(decided) >= target
             print(
                 f"top-{top}, {label}: {count / len(decided):.2f} ({count}/{len(decided)}; baseline {target})"
             )

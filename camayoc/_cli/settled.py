@@ -86,13 +86,14 @@ def _details(match: Match, places: dict[str, str]) -> list[tuple[str, object]]:
         match["by"] and f"by {match['by']}",
         match["date"] and f"on {match['date']}",
     )
+    chose = _cut(match["chose"])
     return [
         ("lead", "Inferred and not yet reviewed." if is_lead else None),
         ("status", _WARNINGS.get(match["status"] or "", None if is_lead else match["status"])),
         ("replaced by", successor and places.get(successor, successor)),
         ("reached via", via and f"{places.get(via, via)}, which was overruled"),
-        ("chose", None if match["chose"] == match["title"] else _cut(match["chose"])),
-        ("passage", None if match["passage"] in _cut(match["chose"]) else said),
+        ("chose", None if match["chose"] == match["title"] else chose.replace("\n\n", "\n")),
+        ("passage", None if match["passage"] in chose else said),
         ("known", " ".join(filter(None, known))),
         ("source", match["source"]),
         ("ref", output.short(match["id"]) or match["iri"]),

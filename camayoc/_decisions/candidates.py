@@ -117,14 +117,14 @@ class Candidates:
         """Best first and each once, with at most one overruled decision for each that is in force."""
         shown: dict[str, Candidate] = {}
         explained: set[str] = set()
-        for key, score in ranking.hits():
+        for key, score, lone in ranking.hits():
             found = self._found(key)
             latest = self._latest(found) if isinstance(found, Record) else found
             overruled = latest.iri != found.iri
             if latest.iri not in shown:
                 lapsed = isinstance(latest, Record) and self._standing.describe(latest)["status"] in _LAPSED
-                # A lead's words must not settle anything by way of the decision that overruled it.
-                may_decide = not lapsed and (trusted or not overruled)
+                # One shared word is often chance, and a lead must not settle by way of its successor.
+                may_decide = not (lapsed or lone) and (trusted or not overruled)
                 via = found.iri if overruled else None
                 shown[latest.iri] = Candidate(latest, score, may_decide, lapsed, via)
                 yield shown[latest.iri]

@@ -4,12 +4,12 @@ from typing import NotRequired, TypedDict
 
 from camayoc._record import Record
 from camayoc._search import words
-from camayoc._search.documents import Document, summary
+from camayoc._search.documents import PASSAGE_CHARACTERS, Document, summary
 from camayoc._search.snapshot import Snapshot
 
 
 class FoundRecord(TypedDict):
-    """`passage` quotes the match when it lies outside `text`."""
+    """`passage` quotes the match when it lies outside the opening of `text`."""
 
     iri: str
     kind: str
@@ -72,7 +72,8 @@ def _describe(record: Record, status: str | None, folded: str) -> FoundRecord:
     match = FoundRecord(iri=record.iri, kind=kind, text=text, provenance=record.provenance, id=record.id)
     if status:
         match["status"] = status
-    if folded and (passage := _quote(record, text, folded)) != text:
+    opening = text[:PASSAGE_CHARACTERS]
+    if folded and (passage := _quote(record, opening, folded)) != opening:
         match["passage"] = passage
     return match
 

@@ -26,16 +26,17 @@ _SMALLEST_STORE = 16
 """Rarity is counted as if a smaller store were filled up with decisions on other subjects."""
 _LEAST_RARITY = 0.05
 """What the commonest word weighs, as a share of an unknown one."""
-_LONE_DISCOUNT, _LONE_CEILING = 0.7, 0.4
-"""Sharing only one word of several is often chance: it counts for less, and is never enough to settle."""
 
 Postings = Sequence[tuple[int, float]]
 """The documents that hold a term, each with the term's weight there."""
 
 
 class Hit(NamedTuple):
+    """`lone` says that the document holds only one of the query's several words."""
+
     key: int
     score: float
+    lone: bool
 
 
 class Corpus(NamedTuple):
@@ -88,18 +89,18 @@ class Ranking:
 
     def hits(self) -> Iterator[Hit]:
         """Every document that shares a word with the query, best first."""
-        discount, ceiling = (_LONE_DISCOUNT, _LONE_CEILING) if len(self._shares) > 1 else (1.0, math.inf)
-        sums: dict[int, float] = {}
         scores: dict[int, float] = {}
+        repeated: set[int] = set()
         for term, share in self._shares.items():
             for key, weight in self._corpus.postings[term]:
-                if key in sums:
-                    scores[key] = sums[key] = sums[key] + share * weight
+                if key in scores:
+                    scores[key] += share * weight
+                    repeated.add(key)
                 else:
-                    sums[key] = share * weight
-                    scores[key] = min(share * weight * discount, ceiling)
-        ranked = sorted(zip(scores.values(), sums.values(), scores, strict=True), reverse=True)
-        return (Hit(key, score) for score, _, key in ranked)
+                    scores[key] = share * weight
+        several = len(self._shares) > 1
+        ranked = sorted(zip(scores.values(), scores, strict=True), reverse=True)
+        return (Hit(key, score, several and key not in repeated) for score, key in ranked)
 
     def passage(self, document: Document, default: str) -> Passage:
         """The passage that holds most of the query; of equals the first, and before all `default`'s."""

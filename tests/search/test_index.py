@@ -87,7 +87,7 @@ def test_catching_up_equals_rebuilding(shelves, tmp_path):
     def state(index):
         def scores(snapshot):
             corpora = (snapshot.decisions(Query("red green"), trusted=side) for side in (True, False))
-            return [(c.size, {snapshot.record(k).id: s for k, s in Ranking(c).hits()}) for c in corpora]
+            return [(c.size, {snapshot.record(k).id: s for k, s, _ in Ranking(c).hits()}) for c in corpora]
 
         return index.read(scores), index.search("red", limit=99), index.search(None, limit=99)
 
