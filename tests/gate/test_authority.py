@@ -1,0 +1,104 @@
+import unicodedata
+
+import pytest
+
+from camayoc import ForbiddenError, Memory, RefusedError
+
+
+def decision(name, choice, tag="declared", more=""):
+    said = f'cam:provenance "{tag}" ; cam:declaredBy "ryu"'
+    return f'<urn:example:{name}> a cam:Decision ; cam:chose "{choice}" ; {said} ; {more} .'
+
+
+def in_force(memory):
+    return sorted(found["chose"] for found in memory.decisions.list())
+
+
+def test_the_tag_alone_chooses_the_plane(memory):
+    memory.write(decision("a", "trusted") + decision("b", "guess", "inferred"))
+    assert [plane["records"] for plane in memory.planes()] == [1, 1]
+    trusted = memory.query("SELECT ?c { ?d cam:chose ?c }").as_json()["results"]["bindings"]
+    leads = memory.query("SELECT ?c { GRAPH plane:inferred { ?d cam:chose ?c } }").as_json()["results"][
+        "bindings"
+    ]
+    assert [[row["c"]["value"] for row in rows] for rows in (trusted, leads)] == [["trusted"], ["guess"]]
+    assert in_force(memory) == ["trusted"]
+
+
+def test_a_correction_ends_the_previous_record_and_inherits_its_envelope(memory):
+    memory.write(decision("a", "one"), scope="db", consent="private")
+    memory.write(decision("a", "two"))
+    told = memory.why("urn:example:a")
+    assert [version["state"] for version in told["history"]] == ["live", "ended"]
+    assert (told["scope"], told["consent"], told["text"]) == ("db", "private", "two")
+
+
+def test_saying_it_again_is_unchanged_even_in_another_normal_form(memory):
+    first = memory.decisions.decide("café", provenance="declared")
+    again = memory.decisions.decide(unicodedata.normalize("NFD", "café"), provenance="declared")
+    assert again == {**first, "status": "unchanged"}
+    assert in_force(memory) == ["café"]
+    assert memory.decisions.decide("café", provenance="declared", consent="public")["status"] == "recorded"
+
+
+@pytest.mark.parametrize(
+    ("writer", "turtle"),
+    [
+        ("memory", decision("a", "guess", "inferred")),
+        ("memory", decision("b", "guess", "inferred", "cam:supersedes <urn:example:a>")),
+        ("agent", decision("a", "mine")),
+        ("agent", decision("b", "mine", more="cam:supersedes <urn:example:a>")),
+    ],
+)
+def test_what_a_writer_may_not_end_becomes_one_challenge_that_holds_the_batch(
+    memory, request, writer, turtle
+):
+    memory.write(decision("a", "settled"))
+    handle = request.getfixturevalue(writer)
+    first, again = (handle.write(turtle + decision("c", "rider")) for _ in range(2))
+    assert (first["status"], first["recorded"], first["held"]) == ("challenge", 0, 2)
+    assert (again["challenge"], again["tx"]) == (first["challenge"], None)
+    assert in_force(memory) == ["settled"]
+    assert memory.status()["to_review"] == 1
+
+
+def test_an_invalid_proposal_is_refused_and_not_held(memory, agent):
+    memory.write(decision("a", "settled"))
+    with pytest.raises(RefusedError):
+        agent.write(decision("a", " "))
+
+
+def test_an_agent_may_correct_and_overrule_an_agents_record(memory, agent):
+    agent.write(decision("a", "one"))
+    with Memory(agent="other") as other:
+        assert other.write(decision("a", "two"))["status"] == "recorded"
+        other.decisions.decide(
+            "three", supersedes="urn:example:a", provenance="observed", evidence="Makefile"
+        )
+    assert in_force(memory) == ["three"]
+
+
+def test_an_agent_cannot_lay_a_link_for_a_future_record(agent):
+    with pytest.raises(RefusedError, match="not a live record"):
+        agent.write(decision("b", "trap", more="cam:supersedes <urn:example:future>"))
+
+
+def test_a_lead_written_first_overrules_nothing(memory):
+    memory.write(decision("b", "guess", "inferred", "cam:supersedes <urn:example:a>"))
+    memory.write(decision("a", "settled"))
+    assert in_force(memory) == ["settled"]
+
+
+def test_only_the_owner_is_the_default_speaker(memory, agent):
+    assert memory.why(memory.decisions.decide("x", provenance="declared")["iri"])["by"] == "ryu"
+    with pytest.raises(RefusedError, match="declaredBy"):
+        agent.decisions.decide("y", provenance="declared")
+
+
+def test_an_agent_may_not_import_or_read_the_past(memory, agent, project):
+    memory.write(decision("a", "one"))
+    (project / "CLAUDE.md").write_text("- Use tabs.\n")
+    with pytest.raises(ForbiddenError):
+        agent.decisions.import_rules("CLAUDE.md")
+    with pytest.raises(ForbiddenError):
+        agent.decisions.list(as_of="tx:1")

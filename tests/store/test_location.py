@@ -1,0 +1,70 @@
+import subprocess
+
+import pytest
+
+from camayoc import Memory, NotFoundError, UnreachableError, UnreadableError, UsageError
+from camayoc._identity import key_file
+
+
+def git(*arguments):
+    return subprocess.run(["git", *arguments], check=True, capture_output=True, text=True).stdout
+
+
+def test_the_store_is_named_else_in_the_environment_else_upwards(memory, project, tmp_path, monkeypatch):
+    (project / "a" / "b").mkdir(parents=True)
+    monkeypatch.chdir(project / "a" / "b")
+    assert Memory().path == memory.path
+    monkeypatch.setenv("CAMAYOC_STORE", str(tmp_path / "other"))
+    assert Memory.init().path == tmp_path / "other"
+    assert Memory(project).path == memory.path
+
+
+def test_git_tracks_the_settings_alone_and_a_worktree_finds_the_main_store(memory, tmp_path, monkeypatch):
+    memory.search("anything")
+    git("init", "-q")
+    git("add", ".")
+    assert git("ls-files").split() == [".camayoc/.gitignore", ".camayoc/camayoc.toml"]
+    git("commit", "-qm", "Start")
+    git("worktree", "add", "-q", str(tmp_path / "tree"))
+    (tmp_path / "tree" / "src").mkdir()
+    monkeypatch.chdir(tmp_path / "tree" / "src")
+    assert Memory().path.resolve() == memory.path.resolve()
+
+
+def test_a_missing_store_is_not_made_by_opening_it(project):
+    with pytest.raises(UnreachableError, match="bootstrap"):
+        Memory()
+    assert not list(project.iterdir())
+
+
+def test_a_second_init_changes_nothing(memory):
+    (memory.path / "camayoc.toml").write_text("# mine\n")
+    before = memory.status()
+    assert Memory.init().status() == before
+    assert (memory.path / "camayoc.toml").read_text() == "# mine\n"
+
+
+def test_the_key_is_private_and_outside_the_store(memory):
+    assert key_file().stat().st_mode & 0o777 == 0o600
+    assert not key_file().is_relative_to(memory.path)
+    key_file().write_text("not a key")
+    with pytest.raises(UnreadableError, match="not a signing key"):
+        Memory().decisions.decide("x", provenance="inferred")
+
+
+def test_a_ref_is_an_iri_an_id_or_its_short_form(memory):
+    write = memory.decisions.decide("x", provenance="declared")
+    for ref in (write["iri"], f"<{write['iri']}>", write["id"], write["id"][:12].upper()):
+        assert memory.why(ref)["id"] == write["id"]
+    with pytest.raises(NotFoundError):
+        memory.why("urn:example:nothing")
+
+
+def test_a_time_is_a_date_an_instant_or_a_transaction(memory):
+    write = memory.decisions.decide("x", provenance="declared")
+    time = memory.why(write["iri"])["time"]
+    memory.decisions.decide("y", provenance="declared")
+    counts = {"2000-01-01": 0, "tx:1": 0, "TX:2": 1, time: 1, time[:10]: 2, "2999-01-01T00:00+14:00": 2}
+    assert {when: len(memory.decisions.list(as_of=when)) for when in counts} == counts
+    with pytest.raises(UsageError):
+        memory.decisions.list(as_of="03/04/2026")
