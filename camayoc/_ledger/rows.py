@@ -7,6 +7,7 @@ the chain say. They hold digests instead of IRIs, so only a body or a reason eve
 import hashlib
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 from camayoc._ledger.chain import Actor, Transaction
@@ -67,6 +68,7 @@ def subject_key(iri: str) -> bytes:
     return hashlib.sha256(iri.encode(errors="surrogatepass")).digest()[:16]
 
 
+@lru_cache(maxsize=1024)
 def link_key(iri: str) -> int:
     """Short enough to collide, so whoever follows a link checks the record that it leads to."""
     return int.from_bytes(subject_key(iri)[:6], signed=True)

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,17 +27,20 @@ class SqliteLedger(Ledger):
         self.file = file
         self._lock_file = file.with_suffix(".lock")
         self._session = _Session()
-        found = self.meta("format") or ""
-        if not found.isdecimal() or int(found) > rows.FORMAT:
+        has_meta = self._first("SELECT 1 FROM pragma_table_info('meta') WHERE name = 'value'")
+        found = (has_meta and self.meta("format")) or ""
+        if not found.isdecimal():
+            raise self._damaged("it names no format")
+        if int(found) > rows.FORMAT:
             raise UnreachableError(
-                f"{file} has format {found or 'unknown'}, and this Camayoc reads format {rows.FORMAT}. "
+                f"{file} has format {found}, and this Camayoc reads format {rows.FORMAT}. "
                 "Upgrade Camayoc to open this newer store."
             )
 
     @staticmethod
     def create(file: Path, store_id: str | None = None) -> None:
         """Make an empty ledger unless there is one. It appears whole or not at all."""
-        with locked(file.with_suffix(".lock")):
+        with _write_lock(file.with_suffix(".lock")):
             if file.exists():
                 return
             draft = file.with_suffix(".sqlite-new")
@@ -84,7 +87,7 @@ class SqliteLedger(Ledger):
             yield
             return
         # SQLite's own waiting writers back off for up to 100 ms at a time, and can starve.
-        with locked(self._lock_file), self._transaction("BEGIN IMMEDIATE"):
+        with _write_lock(self._lock_file), self._transaction("BEGIN IMMEDIATE"):
             session.writing = True
             try:
                 yield
@@ -129,6 +132,26 @@ class SqliteLedger(Ledger):
         return self._session.connection
 
     def _failure(self, error: sqlite3.Error) -> UnreachableError:
-        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+        name = getattr(error, "sqlite_errorname", "")
+        if name.startswith("SQLITE_BUSY"):
             return BusyError(f"Another program has locked the ledger {self.file}. Try again.")
+        if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            return self._damaged(str(error))
         return UnreachableError(f"The ledger {self.file} could not be read or written: {error}.")
+
+    def _damaged(self, sign: str) -> UnreachableError:
+        return UnreachableError(
+            f"{self.file} is damaged, or is not a ledger: {sign}. "
+            "Restore it from a backup, or move it away and run `camayoc bootstrap` to start afresh."
+        )
+
+
+def _write_lock(file: Path) -> ExitStack:
+    held = ExitStack()
+    try:
+        held.enter_context(locked(file))
+    except OSError as error:
+        raise UnreachableError(
+            f"The lock {file} cannot be taken: {error.strerror}. Check that you may write to the store."
+        ) from None
+    return held
