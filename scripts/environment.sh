@@ -17,6 +17,11 @@ find_python() {
 install() {
     local folder="$1" python
     shift
+    # A broken environment is emptied and made again, and that must never happen to any other folder.
+    if [ ! -e "$folder/pyvenv.cfg" ] && [ -n "$(ls -A "$folder" 2>/dev/null)" ]; then
+        echo "$folder is not a Python environment, and is not empty." >&2
+        return 1
+    fi
     if command -v uv >/dev/null; then
         "$folder/bin/python" -c '' 2>/dev/null ||
             uv venv --quiet --clear --python "$(find_python || echo '>=3.11')" "$folder" || return
