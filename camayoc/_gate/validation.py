@@ -27,6 +27,15 @@ def judge_store(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[
     return [*judge_change(steps, rules, ledger), *judge_alone(kept, rules, engines.fastest)]
 
 
+def judge_all(ledger: Ledger, rules: Rulebook, engine: engines.Engine) -> Iterator[Violation]:
+    """Every live trusted record under every set, and every lead under the core."""
+    yield from judge_alone(ledger.shelved(), rules, engine)
+    for shapes in rules.added:
+        data = "".join(record.scoped_ntriples(record.id) for record in ledger.shelved([Shelf.TRUSTED]))
+        for finding in shapes.validate(rules.axioms + data, engine):
+            yield explain(finding, terms.text_of(finding.focus), shapes)
+
+
 def judge_alone(
     records: Iterable[Description], rules: Rulebook, engine: engines.Engine
 ) -> Iterator[Violation]:
