@@ -16,10 +16,15 @@ if TYPE_CHECKING:
     import rdflib
 
     from camayoc._decisions.decisions import Decisions
+    from camayoc._governance.corrections import Ended, Undone
+    from camayoc._governance.purge import Purged
+    from camayoc._governance.review import Pending, Promoted
     from camayoc._graph import Results
+    from camayoc._history.log import Entry
     from camayoc._history.why import Why
     from camayoc._proof import Proof
     from camayoc._search import Found
+    from camayoc._shapes import Shapes
     from camayoc._store.writing import Written
 
 
@@ -68,6 +73,12 @@ class Memory:
 
         return Decisions(self._store)
 
+    @cached_property
+    def shapes(self) -> Shapes:
+        from camayoc._shapes import Shapes
+
+        return Shapes(self._store)
+
     # The gate
 
     def prove(self) -> Proof:
@@ -111,7 +122,58 @@ class Memory:
         format = format or syntax_of(os.fspath(file))
         return self.write(read_text(file), format=format, dry_run=dry_run, scope=scope, consent=consent)
 
+    # Governing, which is the owner's alone
+
+    def review(self, *, limit: int | None = None) -> list[Pending]:
+        """The challenges and leads, each beside the trusted record that it contests or resembles."""
+        from camayoc._governance.review import review
+
+        return review(self._store, limit)
+
+    def promote(self, *refs: str, reason: str) -> Promoted:
+        """Vouch for leads, or carry out challenges; all or nothing."""
+        from camayoc._governance.review import promote
+
+        return promote(self._store, refs, reason)
+
+    def reject(self, *refs: str, reason: str) -> Ended:
+        """End leads or challenges; all or nothing."""
+        from camayoc._governance.review import reject
+
+        return reject(self._store, refs, reason)
+
+    def forget(self, ref: str, *, reason: str | None = None) -> Ended:
+        """End a live record. It stays in history."""
+        from camayoc._governance.corrections import forget
+
+        return forget(self._store, ref, reason)
+
+    def undo(self, tx: int | str | None = None) -> Undone:
+        """Write back what a transaction replaced; by default your own latest change that still stands."""
+        from camayoc._governance.corrections import undo
+
+        return undo(self._store, tx)
+
+    def purge(self, ref: str, *, reason: str | None = None, dry_run: bool = False) -> Purged:
+        """Erase a subject and all its history, for good. A dry run says what that would take."""
+        from camayoc._governance.purge import purge
+
+        return purge(self._store, ref, reason, dry_run=dry_run)
+
     # Reading
+
+    def log(
+        self,
+        *,
+        since: str | None = None,
+        actor: str | None = None,
+        ref: str | None = None,
+        limit: int | None = None,
+    ) -> list[Entry]:
+        """The transactions, newest first."""
+        from camayoc._history.log import log
+
+        return log(self._store, since=since, actor=actor, ref=ref, limit=limit)
 
     def search(self, text: str | None = None, *, kind: str | None = None, limit: int = 20) -> Found:
         """The live records that hold this text, leads included."""

@@ -21,6 +21,10 @@ _MODULES = {
     "importing": ("Bring in", ["import"]),
     "records": ("Records", ["write", "why"]),
     "query": ("Records", ["query"]),
+    "governance": ("Govern", ["review", "promote", "reject", "forget", "undo", "purge"]),
+    "shapes": ("Govern", ["shapes"]),
+    "log": ("Audit", ["log"]),
+    "audit": ("Audit", ["audit", "checkpoint", "export", "backup", "restore"]),
 }
 """Each module here, with its heading in the help and the commands of its `app`. A run loads only one."""
 

@@ -13,29 +13,42 @@ from camayoc._record.vocabulary import BOUND_TO, CAM, SUPERSEDES, TYPE, URN, sho
 
 
 class Operation(NamedTuple):
-    """Whether agents may do it, and which reserved classes its drafts may have."""
+    """Whether agents may do it, and which reserved classes its drafts may have.
+
+    One that `overrides` is never held as a challenge. A `routine` one is not a change that `undo` takes back.
+    """
 
     for_agents: bool = False
     makes: tuple[str, ...] = ()
+    overrides: bool = False
+    routine: bool = False
 
 
 OPERATIONS = {
     # An agent may set a store up, since `init` can only load the shipped core.
-    "init": Operation(for_agents=True, makes=("ShapeSet",)),
-    "prove": Operation(for_agents=True),
+    "init": Operation(for_agents=True, makes=("ShapeSet",), overrides=True, routine=True),
+    "prove": Operation(for_agents=True, routine=True),
     "write": Operation(for_agents=True),
     "decide": Operation(for_agents=True),
     "import adr": Operation(),
     "import rules": Operation(),
     "forget": Operation(),
+    "promote": Operation(),
+    "reject": Operation(),
+    "purge": Operation(),
+    "undo": Operation(makes=("ShapeSet", "Challenge", "Ground", "Belief"), overrides=True),
+    "shapes add": Operation(makes=("ShapeSet",)),
+    "shapes remove": Operation(makes=("ShapeSet",)),
 }
 
-_RESERVED_IRIS = tuple(f"{URN}{kind}:" for kind in ("shapes", "challenge", "ground", "belief"))
+_RESERVED_IRIS = tuple(
+    f"{URN}{kind}:" for kind in ("shapes", "challenge", "ground", "belief", "record", "tx")
+)
 
 
 def authorise(change: Change, identity: Identity, rules: Rulebook) -> None:
     operation = OPERATIONS[change.operation]
-    if not operation.for_agents or change.forget:
+    if not operation.for_agents or change.forget or change.purge:
         identity.require_owner(change.operation)
     allowed = {CAM + name for name in operation.makes}
     unlicensed = (draft for draft in change.drafts if allowed.isdisjoint(draft.classes))

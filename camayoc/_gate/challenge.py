@@ -24,6 +24,14 @@ class Proposal(NamedTuple):
         return cls([Draft.from_json(draft) for draft in held["drafts"]], held["basis"])
 
 
+def as_proposed(steps: Sequence[Step]) -> list[Step]:
+    """The steps as they are validated. A lead never takes a trusted record's place, even on trial."""
+    return [
+        step if step.draft.trusted or not (step.live and step.live.trusted) else Step(step.draft, None)
+        for step in steps
+    ]
+
+
 def hold(steps: Sequence[Step], contested: Sequence[Record]) -> Draft:
     """The challenge for these steps. Its IRI follows from them, so asking again adds nothing."""
     basis = {step.draft.iri: step.live.id if step.live else None for step in steps}

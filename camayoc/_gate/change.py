@@ -13,7 +13,8 @@ class Change(NamedTuple):
     """One transaction's worth of intent. `operation` is a name in `authority.OPERATIONS`.
 
     `forget` names subjects to end with a tombstone. Grounds and beliefs end with the claim that they
-    are bound to, except those whose IRIs are in `keep`.
+    are bound to, except those whose IRIs are in `keep`. `purge` lists the ids of records and the digests
+    of reasons whose text is to be erased.
     """
 
     operation: str
@@ -21,6 +22,7 @@ class Change(NamedTuple):
     forget: Sequence[str] = ()
     reason: str | None = None
     keep: Collection[str] = ()
+    purge: Sequence[str] = ()
 
 
 class Step(NamedTuple):

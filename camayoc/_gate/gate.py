@@ -1,17 +1,15 @@
 """The gate. `admit` alone adds to the ledger, and nothing turns any of its steps off."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from camayoc import _clock
 from camayoc._errors import RefusedError, UnreachableError
-from camayoc._gate import authority, challenge, planning, screening, validation
+from camayoc._gate import authority, challenge, committing, planning, screening, validation
 from camayoc._gate.change import Change, Receipt, Status, Step, Write, refuse_any
 from camayoc._gate.rulebook import Rulebook
 from camayoc._identity import Identity
-from camayoc._ledger import Ledger, Transaction
-from camayoc._ledger.appending import append
-from camayoc._record import Record, Writer
+from camayoc._ledger import Ledger
+from camayoc._record import Record
 
 
 class Gate:
@@ -46,90 +44,55 @@ class Gate:
 
     def _admit(self, change: Change, dry_run: bool) -> Receipt:
         ledger, identity = self._ledger, self._identity
+        operation = authority.OPERATIONS[change.operation]
         in_force = self.rules
-        licensed = "ShapeSet" in authority.OPERATIONS[change.operation].makes
-        rules = in_force.after(change) if licensed else in_force
+        rules = in_force.after(change) if "ShapeSet" in operation.makes else in_force
         if rules.core is None:
-            raise UnreachableError(
-                "This store has no core shapes, so it admits nothing. Run `camayoc bootstrap`."
-            )
+            raise UnreachableError("This store has no core shapes. Run `camayoc bootstrap`.")
 
         screening.screen(change, rules)
         authority.authorise(change, identity, rules)
         asked = [planning.step_for(draft, ledger) for draft in change.drafts]
         steps = [step for step in asked if not planning.is_unchanged(step)]
         endings = planning.endings(change, steps, identity, ledger)
-        contested = [] if licensed else authority.contested(steps, identity, ledger)
-        judge = (
-            validation.judge_change if rules is in_force or not (steps or endings) else validation.judge_store
-        )
-        refuse_any(judge([*steps, *endings], rules, ledger))
-
+        contested = [] if operation.overrides else authority.contested(steps, identity, ledger)
         if contested:
+            refuse_any(validation.judge_change(challenge.as_proposed(steps), rules, ledger))
             return self._hold(change, asked, steps, contested, dry_run)
-        tx, added = (None, {}) if dry_run else self._commit(change, [*steps, *endings])
-        changed = {step.draft.iri for step in steps}
-        writes = [
-            _write(iri, added.get(iri), "recorded") if iri in changed else _write(iri, step.live, "unchanged")
-            for step in asked
-            for iri in [step.draft.iri]
-        ]
-        return Receipt(tx, writes, [step.draft.iri for step in endings])
+        if steps or endings:
+            judge = validation.judge_change if rules is in_force else validation.judge_store
+            refuse_any(judge([*steps, *endings], rules, ledger))
+
+        tx, added = self._commit(change, [*steps, *endings], dry_run)
+        recorded = {step.draft.iri: _write(step.draft.iri, added, "recorded") for step in steps}
+        return Receipt(tx, _writes(asked, recorded), [step.draft.iri for step in endings])
 
     def _hold(
         self, change: Change, asked: list[Step], steps: list[Step], contested: list[Record], dry_run: bool
     ) -> Receipt:
         held = planning.step_for(challenge.hold(steps, contested), self._ledger)
         screening.screen(Change(change.operation, [held.draft]), self.rules)
-        tx, added = (None, {}) if dry_run or held.live else self._commit(change, [held])
-        write = _write(held.draft.iri, held.live or added.get(held.draft.iri), "challenge")
-        changed = {step.draft.iri for step in steps}
-        writes = [
-            write if s.draft.iri in changed else _write(s.draft.iri, s.live, "unchanged") for s in asked
-        ]
-        return Receipt(tx, writes, [])
-
-    def _commit(self, change: Change, steps: Sequence[Step]) -> tuple[int | None, dict[str, Record]]:
-        if not steps:
-            return None, {}
-        ledger, actor, signer = self._ledger, self._identity.actor, self._identity.signer
-        head, last_time = ledger.tip()
-        time = max(_clock.stamp(_clock.now()), last_time)
-        writer = Writer(actor.name, actor.role)
-        added = [
-            Record.sign(
-                draft,
-                signer=signer,
-                writer=writer,
-                agent=ledger.store_id,
-                time=time,
-                previous=current.id if current else None,
-            )
-            for draft, current in steps
-        ]
-        ended = [step.current for step in steps if step.current]
-        transaction = Transaction.sign(
-            store_id=ledger.store_id,
-            after=head,
-            time=time,
-            actor=actor,
-            operation=change.operation,
-            reason=change.reason,
-            added=added,
-            ended=[record.id for record in ended],
-            purged=[],
-            signer=signer,
+        tx, added = (
+            (None, {held.draft.iri: held.live}) if held.live else self._commit(change, [held], dry_run)
         )
-        append(ledger, transaction, added, ended)
-        for record in added:
-            record.added = transaction.tx
-        return transaction.tx, {record.iri: record for record in added}
+        write = _write(held.draft.iri, added, "challenge")
+        return Receipt(tx, _writes(asked, {step.draft.iri: write for step in steps}), [])
+
+    def _commit(
+        self, change: Change, steps: list[Step], dry_run: bool
+    ) -> tuple[int | None, dict[str, Record]]:
+        if dry_run or not (steps or change.purge):
+            return None, {}
+        tx, added = committing.commit(change, steps, self._identity, self._ledger)
+        return tx, {record.iri: record for record in added}
 
 
-def _write(iri: str, record: Record | None, status: Status) -> Write:
-    return {
-        "id": record.id if record else None,
-        "iri": iri,
-        "tx": record.added if record else None,
-        "status": status,
-    }
+def _writes(asked: list[Step], changed: dict[str, Write]) -> list[Write]:
+    live = {step.draft.iri: step.live for step in asked if step.draft.iri not in changed}
+    return [changed.get(step.draft.iri) or _write(step.draft.iri, live, "unchanged") for step in asked]
+
+
+def _write(iri: str, records: Mapping[str, Record | None], status: Status) -> Write:
+    record = records.get(iri)
+    record_id, tx = (record.id, record.added) if record else (None, None)
+    return {"id": record_id, "iri": iri, "tx": tx, "status": status}

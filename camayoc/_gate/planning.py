@@ -21,7 +21,7 @@ def step_for(draft: Draft, ledger: Ledger) -> Step:
         scope=inherited.get("scope") if draft.scope is None else draft.scope or None,
         consent=draft.consent or inherited.get("consent") or ("private" if is_note else "shareable"),
         kind=draft.kind or (is_note and inherited.get("kind")) or draft.class_name.lower(),
-        subject=inherited.get("subject") if draft.subject is None else draft.subject,
+        subject=inherited.get("subject") if draft.subject is None else draft.subject or None,
     )
     return Step(completed, step.current)
 
@@ -48,7 +48,8 @@ def endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: L
 def _essence(draft: Draft) -> tuple[object, ...]:
     """What makes two records the same. Text is compared in NFC, and stored as first written."""
     value = None if draft.value is NO_VALUE else nfc(canonical.of_any(draft.value))
-    return set(nfc(draft.ntriples).split("\n")), draft.scope, draft.consent, draft.kind, draft.subject, value
+    members = (draft.scope or None, draft.consent, draft.kind, draft.subject or None)
+    return set(nfc(draft.ntriples).split("\n")), members, value
 
 
 def _live(iri: str, ledger: Ledger) -> Record:

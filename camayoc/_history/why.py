@@ -57,7 +57,7 @@ def why(store: Store, ref: str) -> Why:
     ledger = store.ledger
     with ledger.reading():
         record = store.resolve(ref)
-        history = [record] if record.purged else ledger.history(record.iri)
+        history = ledger.history_of(record)
         if store.identity.agent is not None:
             history = _since_last_forgotten(history)
             if all(record.id != visible.id for visible in history):

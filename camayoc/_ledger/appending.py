@@ -24,6 +24,24 @@ def append(
     )
     links = ((*link, seq) for seq, record in numbered for link in rows.links_of(record))
     ledger.execute("INSERT INTO links VALUES (?, ?, 0, ?)", links)
+    if transaction.purged:
+        _erase(ledger, transaction.purged)
+
+
+def _erase(ledger: Ledger, digests: Sequence[str]) -> None:
+    """Blank the records and reasons with these digests. `Ledger.scrub` then clears the files."""
+    for record in filter(None, map(ledger.record, digests)):
+        key = bytes.fromhex(record.id)
+        ledger.execute(
+            "DELETE FROM links WHERE target = ? AND predicate = ? AND ended = ?"
+            " AND seq = (SELECT seq FROM records WHERE id = ?)",
+            [] if record.purged else [(*link, record.ended or 0, key) for link in rows.links_of(record)],
+        )
+        ledger.execute("UPDATE records SET body = NULL WHERE id = ?", [(key,)])
+    wanted = set(digests)
+    reasoned = ledger.select("SELECT tx, reason_digest FROM transactions WHERE reason IS NOT NULL")
+    numbers = [(tx,) for tx, digest in reasoned if digest in wanted]
+    ledger.execute("UPDATE transactions SET reason = NULL, reason_salt = NULL WHERE tx = ?", numbers)
 
 
 def _end(ledger: Ledger, records: Sequence[Record], tx: int) -> None:

@@ -47,6 +47,10 @@ class Ledger(ABC):
         """Hold the write lock. Leaving commits durably, or rolls back on an error. It may be nested."""
 
     @abstractmethod
+    def scrub(self) -> list[str]:
+        """Clear purged text from the files, outside `writing`. Returns what could not be reached."""
+
+    @abstractmethod
     def close(self) -> None: ...
 
     @cached_property
@@ -85,6 +89,11 @@ class Ledger(ABC):
         """Every record of a subject, oldest first."""
         return list(self._records("WHERE r.subject = ? ORDER BY r.seq", rows.subject_key(iri)))
 
+    def history_of(self, record: Record) -> list[Record]:
+        """As `history`, from any record of the subject, even a purged one."""
+        same_subject = "WHERE r.subject = (SELECT subject FROM records WHERE id = ?) ORDER BY r.seq"
+        return list(self._records(same_subject, bytes.fromhex(record.id)))
+
     def linking_to(
         self, target: str, predicate: str | None = None, as_of: int | None = None
     ) -> Iterator[Record]:
@@ -100,11 +109,14 @@ class Ledger(ABC):
             found = self._records(then, *values, as_of, as_of)
         return (r for r in found if any(o == target and predicate in (p, None) for _, p, o in r.triples))
 
+    def ever_linking_to(self, target: str, predicate: str) -> Iterator[Record]:
+        """As `linking_to`, with the ended records too."""
+        linked = "WHERE r.seq IN (SELECT seq FROM links WHERE target = ? AND predicate = ?) ORDER BY r.seq"
+        found = self._records(linked, rows.link_key(target), rows.link_key(predicate))
+        return (record for record in found if target in record.objects(predicate))
+
     def ever_of_class(self, of_class: str) -> Iterator[Record]:
-        """The records of a class, ended ones too; oldest first."""
-        typed = "WHERE r.seq IN (SELECT seq FROM links WHERE target = ? AND predicate = ?) ORDER BY r.seq"
-        found = self._records(typed, rows.link_key(of_class), rows.link_key(TYPE))
-        return (record for record in found if of_class in record.classes)
+        return self.ever_linking_to(of_class, TYPE)
 
     def shelved(self, shelves: Collection[Shelf] = LIVE, as_of: int | None = None) -> Iterator[Record]:
         """The current records on these shelves, streamed."""

@@ -94,6 +94,24 @@ class SqliteLedger(Ledger):
             finally:
                 session.writing = False
 
+    def scrub(self) -> list[str]:
+        connection = self._connection()
+        with _write_lock(self._lock_file):
+            try:
+                # Splitting a page can leave a copy of a row behind, which `secure_delete` never sees.
+                connection.execute("VACUUM")
+                connection.execute(f"PRAGMA busy_timeout = {_limits.SCRUB_SECONDS * 1000:.0f}")
+                blocked = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            except sqlite3.Error as error:
+                return [f"{self.file} could not be rewritten: {error}."]
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {_limits.LOCK_SECONDS * 1000:.0f}")
+        return (
+            [f"{self.file} and its log: another process is still reading an earlier state."]
+            if blocked
+            else []
+        )
+
     def close(self) -> None:
         """Close this thread's connection. Those of other threads close when their threads end."""
         if self._session.connection:

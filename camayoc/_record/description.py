@@ -66,6 +66,13 @@ class Description:
         """The text that best stands for the subject in a list."""
         return next(filter(None, map(self.text, _HEADLINES)), self.iri)
 
+    @property
+    def claim(self) -> str:
+        """The headline with what it asserts, for setting one record beside another."""
+        headline = self.headline
+        asserted = self.text(CAM + "value") or self.text(CAM + "chose")
+        return f"{headline}: {asserted}" if asserted and asserted != headline else headline
+
     def scoped_triples(self, scope: str) -> list[Triple]:
         """The triples with `scope` in each blank node's label, so that records can share a graph."""
         if "_:" not in self.ntriples:

@@ -32,7 +32,7 @@ class Tag(NamedTuple):
 class Draft(Description):
     """Triples, and the members of the envelope that a writer chooses. Those left `None` are inherited.
 
-    `subject` is the envelope's: whom the record concerns. `value` is a note's JSON.
+    An empty `scope` or `subject` (whom the record concerns) means none. `value` is a note's JSON.
     """
 
     __slots__ = ("_iri", "_ntriples", "_triples", "consent", "kind", "scope", "subject", "value")

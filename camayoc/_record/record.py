@@ -125,8 +125,8 @@ class Record(Description):
         return from_base64(named).hex() if named else None
 
     def as_draft(self) -> Draft:
-        """The same content, ready to be written again."""
-        chosen = {name: self.members[name] for name in ("scope", "consent", "kind", "subject")}
+        """The same content, ready to be written again with nothing left to inherit."""
+        chosen = {name: self.members[name] or "" for name in ("scope", "consent", "kind", "subject")}
         return Draft(self.iri, self.triples, value=self.members["content"].get("value", NO_VALUE), **chosen)
 
     def as_envelope(self) -> dict[str, Any]:

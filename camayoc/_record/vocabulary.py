@@ -31,6 +31,8 @@ BOUND_TO = CAM + "boundTo"
 DECISION = CAM + "Decision"
 FACT = CAM + "Fact"
 NOTE = CAM + "Note"
+GROUND = CAM + "Ground"
+BELIEF = CAM + "Belief"
 CHALLENGE = CAM + "Challenge"
 SHAPE_SET = CAM + "ShapeSet"
 TOMBSTONE = CAM + "Tombstone"
@@ -47,6 +49,11 @@ def fact_iri(key: str) -> str:
     from urllib.parse import quote
 
     return f"{URN}fact:{quote(nfc(key), safe='', errors='surrogatepass')}"
+
+
+def record_iri(record_id: str) -> str:
+    """One record, as distinct from its subject: its entity in the history."""
+    return f"{URN}record:{record_id}"
 
 
 def nfc(text: str) -> str:

@@ -5,7 +5,7 @@ deletes it, which is what lets a purge erase it and lets any process replace a d
 """
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -14,8 +14,10 @@ from camayoc import _limits
 from camayoc._errors import LimitError, UnreachableError, UsageError
 from camayoc._ledger import GENESIS, Ledger
 from camayoc._locks import locked
+from camayoc._record import Record
 from camayoc._search import tables
 from camayoc._search.finding import Found, find
+from camayoc._search.resemblance import nearest_trusted
 from camayoc._search.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -43,6 +45,10 @@ class SearchIndex:
         if of_class:
             of_class = (of_class if ":" in of_class else of_class.lower()).encode(errors="replace").decode()
         return self.read(lambda snapshot: find(snapshot, text or "", of_class, limit))
+
+    def nearest_trusted(self, leads: Sequence[Record]) -> dict[str, Record | None]:
+        """The trusted record that each lead resembles, by the lead's id."""
+        return self.read(lambda snapshot: {lead.id: nearest_trusted(snapshot, lead) for lead in leads})
 
     def catch_up(self) -> None:
         """Apply what is new in the ledger. After a purge, this is what erases the index's copy."""

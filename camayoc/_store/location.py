@@ -9,6 +9,7 @@ from camayoc._files import StrPath, read_text, write_atomically
 FOLDER = ".camayoc"
 SETTINGS = "camayoc.toml"
 LEDGER = "ledger.sqlite"
+LEDGER_FILES = (LEDGER, f"{LEDGER}-wal", f"{LEDGER}-shm")
 INDEXES = "index"
 
 _GITIGNORE = """\

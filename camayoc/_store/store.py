@@ -90,7 +90,11 @@ class Store:
         """The record that a REF names: a subject's or fact's current one, or any by its id or short id."""
         bare = ref.strip()
         iri = bare[1:-1] if bare.startswith("<") and bare.endswith(">") else bare
-        if record := self.ledger.current(iri) or self.ledger.current(fact_iri(ref)):
+        subject = self.ledger.current(iri)
+        fact = self.ledger.current(fact_iri(ref)) if iri == bare else None
+        if subject and fact:
+            raise UsageError(f"{ref!r} is both an IRI and a key. Say <{iri}> or <{fact_iri(ref)}>.")
+        if record := subject or fact or self.ledger.current(fact_iri(ref)):
             return record
         if re.fullmatch(r"[0-9a-fA-F]{6,64}", bare):
             found = self.ledger.starting_with(bare.lower(), 2)
@@ -111,19 +115,23 @@ class Store:
             )
         return record
 
+    def tx_at(self, time: str) -> int:
+        """The last transaction at or before a TIME."""
+        numbered = re.fullmatch(r"tx:(\d{1,18})", time.strip(), re.I)
+        if not numbered:
+            return self.ledger.tx_at(_clock.stamp(_clock.parse(time)))
+        if int(numbered[1]) > (head := self.ledger.head().tx):
+            raise NotFoundError(f"There is no tx:{numbered[1]}. The latest is tx:{head}.")
+        return int(numbered[1])
+
     def as_of(self, time: str | None) -> int | None:
-        """The transaction that a TIME means, or `None` if that is the present state."""
+        """The transaction to read as of, or `None` if that is the present state."""
         if time is None:
             return None
-        head = self.ledger.head().tx
-        if numbered := re.fullmatch(r"tx:(\d{1,18})", time.strip(), re.I):
-            tx = int(numbered[1])
-            if tx > head:
-                raise NotFoundError(f"There is no tx:{tx}. The latest is tx:{head}.")
-        else:
-            tx = self.ledger.tx_at(_clock.stamp(_clock.parse(time)))
-        if tx == head:
-            return None
+        with self.ledger.reading():
+            tx = self.tx_at(time)
+            if tx == self.ledger.head().tx:
+                return None
         # The past holds what was forgotten since.
         self.identity.require_owner("read the past")
         return tx

@@ -3,8 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from camayoc._gate import Change
-
 RULES = (
     "# Rules\n\n- Use uv to install every Python dependency.\n- Never commit to main.\n- Write tests first.\n"
 )
@@ -93,7 +91,7 @@ def test_an_overruled_rule_stays_overruled_when_it_is_reworded(memory, rules):
 
 def test_what_the_owner_forgot_or_corrected_stands(memory, rules):
     iris = in_force(memory)
-    memory._store.gate.admit(Change("forget", forget=[iris["Write tests first."]]))
+    memory.forget(iris["Write tests first."])
     said = 'cam:provenance "declared" ; cam:declaredBy "ryu"'
     memory.write(f'<{iris["Never commit to main."]}> a cam:Decision ; cam:chose "Commit to main." ; {said} .')
     assert rules(RULES) == (0, 1, 0, 2)

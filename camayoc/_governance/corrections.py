@@ -1,0 +1,144 @@
+"""Forgetting and undoing. Both add to history, and neither takes anything out of it."""
+
+import re
+from typing import TypedDict
+
+from camayoc._errors import NotFoundError, RefusedError, UsageError, Violation
+from camayoc._gate import Change, Receipt, Write
+from camayoc._gate.authority import OPERATIONS
+from camayoc._gate.change import refuse_any
+from camayoc._ledger import Ledger, Transaction
+from camayoc._record import Record
+from camayoc._record.vocabulary import BELIEF, BOUND_TO, SHAPE_SET
+from camayoc._store import Store
+
+_UNDOES = "Undoes tx:{}."
+
+
+class Ended(Write):
+    """The first tombstone, and every subject that was `forgotten`, grounds and beliefs among them."""
+
+    forgotten: list[str]
+
+
+class Undone(TypedDict):
+    tx: int | None
+    undone: int
+    operation: str
+    restored: list[str]
+    forgotten: list[str]
+
+
+def forget(store: Store, ref: str, reason: str | None) -> Ended:
+    store.identity.require_owner("forget")
+
+    def plan() -> Change:
+        return Change("forget", forget=[not_shapes(store.resolve_live(ref)).iri], reason=reason)
+
+    return ended(store.gate.admit(plan), store.ledger)
+
+
+def ended(receipt: Receipt, ledger: Ledger) -> Ended:
+    iri = receipt.forgotten[0]
+    tombstone = ledger.current(iri, receipt.tx)
+    assert tombstone
+    return {
+        "id": tombstone.id,
+        "iri": iri,
+        "tx": receipt.tx,
+        "status": "recorded",
+        "forgotten": receipt.forgotten,
+    }
+
+
+def not_shapes(record: Record) -> Record:
+    if not record.purged and SHAPE_SET in record.classes:
+        advice = "This is a shape set. `camayoc shapes remove` takes away any but the core."
+        refuse_any([Violation(record.iri, None, "reserved", advice)])
+    return record
+
+
+def undo(store: Store, tx: int | str | None) -> Undone:
+    store.identity.require_owner("undo")
+    target: Transaction | None = None
+    change = Change("undo")
+
+    def plan() -> Change:
+        nonlocal target, change
+        target = _latest_own(store) if tx is None else _numbered(store.ledger, tx)
+        change = _reverse(target, store.ledger)
+        return change
+
+    receipt = store.gate.admit(plan)
+    assert target
+    return {
+        "tx": receipt.tx,
+        "undone": target.tx,
+        "operation": target.operation,
+        "restored": [draft.iri for draft in change.drafts],
+        "forgotten": receipt.forgotten,
+    }
+
+
+def _latest_own(store: Store) -> Transaction:
+    """Skips what was undone already, so that undoing again goes further back."""
+    me, key = store.identity.actor, store.identity.signer.public_key
+    undone: set[int] = set()
+    for transaction in store.ledger.transactions(newest_first=True):
+        if transaction.tx in undone:
+            continue
+        if transaction.operation == "undo":
+            undone.update(map(int, re.findall(r"\d+", transaction.reason or "")))
+            continue
+        mine = (transaction.actor.name, transaction.actor.role, transaction.signer) == (me.name, me.role, key)
+        if mine and not _is_routine(transaction):
+            return transaction
+    raise NotFoundError("You have no change left to undo. To undo another's, name it: `camayoc undo tx:N`.")
+
+
+def _is_routine(transaction: Transaction) -> bool:
+    operation = OPERATIONS.get(transaction.operation)
+    return operation is None or operation.routine
+
+
+def _numbered(ledger: Ledger, tx: int | str) -> Transaction:
+    number = re.fullmatch(r"(?:tx:)?(\d{1,18})", str(tx).strip(), re.I)
+    if not number:
+        raise UsageError(f"{tx!r} is not a transaction. Name one as tx:12; `camayoc log` lists them.")
+    if transaction := ledger.transaction(int(number[1])):
+        return transaction
+    raise NotFoundError(f"There is no tx:{number[1]}. The latest is tx:{ledger.head().tx}.")
+
+
+def _reverse(transaction: Transaction, ledger: Ledger) -> Change:
+    tx = transaction.tx
+    written = list(filter(None, map(ledger.record, transaction.added_ids)))
+    if transaction.purged or any(record.purged for record in written):
+        raise RefusedError(f"tx:{tx} cannot be undone: what it concerns was purged.")
+    if _is_routine(transaction):
+        raise RefusedError(
+            f"tx:{tx} cannot be undone: `{transaction.operation}` makes no change of anyone's choosing."
+        )
+    drafts, forgotten, violations = [], [], []
+    for record in written:
+        now = ledger.current(record.iri)
+        assert now
+        # Every check replaces a belief, and a check is nobody's change.
+        if BELIEF not in record.classes and not _says_the_same(record, now):
+            advice = f"It has changed since, in tx:{now.added}. Undo that first, or write the correction."
+            violations.append(Violation(record.iri, None, "changed-since", advice))
+        elif before := ledger.live(record.iri, tx - 1):
+            drafts.append(before.as_draft())
+        elif ledger.live(record.iri):
+            forgotten.append(record.iri)
+    refuse_any(violations)
+    restored = {record.iri for record in written}
+    keep = [bound.iri for iri in restored for bound in ledger.linking_to(iri, BOUND_TO, tx - 1)]
+    return Change("undo", drafts, forgotten, _UNDOES.format(tx), keep=keep)
+
+
+def _says_the_same(record: Record, now: Record) -> bool:
+    """By content, since undoing a later change leaves an equal record with another id."""
+    if now.purged or record.is_tombstone or now.is_tombstone:
+        return not now.purged and record.is_tombstone == now.is_tombstone
+    return record.as_draft().as_json() == now.as_draft().as_json()

@@ -1,0 +1,141 @@
+"""Erasing a subject for good. The chain covers ids and digests, never text, so it stays valid."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypedDict
+
+from camayoc._errors import CamayocError, UsageError
+from camayoc._gate import Change
+from camayoc._gate.challenge import Proposal
+from camayoc._governance.corrections import not_shapes
+from camayoc._ledger import Ledger
+from camayoc._record import Description, Literal, Record, terms
+from camayoc._record.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc
+from camayoc._store import Store, location
+
+_WORDING = (LABEL, *(CAM + name for name in ("chose", "rationale", "value", "content", "observedValue")))
+_SHORTEST_TRACED = 8
+"""In characters. Shorter text turns up elsewhere by chance."""
+
+
+class Purged(TypedDict):
+    """Counts of what was erased.
+
+    `also_in` lists other subjects that hold some of the same text. They are not erased unasked.
+    `unreached` lists the files that may still hold it; purging again retries them.
+    """
+
+    tx: int | None
+    records: int
+    reasons: int
+    also_in: list[str]
+    unreached: list[str]
+    dry_run: bool
+
+
+class _Extent(NamedTuple):
+    records: list[Record]
+    reasons: list[str]
+    wordings: set[str]
+
+
+def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purged:
+    store.identity.require_owner("purge")
+    ledger = store.ledger
+    extent = _Extent([], [], set())
+
+    def plan() -> Change:
+        nonlocal extent
+        extent = _extent(not_shapes(store.resolve(ref)), ledger)
+        if reason and _holds(reason, extent.wordings):
+            raise UsageError("The reason repeats the text that is to be erased. Reword it.")
+        live = [record.iri for record in extent.records if record.ended is None and not record.is_tombstone]
+        digests = [*(record.id for record in extent.records), *extent.reasons]
+        return Change("purge", forget=live, reason=reason, purge=digests)
+
+    tx = store.gate.admit(plan, dry_run=dry_run).tx
+    unreached = [] if dry_run else _scrub(store)
+    return {
+        "tx": tx,
+        "records": len(extent.records),
+        "reasons": len(extent.reasons),
+        "also_in": _also_in(extent, ledger),
+        "unreached": [*unreached, *_other_files(store.directory, extent.wordings)],
+        "dry_run": dry_run,
+    }
+
+
+def _extent(record: Record, ledger: Ledger) -> _Extent:
+    """Every version of the subject, of its grounds and beliefs, and of the challenges that concern it."""
+    own = [version for version in ledger.history_of(record) if not version.purged]
+    if not own:
+        return _Extent([], [], set())
+    iri = own[0].iri
+    challenges = (held for held in ledger.ever_of_class(CHALLENGE) if iri in Proposal.held_by(held).basis)
+    attached = dict.fromkeys(found.iri for found in (*ledger.ever_linking_to(iri, BOUND_TO), *challenges))
+    records = own + [version for other in attached for version in ledger.history(other) if not version.purged]
+    wordings = {text for version in own for text in _wordings(version)}
+    touched = {version.added for version in records}
+    reasons = [
+        transaction.reason_digest
+        for transaction in ledger.transactions()
+        if transaction.reason and transaction.reason_digest
+        if transaction.tx in touched or _holds(transaction.reason, wordings)
+    ]
+    return _Extent(records, reasons, wordings)
+
+
+def _wordings(record: Record) -> Iterator[str]:
+    described: list[Description] = [record]
+    if CHALLENGE in record.classes:
+        described += Proposal.held_by(record).drafts
+    texts = (text for each in described for predicate in _WORDING for text in each.texts(predicate))
+    return (nfc(text) for text in texts if len(text) >= _SHORTEST_TRACED)
+
+
+def _holds(text: str, wordings: Iterable[str]) -> bool:
+    normal = nfc(text)
+    return any(wording in normal for wording in wordings)
+
+
+def _also_in(extent: _Extent, ledger: Ledger) -> list[str]:
+    if not extent.records:
+        return []
+    erased = {record.id for record in extent.records}
+    spellings = _spellings(extent.wordings)
+    others = (record for record in ledger.all_records() if record.body and record.id not in erased)
+    holding = (record for record in others if _holds(record.body or "", spellings))
+    return list(dict.fromkeys(record.iri for record in holding if SHAPE_SET not in record.classes))
+
+
+def _spellings(wordings: set[str]) -> set[str]:
+    """The text as it is, and as it is escaped in N-Triples, in a body and in a challenge's body."""
+    found, latest = set(wordings), wordings
+    for _ in range(4):
+        latest = {terms.encode_term(Literal(text))[1:-1] for text in latest}
+        found |= latest
+    return found
+
+
+def _scrub(store: Store) -> list[str]:
+    unreached = []
+    for name, erase in (("graph", store.graph.erase), ("search", store.search.catch_up)):
+        try:
+            erase()
+        except (CamayocError, OSError) as error:
+            unreached.append(f"The {name} index in {store.directory / location.INDEXES}: {error}")
+    return unreached + store.ledger.scrub()
+
+
+def _other_files(directory: Path, wordings: set[str]) -> Iterator[str]:
+    """Files in the store's folder that are the user's and not ours to change, such as a backup."""
+    import mmap
+
+    spellings = [text.encode() for text in _spellings(wordings)]
+    for file in directory.rglob("*") if spellings else ():
+        ours = file.relative_to(directory).parts[0] == location.INDEXES or file.name in location.LEDGER_FILES
+        if ours or not file.is_file() or not file.stat().st_size:
+            continue
+        with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            if any(content.find(spelling) >= 0 for spelling in spellings):
+                yield f"{file} holds the text, and is not Camayoc's to change."

@@ -1,0 +1,154 @@
+"""Leads and challenges: seeing them, and ruling on them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypedDict
+
+from camayoc._errors import UsageError, Violation
+from camayoc._gate import Change, Write
+from camayoc._gate.challenge import Proposal
+from camayoc._gate.change import refuse_any
+from camayoc._governance.corrections import Ended, ended
+from camayoc._ledger import Ledger, Shelf
+from camayoc._record import Description, Draft, Record, Tag
+from camayoc._record.vocabulary import (
+    BOUND_TO,
+    CAM,
+    CHALLENGE,
+    DECLARED_BY,
+    GROUND,
+    PROV,
+    PROVENANCE,
+    record_iri,
+)
+from camayoc._store import Store
+
+_ONLY_OBSERVED = (CAM + "Observation", CAM + "DeploymentEvent")
+
+
+class Summary(TypedDict):
+    iri: str
+    kind: str
+    text: str
+    provenance: str | None
+
+
+class Pending(TypedDict):
+    """A lead `resembles` at most one trusted record. A challenge `proposes` records and `contests` others.
+
+    A challenge is `stale`, and can only be rejected, once what it contests has changed.
+    """
+
+    iri: str
+    id: str
+    kind: Literal["lead", "challenge"]
+    text: str
+    writer: str
+    time: str
+    resembles: Summary | None
+    proposes: list[Summary]
+    contests: list[Summary]
+    stale: bool
+
+
+class Promoted(Write):
+    """The first record that was written, and all of them."""
+
+    promoted: list[Write]
+
+
+def review(store: Store, limit: int | None) -> list[Pending]:
+    store.identity.require_owner("review")
+    if limit is not None and limit < 1:
+        raise UsageError(f"The limit is {limit}. Make it 1 or more.")
+    waiting = sorted(
+        store.ledger.shelved([Shelf.QUARANTINE]), key=lambda record: CHALLENGE not in record.classes
+    )
+    shown = waiting[:limit]
+    leads = [record for record in shown if CHALLENGE not in record.classes]
+    nearest = store.search.nearest_trusted(leads) if leads else {}
+    return [_pending(record, nearest.get(record.id), store.ledger) for record in shown]
+
+
+def promote(store: Store, refs: Sequence[str], reason: str) -> Promoted:
+    store.identity.require_owner("promote")
+    ledger, promoter = store.ledger, store.identity.actor.name
+
+    def plan() -> Change:
+        drafts, carried_out = [], []
+        for record in _waiting(store, refs, reason):
+            if CHALLENGE in record.classes:
+                proposal = Proposal.held_by(record)
+                refuse_any(list(_changed_since(proposal, ledger)))
+                drafts += [_vouched(draft, record, promoter) for draft in proposal.drafts]
+                carried_out.append(record.iri)
+            else:
+                drafts.append(_vouched(record.as_draft(), record, promoter))
+        # The owner chose where to check a claim, and that outlasts a new value.
+        bound = (found for draft in drafts for found in ledger.linking_to(draft.iri, BOUND_TO))
+        return Change("promote", drafts, carried_out, reason, [b.iri for b in bound if GROUND in b.classes])
+
+    writes = store.gate.admit(plan).writes
+    return {**writes[0], "promoted": writes}
+
+
+def reject(store: Store, refs: Sequence[str], reason: str) -> Ended:
+    store.identity.require_owner("reject")
+
+    def plan() -> Change:
+        return Change(
+            "reject", forget=[record.iri for record in _waiting(store, refs, reason)], reason=reason
+        )
+
+    return ended(store.gate.admit(plan), store.ledger)
+
+
+def _waiting(store: Store, refs: Sequence[str], reason: str) -> list[Record]:
+    if not refs or not reason.strip():
+        raise UsageError("Name at least one lead or challenge, and give a reason that is not blank.")
+    records = {record.id: record for record in map(store.resolve_live, refs)}.values()
+    advice = "This is trusted already, so it awaits no review. `camayoc review` lists what does."
+    refuse_any(
+        [Violation(record.iri, PROVENANCE, "not-a-lead", advice) for record in records if record.trusted]
+    )
+    return list(records)
+
+
+def _vouched(draft: Draft, original: Record, promoter: str) -> Draft:
+    """A copy that the promoter declares. Some classes can only ever be observed, and those stay so."""
+    iri = draft.iri
+    triples = [*draft.triples, (iri, PROV + "wasDerivedFrom", record_iri(original.id))]
+    if not set(draft.classes).isdisjoint(_ONLY_OBSERVED):
+        return draft.with_triples(triples)
+    untagged = [triple for triple in triples if triple[:2] not in ((iri, PROVENANCE), (iri, DECLARED_BY))]
+    return draft.with_triples([*untagged, *Tag("declared", by=promoter).triples(iri)])
+
+
+def _changed_since(proposal: Proposal, ledger: Ledger) -> Iterator[Violation]:
+    for iri, record_id in proposal.basis.items():
+        now = ledger.live(iri)
+        if (now.id if now else None) != record_id:
+            advice = "It has changed since the challenge was made. Reject that, and decide afresh."
+            yield Violation(iri, None, "changed-since", advice)
+
+
+def _pending(record: Record, resembles: Record | None, ledger: Ledger) -> Pending:
+    proposal = Proposal.held_by(record) if CHALLENGE in record.classes else None
+    targets = filter(None, map(ledger.live, record.links(CAM + "contests")))
+    proposes = [_summary(draft) for draft in proposal.drafts] if proposal else []
+    return {
+        "iri": record.iri,
+        "id": record.id,
+        "kind": "challenge" if proposal else "lead",
+        "text": proposes[0]["text"] if proposes else record.claim,
+        "writer": record.writer.name,
+        "time": record.time,
+        "resembles": _summary(resembles) if resembles else None,
+        "proposes": proposes,
+        "contests": [_summary(target) for target in targets],
+        "stale": bool(proposal and any(_changed_since(proposal, ledger))),
+    }
+
+
+def _summary(record: Description) -> Summary:
+    kind = record.class_name.lower()
+    return {"iri": record.iri, "kind": kind, "text": record.claim, "provenance": record.provenance}
