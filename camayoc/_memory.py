@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from camayoc._files import StrPath, read_text
 from camayoc._identity import Identity
@@ -13,8 +13,14 @@ from camayoc._store import Store, location
 from camayoc._store.status import Plane, Status, planes, status
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     import rdflib
 
+    from camayoc._audit.audit import Audit
+    from camayoc._audit.backups import Backup
+    from camayoc._audit.checkpoints import Checkpoint
+    from camayoc._audit.exporting import Exported
     from camayoc._decisions.decisions import Decisions
     from camayoc._governance.corrections import Ended, Undone
     from camayoc._governance.purge import Purged
@@ -186,11 +192,64 @@ class Memory:
         return why(self._store, ref)
 
     def query(
-        self, sparql: str, *, as_of: str | None = None, seconds: float | None = None, rows: int | None = None
+        self,
+        sparql: str,
+        *,
+        as_of: str | None = None,
+        history: bool = False,
+        bindings: Mapping[str, object] | None = None,
+        seconds: float | None = None,
+        rows: int | None = None,
     ) -> Results:
-        """Run a read-only SPARQL query, within limits on its time and rows."""
-        return self._store.graph.query(sparql, as_of=self._store.as_of(as_of), seconds=seconds, rows=rows)
+        """Run a read-only SPARQL query, within limits on its time and rows.
+
+        `history` asks the PROV-O dataset instead of the live records. `bindings` gives variables their
+        values: a string is an IRI, and an `rdflib.Literal`, number, boolean, date or time is a literal.
+        """
+        if history:
+            self._store.identity.require_owner("query the history")
+        tx = self._store.as_of(as_of)
+        return self._store.graph.query(
+            sparql, as_of=tx, history=history, bindings=bindings, seconds=seconds, rows=rows
+        )
 
     def graph(self) -> rdflib.Graph:
         """A read-only snapshot for rdflib users."""
         return self._store.graph.rdflib_graph()
+
+    # Auditing, for the owner alone
+
+    def audit(self, *, checkpoint: StrPath | Mapping[str, Any] | None = None) -> Audit:
+        """Check the whole ledger, and that it still holds a checkpoint. Damage is reported, not raised."""
+        from camayoc._audit.audit import audit
+
+        return audit(self._store, checkpoint)
+
+    def checkpoint(self) -> Checkpoint:
+        """A signed note of the latest transaction, to keep away from the store."""
+        from camayoc._audit.checkpoints import checkpoint
+
+        return checkpoint(self._store)
+
+    def export(
+        self, format: str = "turtle", *, as_of: str | None = None, to: IO[bytes] | None = None
+    ) -> Exported:
+        """The live records as RDF, with literals as written: in `text`, or streamed `to` a binary file."""
+        from camayoc._audit.exporting import export
+
+        return export(self._store, format, as_of, to)
+
+    def backup(self, file: StrPath) -> Backup:
+        """Copy one state of the ledger to a new file, or to standard output (`-`)."""
+        from camayoc._audit.backups import backup
+
+        return backup(self._store, file)
+
+    @classmethod
+    def restore(cls, file: StrPath, *, store: StrPath | None = None) -> Self:
+        """Check a backup, make a store of it where there is none, and open that."""
+        from camayoc._audit.backups import restore
+
+        directory = location.find(store)
+        restore(file, directory, Identity(agent=os.environ.get("CAMAYOC_AGENT") or None, surface="python"))
+        return cls(directory)

@@ -26,6 +26,9 @@ def query(
         str | None, typer.Option(metavar="F", help="Read the query from a file; - is standard input.")
     ] = None,
     as_of: AsOf = None,
+    history: Annotated[
+        bool, typer.Option("--history", help="Query every transaction and version, as PROV-O.")
+    ] = False,
     format: Annotated[
         str, typer.Option(help=f"One of {', '.join(_FORMATS)}.", autocompletion=lambda: _FORMATS)
     ] = "table",
@@ -47,7 +50,7 @@ def query(
     name = "table" if format.lower() == "table" else format_named(format)
     text = read_text(file) if file is not None else sparql or ""
     with output.working("Querying"):
-        results = open_memory(store).query(text, as_of=as_of, seconds=timeout, rows=limit)
+        results = open_memory(store).query(text, as_of=as_of, history=history, seconds=timeout, rows=limit)
     tell = output.warn
     if as_json or name == "json":
         output.print_json(results.as_json())

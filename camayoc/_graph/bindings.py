@@ -5,12 +5,16 @@ BIND that fetches the value through a function, and no value ever enters the que
 """
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
+from datetime import date, datetime
 
 from camayoc._errors import UsageError
 from camayoc._graph.worker import ARGUMENT, PlainTerm, to_node
-from camayoc._record import Term
+from camayoc._record import Literal
+from camayoc._record.vocabulary import STRING, XSD
 
+_DATATYPES = {bool: "boolean", int: "integer", float: "double"}
 _TOKEN = re.compile(
     "|".join(
         [
@@ -26,14 +30,14 @@ _TOKEN = re.compile(
 )
 
 
-def bind(query: str, bindings: Mapping[str, Term]) -> tuple[str, dict[str, PlainTerm]]:
+def bind(query: str, bindings: Mapping[str, object]) -> tuple[str, dict[str, PlainTerm]]:
     """The query to run and its arguments. A binding that the query does not mention is dropped."""
     if not bindings:
         return query, {}
     tokens = [token for token in _TOKEN.finditer(query) if token[0][0] != "#"]
     mentioned = {token[0][1:] for token in tokens if token[0][0] in "?$"}
     named = {name.lstrip("?$"): term for name, term in bindings.items()}
-    arguments = {name: _plain(name, term) for name, term in named.items() if name in mentioned}
+    arguments = {name: _checked(name, term) for name, term in named.items() if name in mentioned}
     if not arguments:
         return query, {}
     # COALESCE tells the planner that the variable is never unbound, so that it starts from there.
@@ -45,13 +49,29 @@ def bind(query: str, bindings: Mapping[str, Term]) -> tuple[str, dict[str, Plain
     return "".join(pieces) + query[start:], arguments
 
 
-def _plain(name: str, term: Term) -> PlainTerm:
-    plain = term if isinstance(term, str) else (term.text, term.datatype, term.language)
+def _checked(name: str, value: object) -> PlainTerm:
     try:
+        plain = _plain(value)
         to_node(plain)
     except ValueError as error:
-        raise UsageError(f"The value of ?{name} is not an IRI or a literal: {error}.") from None
+        advice = "A string is an IRI; give text as an rdflib.Literal."
+        raise UsageError(f"The value of ?{name} is not an IRI or a literal: {error}. {advice}") from None
     return plain
+
+
+def _plain(value: object) -> PlainTerm:
+    if isinstance(value, Literal):
+        return value.text, value.datatype, value.language
+    # rdflib's literals are strings too. Whoever holds one has imported it already.
+    if (rdflib := sys.modules.get("rdflib.term")) and isinstance(value, rdflib.Literal):
+        return str(value), str(value.datatype or STRING), value.language or ""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, date):
+        return value.isoformat(), XSD + ("dateTime" if isinstance(value, datetime) else "date"), ""
+    if type(value) in _DATATYPES:
+        return str(value).lower(), XSD + _DATATYPES[type(value)], ""
+    raise ValueError(f"it is of type {type(value).__name__}")
 
 
 def _insertions(query: str, tokens: list[re.Match[str]], opening: str) -> Iterator[tuple[int, str]]:

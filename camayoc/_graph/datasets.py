@@ -49,21 +49,25 @@ class Live(NamedTuple):
     axioms: Callable[[], str]
 
     def whole(self, as_of: int | None = None) -> Change:
-        return Change((), chain(map(_nquads, self.ledger.shelved(as_of=as_of)), [self.axioms()]))
+        return Change((), chain(map(nquads, self.ledger.shelved(as_of=as_of)), [self.axioms()]))
 
     def since(self, position: Position) -> Change | None:
         delta = self.ledger.delta(position)
         if delta is None:
             return None
-        return Change(map(_nquads, delta.removed), map(_nquads, delta.added))
+        return Change(map(nquads, delta.removed), map(nquads, delta.added))
 
     def edition(self) -> str:
         return " ".join(["live/1", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
 
 
-def _nquads(record: Record) -> str:
-    ntriples = record.scoped_ntriples(record.id)
-    return ntriples if record.trusted else ntriples.replace(" .\n", f" <{PLANE}inferred> .\n")
+def nquads(record: Record) -> str:
+    """A live record, in the graph of its plane."""
+    return record.scoped_ntriples(record.id) if record.trusted else in_graph(record, PLANE + "inferred")
+
+
+def in_graph(record: Record, graph: str) -> str:
+    return record.scoped_ntriples(record.id).replace(" .\n", f" <{graph}> .\n")
 
 
 def _quads(text: str) -> Iterator[ox.Quad]:

@@ -43,7 +43,8 @@ class GraphIndex:
         sparql: str,
         *,
         as_of: int | None = None,
-        bindings: Mapping[str, Term] | None = None,
+        history: bool = False,
+        bindings: Mapping[str, object] | None = None,
         seconds: float | None = None,
         rows: int | None = None,
     ) -> Results:
@@ -55,7 +56,8 @@ class GraphIndex:
         sparql = _checked_text(sparql)
         self._pool.warm()
         past = None if as_of is None or as_of >= self._ledger.head().tx else as_of
-        return self._mending(lambda: self._query(sparql, past, bindings or {}, seconds, rows))
+        dataset = self._history if history else self._live
+        return self._mending(lambda: self._query(sparql, dataset, past, bindings or {}, seconds, rows))
 
     def select(self, sparql: str, bindings: Mapping[str, Term] | None = None) -> list[Row]:
         """The rows of one of our own SELECT queries. It runs in this process, unchecked and unlimited."""
@@ -81,9 +83,10 @@ class GraphIndex:
         return self._mending(lambda: open_graph(self._live.current()))
 
     def erase(self) -> None:
-        """Delete the index's data now. After a purge it otherwise stays until the next query."""
-        self._opened = None
+        """Delete both datasets now, and every as-of copy. After a purge each otherwise stays until used."""
+        self.close()
         self._live.erase()
+        self._history.erase()
 
     def close(self) -> None:
         self._opened = None
@@ -91,11 +94,17 @@ class GraphIndex:
             self._pool.close()
 
     def _query(
-        self, sparql: str, past: int | None, bindings: Mapping[str, Term], seconds: float, rows: int
+        self,
+        sparql: str,
+        dataset: "Snapshots",
+        past: int | None,
+        bindings: Mapping[str, object],
+        seconds: float,
+        rows: int,
     ) -> Results:
         from camayoc._graph.bindings import bind
 
-        snapshots = self._live.current() if past is None else self._live.past(past)
+        snapshots = dataset.current() if past is None else dataset.past(past)
         with snapshots as snapshot, self._pool.worker(seconds) as call:
 
             def parse(query: str) -> None:
@@ -141,6 +150,13 @@ class GraphIndex:
         from camayoc._graph.snapshots import Snapshots
 
         return Snapshots(self._directory / "live", self._ledger, Live(self._ledger, self._axioms))
+
+    @cached_property
+    def _history(self) -> "Snapshots":
+        from camayoc._graph.history import History
+        from camayoc._graph.snapshots import Snapshots
+
+        return Snapshots(self._directory / "history", self._ledger, History(self._ledger))
 
     @cached_property
     def _pool(self) -> "Pool":

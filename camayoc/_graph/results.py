@@ -23,7 +23,7 @@ _EXTENSIONS = {"turtle": "ttl", "ntriples": "nt", "rdfxml": "rdf"}
 _TRIPLE = ("subject", "predicate", "object")
 _FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Results:
@@ -77,7 +77,7 @@ class Results:
             return self._as_csv()
         text = self._by_oxigraph(name)
         if name.endswith("xml"):
-            if _NOT_IN_XML.search(text):
+            if NOT_IN_XML.search(text):
                 raise UsageError("The answer holds a control character that XML cannot. Use another format.")
             text = text.replace("\r", "&#13;")  # A parser would read a bare one as a line feed.
         return text if text.endswith("\n") or not text else text + "\n"
