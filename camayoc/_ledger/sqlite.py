@@ -144,6 +144,8 @@ class SqliteLedger(Ledger):
                 )
                 connection.execute("PRAGMA synchronous = FULL")
                 connection.execute("PRAGMA secure_delete = ON")
+                # 32 MB at most. With the default 2 MB, an import writes the same index pages again and again.
+                connection.execute("PRAGMA cache_size = -32768")
             except sqlite3.Error as error:
                 raise self._failure(error) from None
             self._session.connection = connection
