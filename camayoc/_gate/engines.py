@@ -1,12 +1,13 @@
 """Two independent SHACL engines behind one interface. Shapes and data arrive as our own N-Triples."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from camayoc._errors import RefusedError, UnreadableError, Violation
 from camayoc._record import terms
 from camayoc._record.terms import Term
-from camayoc._record.vocabulary import SH, STRING, local_name
+from camayoc._record.vocabulary import PREFIXES, SH, STRING, local_name
 
 
 class Finding(NamedTuple):
@@ -17,6 +18,7 @@ class Finding(NamedTuple):
     shape: str
     constraint: str
     message: str
+    value: Term | None
 
 
 Validator = Callable[[str], list[Finding]]
@@ -52,6 +54,7 @@ def rust(shapes: str) -> Validator:
                 (result.source_shape or "_:").strip("<>"),
                 _constraint(result.component),
                 result.message or "",
+                terms.decode_term(result.value) if result.value else None,
             )
             for result in results
         ]
@@ -61,16 +64,24 @@ def rust(shapes: str) -> Validator:
 
 def reference(shapes: str) -> Validator:
     """pySHACL. Never pass it `focus_nodes`: that also filters nested shapes, and changes verdicts."""
+    import logging
+    import warnings
+
     import pyshacl
     import rdflib
-    from pyshacl.errors import ReportableRuntimeError
 
     sh = rdflib.Namespace(SH)
+    # Both log what we report ourselves: an ill-typed literal, or a constraint that cannot be loaded.
+    for name in ("rdflib.term", "pyshacl-validate"):
+        logging.getLogger(name).disabled = True
 
     def validate(data: str) -> list[Finding]:
         try:
-            _, report, _ = pyshacl.validate(_graph(data), shacl_graph=_graph(shapes), inplace=True)
-        except ReportableRuntimeError as error:
+            with warnings.catch_warnings(action="ignore"):
+                _, report, _ = pyshacl.validate(_graph(data), shacl_graph=_graph(shapes), inplace=True)
+        except RefusedError:
+            raise
+        except Exception as error:  # noqa: BLE001 (a bad pattern or query raises whatever its parser does)
             raise _no_verdict(error) from None
         if not isinstance(report, rdflib.Graph):
             raise _no_verdict(report)
@@ -81,6 +92,7 @@ def reference(shapes: str) -> Validator:
                 terms.text_of(_from_rdflib(report.value(result, sh.sourceShape))),
                 _constraint(str(report.value(result, sh.sourceConstraintComponent))),
                 str(report.value(result, sh.resultMessage) or ""),
+                None if (value := report.value(result, sh.value)) is None else _from_rdflib(value),
             )
             for result in report.objects(None, sh.result)
         ]
@@ -88,13 +100,36 @@ def reference(shapes: str) -> Validator:
     return validate
 
 
-def _graph(ntriples: str) -> Any:
-    import logging
+@lru_cache(maxsize=256)
+def offline_query(text: str) -> Any:
+    """A query prepared by rdflib, which would fetch whatever SERVICE or FROM names."""
+    from rdflib.plugins.sparql import algebra, parser
 
+    def refuse_remote(node: object) -> None:
+        if getattr(node, "name", None) in ("ServiceGraphPattern", "DatasetClause"):
+            advice = "Remove SERVICE and FROM: a constraint reads this store and no other address."
+            raise RefusedError(
+                "Refused; nothing was written.", [Violation(None, None, "sparql-service", advice)]
+            )
+
+    try:
+        parsed = parser.parseQuery(text)
+        algebra.traverse(parsed[1], visitPre=refuse_remote)
+        return algebra.translateQuery(parsed, initNs=PREFIXES)
+    except RefusedError:
+        raise
+    except Exception as error:  # noqa: BLE001 (rdflib raises a bare Exception for an unknown prefix)
+        raise UnreadableError(f"This is not valid SPARQL 1.1: {error}") from None
+
+
+def _graph(ntriples: str) -> Any:
     import rdflib
 
-    # rdflib logs a traceback for each ill-typed literal, which here is an ordinary finding.
-    logging.getLogger("rdflib.term").setLevel(logging.ERROR)
+    class OfflineGraph(rdflib.Graph):
+        """pySHACL edits the text of a query, so it is checked here, as it is about to run."""
+
+        def query(self, query_object: Any, *arguments: Any, **options: Any) -> Any:
+            return super().query(offline_query(query_object), *arguments, **options)
 
     def node(term: Term) -> rdflib.term.Node:
         if isinstance(term, str):
@@ -103,7 +138,7 @@ def _graph(ntriples: str) -> Any:
             return rdflib.Literal(term.text, lang=term.language or None)
         return rdflib.Literal(term.text, datatype=term.datatype, normalize=False)
 
-    graph = rdflib.Graph(bind_namespaces="core")
+    graph = OfflineGraph(bind_namespaces="core")
     for subject, predicate, value in terms.decode(ntriples):
         graph.add((node(subject), rdflib.URIRef(predicate), node(value)))
     return graph

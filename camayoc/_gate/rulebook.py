@@ -83,7 +83,11 @@ class Rulebook:
     @cached_property
     def axioms(self) -> str:
         """All subclass axioms. SHACL looks for them in the data, not among the shapes."""
-        return terms.encode(_axioms(self.sets.values()))
+        return terms.encode(self.axiom_triples)
+
+    @cached_property
+    def axiom_triples(self) -> list[Triple]:
+        return sorted(set(_axioms(self.sets.values())))
 
     def subclasses(self, of_class: str) -> list[str]:
         """A class, and every class below it."""
@@ -95,11 +99,11 @@ class Rulebook:
     @cached_property
     def _children(self) -> dict[terms.Term, list[str]]:
         children: dict[terms.Term, list[str]] = {}
-        for child, _, parent in terms.decode(self.axioms):
+        for child, _, parent in self.axiom_triples:
             children.setdefault(parent, []).append(child)
         return children
 
 
 def _axioms(sets: Iterable[ShapeSet]) -> list[Triple]:
     triples = (triple for shapes in sets for triple in shapes.triples if triple[1] == SUBCLASS_OF)
-    return [(s, p, o) for s, p, o in triples if not terms.is_blank(s) and not terms.is_blank(o)]
+    return [(s, p, o) for s, p, o in triples if terms.is_iri(s) and isinstance(o, str) and terms.is_iri(o)]

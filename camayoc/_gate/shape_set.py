@@ -7,10 +7,16 @@ from pathlib import Path
 from camayoc._files import read_text
 from camayoc._gate import engines
 from camayoc._record import Description, Draft, Literal, Tag, Term, Triple, terms
-from camayoc._record.vocabulary import CAM, LABEL, OWL, RDF, RDFS, SHAPE_SET, TYPE, URN
+from camayoc._record.vocabulary import CAM, LABEL, OWL, RDF, RDFS, SH, SHAPE_SET, SUBCLASS_OF, TYPE, URN, XSD
 
 CORE = "camayoc-core"
 
+TARGETS = ("targetClass", "targetNode", "targetSubjectsOf", "targetObjectsOf")
+PAIRS = ("equals", "disjoint", "lessThan", "lessThanOrEquals")
+
+_NESTING = ("property", "node", "not", "qualifiedValueShape")
+_NESTING_LISTS = ("and", "or", "xone")
+_CLASSES = (RDFS + "Class", OWL + "Class")
 _DEFINITION = CAM + "definition"
 
 
@@ -74,10 +80,65 @@ class ShapeSet:
             head = next(iter(self.objects(head, RDF + "rest")), head)
         return list(cells.values())
 
+    def sh(self, node: Term, name: str) -> list[Term]:
+        """The values of a SHACL parameter."""
+        return self.objects(node, SH + name)
+
+    def listed(self, node: Term, name: str) -> list[Term]:
+        """The items of a SHACL parameter that takes a list."""
+        return [item for head in self.sh(node, name) for item in self.members(head)]
+
     @cached_property
     def classes(self) -> list[str]:
-        declared = (s for s, p, o in self.triples if p == TYPE and o in (RDFS + "Class", OWL + "Class"))
+        declared = (s for s, p, o in self.triples if p == TYPE and o in _CLASSES)
         return [iri for iri in dict.fromkeys(declared) if not terms.is_blank(iri)]
+
+    @cached_property
+    def shapes(self) -> list[str]:
+        """The nodes that have a target, or that are nested in another shape."""
+        targeted = (n for n in self.nodes if self.target_classes(n) or any(self.sh(n, t) for t in TARGETS))
+        typed = (s for s, p, o in self.triples if p == TYPE and o in (SH + "NodeShape", SH + "PropertyShape"))
+        nesting = (n for node in self.nodes if (nested := self.nested(node)) for n in (node, *nested))
+        return list(dict.fromkeys((*targeted, *typed, *nesting)))
+
+    @cached_property
+    def active(self) -> list[str]:
+        true = Literal("true", XSD + "boolean")
+        return [shape for shape in self.shapes if true not in self.sh(shape, "deactivated")]
+
+    def target_classes(self, shape: str) -> list[Term]:
+        """A shape that is itself a class, here or in the core, targets that class."""
+        types = self.objects(shape, TYPE)
+        kinds = [*types, *(above for kind in types for above in self.objects(kind, SUBCLASS_OF))]
+        is_class = any(kind in _CLASSES for kind in kinds) or shape.startswith(CAM)
+        is_shape = SH + "NodeShape" in types or any(p.startswith(SH) for p in self.nodes.get(shape, ()))
+        return [*self.sh(shape, "targetClass"), *([shape] if is_class and is_shape else [])]
+
+    def nested(self, shape: Term) -> list[str]:
+        """The shapes by which this one judges its values."""
+        found = [value for name in _NESTING for value in self.sh(shape, name)]
+        found += [value for name in _NESTING_LISTS for value in self.listed(shape, name)]
+        if self.sh(shape, "qualifiedValueShapesDisjoint"):
+            families = (family for node in self.nodes if shape in (family := self.sh(node, "property")))
+            found += [q for family in families for one in family for q in self.sh(one, "qualifiedValueShape")]
+        return [value for value in found if isinstance(value, str)]
+
+    @cached_property
+    def queries(self) -> list[str]:
+        return [terms.text_of(o) for _, p, o in self.triples if p in (SH + "select", SH + "ask")]
+
+    @cached_property
+    def unbounded(self) -> str | None:
+        """Why the shapes do not say how far a change can reach, if they do not."""
+        from graphlib import CycleError, TopologicalSorter
+
+        if self.queries:
+            return "SHACL-SPARQL"
+        try:
+            TopologicalSorter({shape: self.nested(shape) for shape in self.active}).prepare()
+        except CycleError:
+            return "recursive shapes"
+        return None
 
     @property
     def version(self) -> int:

@@ -1,39 +1,55 @@
-"""Step 3: SHACL, on the records as they would be after the change."""
+"""Step 3: SHACL, on the records as they would be after the change.
+
+Users' sets are judged once the core is met. Their modules load only in a store that has such a set.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from camayoc._errors import Violation
 from camayoc._gate import engines
 from camayoc._gate.change import Step
 from camayoc._gate.rulebook import Rulebook
-from camayoc._gate.shape_set import ShapeSet
-from camayoc._ledger import Ledger, Shelf
+from camayoc._gate.shape_set import CORE, ShapeSet
+from camayoc._ledger import LIVE, Ledger, Shelf
 from camayoc._record import Description, terms
-from camayoc._record.vocabulary import RDFS, local_name, shorten
+from camayoc._record.vocabulary import SHAPE_SET, TYPE, shorten
 
 _BATCH = 2_000
 
 
 def judge_change(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[Violation]:
-    """The store conforms before each write, so only what the steps touch is judged."""
-    return list(judge_alone((step.draft for step in steps), rules, engines.fastest))
+    """The store conforms before each write, so only what the steps can affect is judged."""
+    violations = list(judge_alone((step.draft for step in steps), rules, engines.fastest))
+    return violations or list(_judge_linked(steps, rules, ledger, engines.fastest, afresh=False))
 
 
 def judge_store(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[Violation]:
-    """For a change of shapes: every trusted record is judged afresh. A lead was judged once, when written."""
+    """For a change of shapes: each new set is vetted, and every trusted record is judged afresh."""
+    written = [ShapeSet.of_record(step.draft).name for step in steps if SHAPE_SET in step.draft.classes]
+    if users := [rules.sets[name] for name in written if name != CORE]:
+        from camayoc._gate import vetting
+
+        if faults := [fault for shapes in users for fault in vetting.faults(shapes, rules)]:
+            return faults
     replaced = {step.draft.iri for step in steps}
-    kept = (record for record in ledger.shelved([Shelf.TRUSTED]) if record.iri not in replaced)
-    return [*judge_change(steps, rules, ledger), *judge_alone(kept, rules, engines.fastest)]
+
+    def kept(shelves: Sequence[Shelf]) -> Iterator[Description]:
+        return (record for record in ledger.shelved(shelves) if record.iri not in replaced)
+
+    # A lead does not hold up a new core. A user's subclass axiom, though, could put one under a core shape.
+    shelves = [Shelf.TRUSTED] if CORE in written else LIVE
+    return (
+        [violation for record in kept(shelves) for violation in _stranded(record, rules)]
+        or list(judge_alone(chain((step.draft for step in steps), kept(shelves)), rules, engines.fastest))
+        or list(_judge_linked(steps, rules, ledger, engines.fastest, afresh=True))
+    )
 
 
 def judge_all(ledger: Ledger, rules: Rulebook, engine: engines.Engine) -> Iterator[Violation]:
     """Every live trusted record under every set, and every lead under the core."""
     yield from judge_alone(ledger.shelved(), rules, engine)
-    for shapes in rules.added:
-        data = "".join(record.scoped_ntriples(record.id) for record in ledger.shelved([Shelf.TRUSTED]))
-        for finding in shapes.validate(rules.axioms + data, engine):
-            yield explain(finding, terms.text_of(finding.focus), shapes)
+    yield from _judge_linked([], rules, ledger, engine, afresh=True)
 
 
 def judge_alone(
@@ -45,8 +61,20 @@ def judge_alone(
     records = iter(records)
     while batch := list(islice(records, _BATCH)):
         data = rules.added_axioms + "".join(map(_named_part, batch))
-        for finding in core.validate(data, engine):
-            yield explain(finding, terms.text_of(finding.focus), core)
+        if findings := core.validate(data, engine):
+            from camayoc._gate.advice import explain
+
+            yield from (explain(finding, terms.text_of(finding.focus), core) for finding in findings)
+
+
+def _judge_linked(
+    steps: Sequence[Step], rules: Rulebook, ledger: Ledger, engine: engines.Engine, *, afresh: bool
+) -> Iterable[Violation]:
+    if not rules.added:
+        return ()
+    from camayoc._gate import linked
+
+    return linked.judge(steps, rules, ledger, engine, afresh=afresh)
 
 
 def _named_part(record: Description) -> str:
@@ -56,10 +84,12 @@ def _named_part(record: Description) -> str:
     return terms.encode(triple for triple in record.triples if triple[0] == record.iri)
 
 
-def explain(finding: engines.Finding, record: str, shapes: ShapeSet) -> Violation:
-    named = not terms.is_blank(finding.shape)
-    see_also = shapes.objects(finding.shape, RDFS + "seeAlso") if named else []
-    path = finding.path or next(map(terms.text_of, see_also), None)
-    rule = f"{local_name(finding.shape) if named else shapes.name}/{finding.constraint}"
-    where = shorten(path) if path else "the record"
-    return Violation(record, path, rule, finding.message or f"Make {where} meet sh:{finding.constraint}.")
+def _stranded(record: Description, rules: Rulebook) -> Iterator[Violation]:
+    """What screening would now refuse in a record that it once let in."""
+    for of_class in record.classes:
+        if of_class not in rules.classes:
+            advice = f"No set would declare its class {shorten(of_class)}. Forget it, or change its class."
+            yield Violation(record.iri, TYPE, "class", advice)
+    if record.iri in rules.vocabulary:
+        advice = "A set would make this record's IRI a term of the vocabulary. Give the term another."
+        yield Violation(record.iri, None, "vocabulary", advice)

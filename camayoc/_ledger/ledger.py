@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from camayoc._ledger import rows
 from camayoc._ledger.chain import GENESIS, Position, Transaction
 from camayoc._ledger.rows import LIVE, RECORD, TRANSACTION, Shelf
-from camayoc._record import Record
+from camayoc._record import Record, canonical
 from camayoc._record.vocabulary import TYPE
 
 _LAST = 2**62
@@ -127,6 +127,13 @@ class Ledger(ABC):
             else:
                 then = f"{where} r.added <= ? AND (r.ended IS NULL OR r.ended > ?) ORDER BY r.seq"
                 yield from self._records(then, int(shelf), as_of, as_of)
+
+    def mentioning(self, text: str, shelf: Shelf) -> Iterator[Record]:
+        """The current records on a shelf whose N-Triples hold this text. It has no index, so it scans."""
+        in_body = canonical.of_plain(text[:200])[1:-1]
+        pattern = "%" + in_body.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
+        where = "WHERE r.shelf = ? AND r.ended IS NULL AND r.body LIKE ? ESCAPE '!' ORDER BY r.seq"
+        return (record for record in self._records(where, int(shelf), pattern) if text in record.ntriples)
 
     def shelved_ids(self, shelf: Shelf) -> list[str]:
         current = "SELECT id FROM records WHERE shelf = ? AND ended IS NULL ORDER BY seq"
