@@ -28,22 +28,20 @@ with Memory.init() as memory:
 VICTIM = """
 import itertools, sys, time
 from camayoc import Memory
-from camayoc._gate import gate
-
-def append_and_stall(*arguments, append=gate.append):
-    append(*arguments)
-    print("stalled", flush=True)
-    time.sleep(60)
 
 memory = Memory()
 for n in itertools.count():
-    if n == 2 and sys.argv[2] == "stall":
-        gate.append = append_and_stall
     name = f"{sys.argv[1]}-{n}"
-    memory.write("".join(
+    turtle = "".join(
         f'<urn:example:{iri}> a cam:Decision ; cam:chose "{name}" ; cam:provenance "inferred" .'
         for iri in (f"{name}:a", f"{name}:b", f"{name}:c", "latest")
-    ))
+    )
+    if n == 2 and sys.argv[2] == "stall":
+        with memory._store.ledger.writing():
+            memory.write(turtle)
+            print("stalled", flush=True)
+            time.sleep(60)
+    memory.write(turtle)
     sys.stdout.write(name + "\\n")
     sys.stdout.flush()
 """
