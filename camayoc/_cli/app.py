@@ -23,6 +23,7 @@ _MODULES = {
     "query": ("Records", ["query"]),
     "governance": ("Govern", ["review", "promote", "reject", "forget", "undo", "purge"]),
     "shapes": ("Govern", ["shapes"]),
+    "serve": ("Serve", ["serve"]),
     "log": ("Audit", ["log"]),
     "audit": ("Audit", ["audit", "checkpoint", "export", "backup", "restore"]),
 }
