@@ -4,14 +4,14 @@ Filtering an ordinary run's results would not do: the nodes at the edge of a sub
 part, and a result does not say on whose behalf a nested shape raised it.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 
 from camayoc._gate import engines, paths
 from camayoc._gate.shape_set import TARGETS, ShapeSet
 from camayoc._gate.targets import Focus
 from camayoc._record import Term, Triple, terms
-from camayoc._record.vocabulary import SH, TYPE, URN
+from camayoc._record.vocabulary import OWL, SH, TYPE, URN
 
 _SHAPE = URN + "shape:"
 _FOCUS = URN + "focus:"
@@ -63,4 +63,20 @@ class Aimed:
         for shape, named in self._names.items():
             if path := paths.of_shape(shapes, shape):
                 triples.append((named, SH + "path", paths.write(path, blanks, triples)))
-        return triples
+        return [*(triple for triple in triples if not _is_switched_off(triple)), *_imported_prefixes(shapes)]
+
+
+def _is_switched_off(triple: Triple) -> bool:
+    """Only `true` turns sh:uniqueLang on, but pySHACL takes "1" for it too."""
+    return triple[1] == SH + "uniqueLang" and terms.text_of(triple[2]) != "true"
+
+
+def _imported_prefixes(shapes: ShapeSet) -> Iterator[Triple]:
+    """A query's prefixes may come by owl:imports from elsewhere in the same set, where pySHACL does not look."""
+    for node in shapes.nodes:
+        imported = list(shapes.objects(node, OWL + "imports"))
+        for each in imported:
+            imported += [
+                further for further in shapes.objects(each, OWL + "imports") if further not in imported
+            ]
+            yield from ((node, SH + "declare", declared) for declared in shapes.sh(each, "declare"))

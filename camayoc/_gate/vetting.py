@@ -15,6 +15,7 @@ from camayoc._gate.targets import Focus
 from camayoc._record import Term, sparql, syntax, terms
 from camayoc._record.vocabulary import CAM, LABEL, OWL, PREFIXES, RDFS, SH, SUBCLASS_OF, TYPE, URN, shorten
 
+_MISTYPED = re.compile(r"https?://(www\.)?w3\.org/ns/shacl(?!-)")
 _UNSUPPORTED = re.compile(
     r"js.*|JS.*|rule|.*Rule|target|SPARQLTarget.*|.*Function|expression|entailment|values"
 )
@@ -75,13 +76,8 @@ def _unknown_terms(shapes: ShapeSet, rules: Rulebook) -> _Faults:
         elif name not in known:
             close = "".join(f" Did you mean sh:{term}?" for term in get_close_matches(name, known, n=1))
             yield "ill-formed", f"sh:{name} is not a term of SHACL.{close}"
-    for term in used:
-        if (
-            isinstance(term, str)
-            and re.match(r"https?://www\.w3\.org/ns/shacl", term)
-            and not term.startswith(SH)
-        ):
-            yield "ill-formed", f"SHACL's namespace is <{SH}>. Mend the prefix."
+    if any(isinstance(term, str) and _MISTYPED.match(term) and not term.startswith(SH) for term in used):
+        yield "ill-formed", f"SHACL's namespace is <{SH}>. Mend the prefix."
 
 
 def _unsafe_queries(shapes: ShapeSet, rules: Rulebook) -> _Faults:
@@ -103,12 +99,15 @@ def _unsafe_queries(shapes: ShapeSet, rules: Rulebook) -> _Faults:
 def _ill_formed(shapes: ShapeSet, rules: Rulebook) -> _Faults:
     meta = _bundled("shacl-shacl")
     Aimed(shapes)  # Refuses a path that contains itself before an engine meets it.
-    for finding in meta.validate(shapes.ntriples, engines.fastest):
+    if not meta.validate(shapes.ntriples, engines.fastest):
+        return
+    # pySHACL is slower, but says which of the blank shapes was broken.
+    for finding in meta.validate(shapes.ntriples, engines.reference):
         where = "a shape" if terms.is_blank(finding.focus) else shorten(terms.text_of(finding.focus))
         said = advice.explain(finding, terms.text_of(finding.focus), meta).message
         if finding.constraint == "xone":
             said = "A shape has one sh:path, or else none and no count, sh:lessThan or sh:uniqueLang."
-        yield "ill-formed", f"In {where}: {said.replace('a trusted record of class', 'an')}"
+        yield "ill-formed", f"In {where}: {said.replace('The record', 'It')}"
 
 
 def _unenforced(shapes: ShapeSet, rules: Rulebook) -> _Faults:

@@ -84,8 +84,8 @@ FAULTS = [
     Fault("Decision", "declaredBy", "no declaredBy", {**_DECLARED, "declaredBy": []}),
     Fault("Decision", "declaredBy", "a blank declaredBy", {**_DECLARED, "declaredBy": texts(" ")}),
     *_missing("Fact", "key", "value"),
-    *_doubled("Fact", key=("camayoc-probe.one", "camayoc-probe.two"), value=_TWO),
-    *_wrong("Fact", key="nodot"),
+    *_doubled("Fact", key=("camayoc-probe.one", "camayoc-probe.two"), value=_TWO, halfLife=("P1D", "P2D")),
+    *_wrong("Fact", key="nodot", halfLife="soon"),
     _odd("Fact", "value", "an IRI for a value", _LINK),
     *_missing("Note", "content"),
     *_doubled("Note", content=_TWO),
@@ -134,6 +134,6 @@ FAULTS = [
         "DeploymentEvent",
         "attemptedArtifactId",
         "a failure and no attempt",
-        {"deploymentOutcome": texts("failed")},
+        {"deploymentOutcome": texts("failed"), "attemptedArtifactId": []},
     ),
 ]

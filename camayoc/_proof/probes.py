@@ -1,45 +1,56 @@
-"""Bad records, each with a valid twin that differs from it only in the one fault."""
+"""Bad records, each with a valid twin that differs from it in the one fault."""
 
-import os
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
 
-from camayoc._gate import Rulebook
-from camayoc._proof.core_faults import EXAMPLES, FAULTS, TAG, texts
-from camayoc._record import Draft, Literal, Term
-from camayoc._record.vocabulary import CAM, DECISION, FACT, PROVENANCE, TYPE, URN, fact_iri, local_name
+from camayoc._gate import Rulebook, ShapeSet, paths
+from camayoc._proof.core_faults import FAULTS, texts
+from camayoc._proof.sketch import Properties, changed, drafts, example
+from camayoc._proof.twins import Twin
+from camayoc._record import Draft, Term, terms
+from camayoc._record.vocabulary import CAM, DECISION, PROVENANCE, TYPE, local_name
 
-Properties = dict[str, list[Term]]
-
-_KEY = CAM + "key"
 _HEADLINES = {("Verification", "no falsifier"), ("Blocker", "no blockerEvidence")}
+
+Keeper = Literal["core", "code", "user"]
+"""What enforces a rule: the core shapes, the gate's own code, or a user's set."""
 
 
 class Probe(NamedTuple):
-    """The refusal of `bad` must name `path` alone. `by_shapes` is false for a rule kept in code."""
+    """The refusal of `bad` must name `path` alone. `companions` are the records that its twin needs too."""
 
     name: str
+    of_class: str
     path: str
     bad: Draft
-    twin: Draft
+    companions: list[Draft]
+    keeper: Keeper
     headline: bool = False
-    by_shapes: bool = True
 
 
-def probes(rules: Rulebook) -> Iterator[Probe]:
-    """An untagged record of every loaded class, then the faults that the core and the code must catch."""
+def probes(rules: Rulebook, twin_of: Callable[[str], Twin]) -> Iterator[Probe]:
+    """An untagged record of every loaded class; the faults that the core and the code must catch; and a
+    record without each property that a user's set requires."""
+
+    def probe(name: str, of_class: str, path: str, changes: Properties, keeper: Keeper) -> Probe:
+        # A core fault is a fault of the core's own example, whatever a user's set made of that.
+        base = {} if keeper == "user" else example([of_class], rules)
+        bad, *companions = drafts(changed(twin_of(of_class).sketch, base | changes))
+        return Probe(name, of_class, path, bad, companions, keeper)
+
     for of_class in rules.classes:
         if of_class not in rules.reserved:
-            name = "an untagged Decision" if of_class == DECISION else _name(local_name(of_class), "no tag")
-            yield _probe(name, of_class, PROVENANCE, {PROVENANCE: []}, rules)._replace(headline=True)
+            name = "an untagged Decision" if of_class == DECISION else _name(of_class, "no tag")
+            yield probe(name, of_class, PROVENANCE, {PROVENANCE: []}, "core")._replace(headline=True)
     for fault in FAULTS:
-        changes = {CAM + path: values for path, values in fault.changes.items()}
-        probe = _probe(
-            _name(fault.of_class, fault.flaw), CAM + fault.of_class, CAM + fault.path, changes, rules
-        )
-        yield probe._replace(headline=(fault.of_class, fault.flaw) in _HEADLINES)
+        of_class, changes = CAM + fault.of_class, {CAM + path: v for path, v in fault.changes.items()}
+        made = probe(_name(of_class, fault.flaw), of_class, CAM + fault.path, changes, "core")
+        yield made._replace(headline=(fault.of_class, fault.flaw) in _HEADLINES)
     for name, path, values in _faults_of_code(rules):
-        yield _probe(name, DECISION, path, {path: values}, rules)._replace(by_shapes=False)
+        yield probe(name, DECISION, path, {path: values}, "code")
+    for of_class, path in dict.fromkeys(each for shapes in rules.added for each in _required(shapes, rules)):
+        name = _name(of_class, f"no {local_name(path)}")
+        yield probe(name, of_class, path, {path: []}, "user")._replace(headline=True)
 
 
 def _faults_of_code(rules: Rulebook) -> Iterator[tuple[str, str, list[Term]]]:
@@ -57,28 +68,30 @@ def _faults_of_code(rules: Rulebook) -> Iterator[tuple[str, str, list[Term]]]:
             yield f"a Decision with a forged {local_name(term)}", term, texts("a probe")
 
 
-def _probe(name: str, of_class: str, path: str, changes: Properties, rules: Rulebook) -> Probe:
-    bad = _example(of_class, rules) | changes
-    return Probe(name, path, _draft(bad), _draft(_example(of_class, rules)))
+def _required(shapes: ShapeSet, rules: Rulebook) -> Iterator[tuple[str, str]]:
+    """Each class with each property that the set always requires of it, and the core does not."""
+    for shape in shapes.active:
+        needed = list(_required_paths(shapes, shape))
+        for target in shapes.target_classes(shape):
+            below = rules.subclasses(terms.text_of(target))
+            for of_class in [c for c in below if c in rules.classes and c not in rules.reserved][:1]:
+                yield from ((of_class, path) for path in needed if path not in example([of_class], rules))
 
 
-def _example(of_class: str, rules: Rulebook) -> Properties:
-    examples = [example for name, example in EXAMPLES.items() if of_class in rules.subclasses(CAM + name)]
-    properties = {CAM + name: values for example in (TAG, *examples) for name, values in example.items()}
-    if of_class in rules.subclasses(FACT):
-        properties[_KEY] = texts(f"probe-{os.urandom(8).hex()}.key")
-    return {TYPE: [of_class], **properties}
+def _required_paths(shapes: ShapeSet, shape: str) -> Iterator[str]:
+    applied: list[Term] = [shape]
+    for each in applied:
+        if each not in shapes.active:
+            continue
+        if (path := paths.of_shape(shapes, each)) is None:
+            nested = (*shapes.sh(each, "property"), *shapes.sh(each, "node"), *shapes.listed(each, "and"))
+            applied += [one for one in nested if one not in applied]
+        elif isinstance(path, paths.Link) and not path.inverse:
+            counts = (int(terms.text_of(count)) for count in shapes.sh(each, "minCount"))
+            if any(counts) or shapes.sh(each, "hasValue"):
+                yield path.predicate
 
 
-def _draft(properties: Properties) -> Draft:
-    key = next(iter(properties.get(_KEY, ())), None)
-    if isinstance(key, Literal) or _KEY in properties:
-        iri = fact_iri(key.text if isinstance(key, Literal) else os.urandom(8).hex())
-    else:
-        iri = f"{URN}probe:{os.urandom(8).hex()}"
-    triples = [(iri, path, value) for path, values in properties.items() for value in values]
-    return Draft(iri, triples, consent="private")
-
-
-def _name(class_name: str, flaw: str) -> str:
-    return f"{'an' if class_name[:1] in 'AEIOU' else 'a'} {class_name} with {flaw}"
+def _name(of_class: str, flaw: str) -> str:
+    name = local_name(of_class)
+    return f"{'an' if name[:1] in 'AEIOU' else 'a'} {name} with {flaw}"

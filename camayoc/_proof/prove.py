@@ -1,11 +1,16 @@
 """Sending the probes, and the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Literal, TypedDict
 
 from camayoc._errors import CamayocError, RefusedError
-from camayoc._gate import Change, Rulebook, engines, validation
+from camayoc._gate import Change, Rulebook, engines, linked, validation
+from camayoc._ledger import Ledger
 from camayoc._proof.probes import Probe, probes
+from camayoc._proof.sketch import drafts
+from camayoc._proof.twins import Twin, twin_of
+from camayoc._record import Draft
 from camayoc._record.vocabulary import shorten
 from camayoc._store import Store
 from camayoc._store.status import PROOF
@@ -31,12 +36,17 @@ class Proof(TypedDict):
 
 def prove(store: Store) -> Proof:
     rules = store.gate.rules
-    sent = list(probes(rules))
+
+    @cache
+    def twin(of_class: str) -> Twin:
+        return twin_of(of_class, rules, lambda made: store.gate.admit(Change("prove", made), dry_run=True))
+
+    sent = list(probes(rules, twin))
+    disputed = _disputed(sent, twin, rules, store.ledger)
     results: list[Result] = []
-    disputed = _disputed(sent, rules)
     for probe in sent:
-        outcome, detail = _send(probe, store)
-        if outcome == "refused" and probe.name in disputed:
+        outcome, detail = _send(probe, twin(probe.of_class), rules, store)
+        if outcome == "refused" and probe.bad.iri in disputed:
             outcome, detail = "no_verdict", "pySHACL disagrees with the gate."
         results.append({"name": probe.name, "outcome": outcome, "detail": detail, "headline": probe.headline})
     outcomes = {result["outcome"] for result in results}
@@ -56,38 +66,68 @@ def prove(store: Store) -> Proof:
     return proof
 
 
-def _send(probe: Probe, store: Store) -> tuple[Outcome, str]:
+def _send(probe: Probe, twin: Twin, rules: Rulebook, store: Store) -> tuple[Outcome, str]:
+    made = [probe.bad, *probe.companions]
+    # A fact's IRI follows from its key, which a user's set can dictate.
+    if taken := [draft.iri for draft in made if store.ledger.live(draft.iri)]:
+        return "skipped", f"It would replace <{taken[0]}>."
+    if twin.failure and probe.keeper == "user":
+        return _without_twin(probe, twin.failure, rules)
     refusal = None
     try:
-        store.gate.admit(Change("prove", [probe.bad]))
+        store.gate.admit(Change("prove", made))
     except CamayocError as error:
         refusal = error
     if refusal is None or store.ledger.live(probe.bad.iri):
-        return "accepted", _clean_up(probe, store)
+        return "accepted", _clean_up(made, store)
     if not isinstance(refusal, RefusedError):
         return "no_verdict", str(refusal)
-    try:
-        store.gate.admit(Change("prove", [probe.twin]), dry_run=True)
-    except CamayocError as error:
-        return "no_verdict", f"Its valid twin was not admitted. {error}"
-    if {violation.path for violation in refusal.violations} != {probe.path}:
-        return "no_verdict", f"It was not refused for {shorten(probe.path)} alone. {refusal}"
-    return "refused", refusal.violations[0].rule
+    if twin.failure:
+        return _without_twin(probe, twin.failure, rules)
+    # A companion may miss the very link that was left out.
+    companions = {draft.iri for draft in probe.companions}
+    violations = [violation for violation in refusal.violations if violation.record not in companions]
+    named = {violation.path for violation in violations}
+    if named == {probe.path}:
+        return "refused", violations[0].rule
+    if probe.keeper == "user" and probe.path in named:
+        return "skipped", f"Leaving out {shorten(probe.path)} breaks other rules too."
+    return "no_verdict", f"It was not refused for {shorten(probe.path)} alone. {refusal}"
 
 
-def _clean_up(probe: Probe, store: Store) -> str:
+def _without_twin(probe: Probe, failure: CamayocError, rules: Rulebook) -> tuple[Outcome, str]:
+    if not rules.added or not isinstance(failure, RefusedError):
+        return "no_verdict", f"Its valid twin was not admitted. {failure}"
+    cause = " ".join(violation.message for violation in failure.violations[:1])
+    detail = f"No valid twin could be made up: {cause} Give the property shape a skos:example."
+    # A gate that admits no record of a core class proves nothing about it.
+    return "no_verdict" if rules.core and probe.of_class in rules.core.classes else "skipped", detail
+
+
+def _clean_up(made: Sequence[Draft], store: Store) -> str:
+    iris = [draft.iri for draft in made]
     try:
-        store.gate.admit(Change("forget", forget=[probe.bad.iri], reason="A probe that the gate let in."))
+        store.gate.admit(Change("forget", forget=iris, reason="A probe that the gate let in."))
     except CamayocError as error:
-        return f"It is still in the store as <{probe.bad.iri}>. {error}"
+        return f"It is still in the store as <{iris[0]}>. {error}"
     return "It has been forgotten."
 
 
-def _disputed(sent: Sequence[Probe], rules: Rulebook) -> set[str]:
-    """The second opinion: the probes that pySHACL would admit, or whose twins it would refuse."""
+def _disputed(
+    sent: Sequence[Probe], twin: Callable[[str], Twin], rules: Rulebook, ledger: Ledger
+) -> set[str]:
+    """The second opinion: the bad records that pySHACL would admit, or whose twins it would refuse."""
     if rules.core is None:
         return set()
-    shaped = [probe for probe in sent if probe.by_shapes]
-    drafts = [draft for probe in shaped for draft in (probe.bad, probe.twin)]
-    faulty = {violation.record for violation in validation.judge_alone(drafts, rules, engines.reference)}
-    return {probe.name for probe in shaped if probe.bad.iri not in faulty or probe.twin.iri in faulty}
+
+    def breaks_users(made: list[Draft]) -> bool:
+        return bool(rules.added) and any(linked.judge_own(made, rules, ledger, engines.reference))
+
+    twins = {probe.of_class: drafts(twin(probe.of_class).sketch) for probe in sent}
+    alone = [*(probe.bad for probe in sent if probe.keeper == "core"), *(made[0] for made in twins.values())]
+    faulty = {violation.record for violation in validation.judge_alone(alone, rules, engines.reference)}
+    faulty.update(p.bad.iri for p in sent if p.keeper == "user" and breaks_users([p.bad, *p.companions]))
+    refused = {of_class for of_class, made in twins.items() if made[0].iri in faulty or breaks_users(made)}
+    return {
+        p.bad.iri for p in sent if p.keeper != "code" and (p.bad.iri not in faulty or p.of_class in refused)
+    }

@@ -3,7 +3,7 @@ import pytest
 from camayoc import Memory, RefusedError, UnreachableError
 from camayoc._errors import Violation
 from camayoc._gate import Gate, ShapeSet, engines
-from camayoc._proof import probes
+from camayoc._proof import probes, twins
 from camayoc._record import terms
 from camayoc._record.vocabulary import SH, XSD
 
@@ -30,7 +30,8 @@ def test_the_proof_leaves_no_trace_and_can_be_repeated(memory):
 
 def test_every_loaded_class_is_probed(memory):
     rules = memory._store.gate.rules
-    probed = {of_class for probe in probes.probes(rules) for of_class in probe.bad.classes}
+    sent = probes.probes(rules, lambda of_class: twins.twin_of(of_class, rules, len))
+    probed = {of_class for probe in sent for of_class in probe.bad.classes}
     assert probed >= set(rules.classes)
 
 
