@@ -31,6 +31,15 @@ class Identity:
     def signer(self) -> Signer:
         return Signer(self._key or _user_key())
 
+    def trusts(self, public_key: bytes) -> bool:
+        """Whether grounds signed with this key may run. No project's settings have a say in it."""
+        if (self._key or key_file().exists()) and public_key == self.signer.public_key:
+            return True
+        from camayoc._settings import Settings
+
+        listed: list[object] = Settings(config_folder() / "config.toml").get("grounds", "trust", default=[])
+        return to_base64(public_key) in listed
+
     def require_owner(self, action: str) -> None:
         if self.agent is not None:
             raise ForbiddenError(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from camayoc._audit.checkpoints import Checkpoint
     from camayoc._audit.exporting import Exported
     from camayoc._decisions.decisions import Decisions
+    from camayoc._facts.facts import Facts
     from camayoc._governance.corrections import Ended, Undone
     from camayoc._governance.purge import Purged
     from camayoc._governance.review import Pending, Promoted
@@ -78,6 +79,12 @@ class Memory:
         from camayoc._decisions.decisions import Decisions
 
         return Decisions(self._store)
+
+    @cached_property
+    def facts(self) -> Facts:
+        from camayoc._facts.facts import Facts
+
+        return Facts(self._store)
 
     @cached_property
     def shapes(self) -> Shapes:
@@ -181,9 +188,21 @@ class Memory:
 
         return log(self._store, since=since, actor=actor, ref=ref, limit=limit)
 
-    def search(self, text: str | None = None, *, kind: str | None = None, limit: int = 20) -> Found:
-        """The live records that hold this text, leads included."""
-        return self._store.search.search(text, of_class=kind, limit=limit)
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        kind: str | None = None,
+        entity: str | None = None,
+        relation: str | None = None,
+        grounded: str | None = None,
+        due: bool = False,
+        limit: int = 20,
+    ) -> Found:
+        """The live records that hold this text, leads included. Any of `entity` to `due` keeps only facts."""
+        from camayoc._facts.searching import Filters, search
+
+        return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
 
     def why(self, ref: str) -> Why:
         """Who wrote a record, how it is known, and its subject's history."""

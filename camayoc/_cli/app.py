@@ -18,6 +18,8 @@ _MODULES = {
     "setup": ("Set up", ["bootstrap", "init", "prove", "status", "planes"]),
     "settled": ("Ask", ["settled", "search"]),
     "decisions": ("Decide", ["decide", "decisions"]),
+    "facts": ("Facts", ["add", "recall", "conflicts", "calibration"]),
+    "grounds": ("Facts", ["ground", "unground", "verify", "doubt", "grant"]),
     "importing": ("Bring in", ["import"]),
     "records": ("Records", ["write", "why"]),
     "query": ("Records", ["query"]),

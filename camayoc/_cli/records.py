@@ -75,6 +75,11 @@ def _story(told: "Why") -> None:
             "\nLinked from" + (f" ({told['links_omitted']:,} more left out)" if told["links_omitted"] else "")
         )
         output.fields((link["property"], f"{link['text']}  <{link['iri']}>") for link in told["linked_from"])
+    if told["checks"]:
+        output.say("\nLatest checks")
+        output.fields(
+            (f"{check['at'][:19]}Z", f"{check['outcome']}  {check['source']}") for check in told["checks"]
+        )
     output.say("\nHistory, newest first")
     for version in told["history"]:
         who = f"{version['operation']} by {version['actor']} ({version['role']})"

@@ -50,6 +50,10 @@ def settled(
 def search(
     text: Annotated[str | None, typer.Argument(help="Plain text. Without it, the newest are listed.")] = None,
     kind: Annotated[str | None, typer.Option(help="Only one class, such as decision or fact.")] = None,
+    entity: Annotated[str | None, typer.Option(help="Only facts about this entity.")] = None,
+    relation: Annotated[str | None, typer.Option(help="Only facts with this relation.")] = None,
+    grounded: Annotated[str | None, typer.Option(metavar="STATE", help="Only facts in this state.")] = None,
+    due: Annotated[bool, typer.Option("--due", help="Only facts that are due for a check.")] = False,
     limit: Annotated[int, typer.Option(help="The most matches to show.")] = 20,
     store: StoreDir = None,
     as_json: Json = False,
@@ -58,7 +62,10 @@ def search(
 
     Example: camayoc search "job queue" --kind decision
     """
-    output.show(open_memory(store).search(text, kind=kind, limit=limit), as_json, _found)
+    found = open_memory(store).search(
+        text, kind=kind, entity=entity, relation=relation, grounded=grounded, due=due, limit=limit
+    )
+    output.show(found, as_json, _found)
 
 
 def _is_without_store(store: str | None) -> bool:
@@ -90,6 +97,7 @@ def _details(match: Match, places: dict[str, str]) -> list[tuple[str, object]]:
     return [
         ("lead", "Inferred and not yet reviewed." if is_lead else None),
         ("status", _WARNINGS.get(match["status"] or "", None if is_lead else match["status"])),
+        ("DRIFTED", match["drift"]),
         ("replaced by", successor and places.get(successor, successor)),
         ("reached via", via and f"{places.get(via, via)}, which was overruled"),
         ("chose", None if match["chose"] == match["title"] else chose.replace("\n\n", "\n")),
@@ -109,7 +117,7 @@ def _found(found: Found) -> None:
         (
             output.short(match["id"]),
             match["kind"],
-            "lead" if match["provenance"] == "inferred" else match.get("status"),
+            "lead" if match["provenance"] == "inferred" else match.get("status", match.get("groundedness")),
             "\n… ".join(filter(None, (_cut(match["text"]), match.get("passage")))),
         )
         for match in found["matches"]

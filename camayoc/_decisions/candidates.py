@@ -24,6 +24,7 @@ class Match(TypedDict):
     """`passage` is quoted from under the heading `section`.
 
     `via` is the overruled decision whose words matched and led to this one, which takes its score.
+    `drift` says how a source that the decision is grounded on now departs from it.
     """
 
     iri: str
@@ -40,6 +41,7 @@ class Match(TypedDict):
     source: str | None
     superseded_by: str | None
     via: str | None
+    drift: str | None
 
 
 class Candidate(NamedTuple):
@@ -111,6 +113,7 @@ class Candidates:
             "source": decision["source"],
             "superseded_by": decision["superseded_by"],
             "via": candidate.via,
+            "drift": None,
         }
 
     def _following(self, ranking: Ranking, *, trusted: bool) -> Iterator[Candidate]:

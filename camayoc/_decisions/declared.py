@@ -19,7 +19,7 @@ class Declared(NamedTuple):
 
 def read_declared(file: StrPath) -> list[Declared]:
     """The file's decisions. Keys may be in any case, and others than ours are ignored."""
-    from camayoc._record.syntax import refuse_deep_json
+    from camayoc._json import refuse_deep_json
 
     text = read_text(file)
     refuse_deep_json(text)

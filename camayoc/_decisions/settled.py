@@ -11,6 +11,7 @@ from camayoc._decisions.candidates import Band, Candidate, Candidates, Match
 from camayoc._decisions.declared import read_declared
 from camayoc._errors import UsageError
 from camayoc._files import StrPath
+from camayoc._record.vocabulary import BOUND_TO
 from camayoc._search import Query, Snapshot
 
 if TYPE_CHECKING:
@@ -64,7 +65,16 @@ def settled(
             "matches": [candidates.match(found) for found in _seat(trusted, leads, verdict, limit)],
         }
 
-    return answer(None) if store is None else store.search.read(answer)
+    return answer(None) if store is None else _with_drift(store.search.read(answer), store)
+
+
+def _with_drift(answer: Answer, store: "Store") -> Answer:
+    for match in answer["matches"]:
+        if not match["superseded_by"] and any(store.ledger.linking_to(match["iri"], BOUND_TO)):
+            from camayoc._facts.listing import drift
+
+            match["drift"] = drift(store, match["iri"])
+    return answer
 
 
 def _check(limit: int, method: str) -> None:

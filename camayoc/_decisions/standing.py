@@ -1,11 +1,11 @@
-"""Where a decision stands. Overruling is a link from the newer one, so it is worked out when reading."""
+"""Where a decision stands."""
 
-from collections.abc import Iterator
 from typing import TypedDict
 
 from camayoc._ledger import Ledger
 from camayoc._record import Record
-from camayoc._record.vocabulary import CAM, DECLARED_BY, LABEL, SUPERSEDES
+from camayoc._record.vocabulary import CAM, DECLARED_BY, LABEL
+from camayoc._store import overruling
 
 STATUSES = ("proposed", "accepted", "rejected", "deprecated", "superseded")
 
@@ -34,8 +34,7 @@ class Standing:
         self._as_of = as_of
 
     def successor(self, record: Record) -> Record | None:
-        """The newest trusted decision that overrules this one. A rejected one overrules nothing."""
-        return max(self._overruling(record), key=lambda newer: newer.added, default=None)
+        return overruling.successor(record, self._ledger, self._as_of)
 
     def latest(self, record: Record) -> Record:
         """The end of the chain of successors, or the last new record in it if it is a cycle."""
@@ -65,12 +64,6 @@ class Standing:
             "by": ", ".join(record.texts(DECLARED_BY) or record.texts(CAM + "decider")) or None,
             "superseded_by": successor.iri if successor else None,
         }
-
-    def _overruling(self, record: Record) -> Iterator[Record]:
-        for newer in self._ledger.linking_to(record.iri, SUPERSEDES, self._as_of):
-            counts = newer.trusted and newer.iri != record.iri and _stated_status(newer) != "rejected"
-            if counts and record.iri in newer.links(SUPERSEDES):
-                yield newer
 
 
 def is_in_force(decision: Decision) -> bool:

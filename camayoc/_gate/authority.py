@@ -32,6 +32,14 @@ OPERATIONS = {
     "decide": Operation(for_agents=True),
     "import adr": Operation(),
     "import rules": Operation(),
+    "add": Operation(for_agents=True),
+    "ground": Operation(makes=("Ground", "Belief")),
+    "unground": Operation(makes=("Belief",)),
+    "grant": Operation(makes=("Ground",)),
+    "doubt": Operation(makes=("Belief",)),
+    "verify": Operation(makes=("Belief",), routine=True),
+    "tick": Operation(makes=("Belief",), routine=True),
+    "import ken": Operation(makes=("Ground",)),
     "forget": Operation(),
     "promote": Operation(),
     "reject": Operation(),
@@ -75,9 +83,16 @@ def contested(steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list
         if step.draft.is_tombstone or (step.draft.trusted and not is_agent):
             continue
         for target in _targets(step, steps, ledger):
-            if (target.trusted and not step.draft.trusted) or (is_agent and _is_the_owners(target, ledger)):
+            if is_beyond(step.draft, target, identity, ledger):
                 found[target.id] = target
     return list(found.values())
+
+
+def is_beyond(draft: Draft, target: Record, identity: Identity, ledger: Ledger) -> bool:
+    """Whether this writer, with this draft, lacks the authority to end the target."""
+    return (target.trusted and not draft.trusted) or (
+        identity.agent is not None and _is_the_owners(target, ledger)
+    )
 
 
 def _targets(step: Step, steps: Sequence[Step], ledger: Ledger) -> Iterator[Record]:

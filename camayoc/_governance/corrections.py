@@ -9,7 +9,7 @@ from camayoc._gate.authority import OPERATIONS
 from camayoc._gate.change import refuse_any
 from camayoc._ledger import Ledger, Transaction
 from camayoc._record import Record
-from camayoc._record.vocabulary import BELIEF, BOUND_TO, SHAPE_SET
+from camayoc._record.vocabulary import BELIEF, BOUND_TO, GROUND, SHAPE_SET
 from camayoc._store import Store
 
 _UNDOES = "Undoes tx:{}."
@@ -33,7 +33,10 @@ def forget(store: Store, ref: str, reason: str | None) -> Ended:
     store.identity.require_owner("forget")
 
     def plan() -> Change:
-        return Change("forget", forget=[not_shapes(store.resolve_live(ref)).iri], reason=reason)
+        record = not_shapes(store.resolve_live(ref))
+        if record.links(BOUND_TO):
+            raise UsageError("This is a claim's ground or belief. Use `camayoc unground` or `camayoc doubt`.")
+        return Change("forget", forget=[record.iri], reason=reason)
 
     return ended(store.gate.admit(plan), store.ledger)
 
@@ -66,7 +69,7 @@ def undo(store: Store, tx: int | str | None) -> Undone:
     def plan() -> Change:
         nonlocal target, change
         target = _latest_own(store) if tx is None else _numbered(store.ledger, tx)
-        change = _reverse(target, store.ledger)
+        change = _reverse(target, store)
         return change
 
     receipt = store.gate.admit(plan)
@@ -110,8 +113,8 @@ def _numbered(ledger: Ledger, tx: int | str) -> Transaction:
     raise NotFoundError(f"There is no tx:{number[1]}. The latest is tx:{ledger.head().tx}.")
 
 
-def _reverse(transaction: Transaction, ledger: Ledger) -> Change:
-    tx = transaction.tx
+def _reverse(transaction: Transaction, store: Store) -> Change:
+    tx, ledger = transaction.tx, store.ledger
     written = list(filter(None, map(ledger.record, transaction.added_ids)))
     if transaction.purged or any(record.purged for record in written):
         raise RefusedError(f"tx:{tx} cannot be undone: what it concerns was purged.")
@@ -128,6 +131,10 @@ def _reverse(transaction: Transaction, ledger: Ledger) -> Change:
             advice = f"It has changed since, in tx:{now.added}. Undo that first, or write the correction."
             violations.append(Violation(record.iri, None, "changed-since", advice))
         elif before := ledger.live(record.iri, tx - 1):
+            # Signing another's ground afresh would let it run here.
+            if GROUND in before.classes and not store.identity.trusts(before.signer):
+                advice = "This ground was bound with a key that you do not trust. Let its owner undo this."
+                violations.append(Violation(record.iri, None, "untrusted-ground", advice))
             drafts.append(before.as_draft())
         elif ledger.live(record.iri):
             forgotten.append(record.iri)

@@ -1,12 +1,14 @@
 """Why a subject is believed: its record, who wrote it on what grounds, and what it replaced."""
 
+from itertools import islice
 from typing import TypedDict
 
 from camayoc._errors import NotFoundError
+from camayoc._facts.listing import PastCheck, past_checks
 from camayoc._ledger import Ledger
 from camayoc._record import Record, terms
 from camayoc._record.signing import to_base64
-from camayoc._record.vocabulary import DECLARED_BY, EVIDENCE, shorten
+from camayoc._record.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, shorten
 from camayoc._store import Store
 
 
@@ -40,7 +42,10 @@ class Link(TypedDict):
 
 
 class Why(Version):
-    """The record that was asked for, the live records that link to its subject, and the subject's history."""
+    """The record that was asked for, the live records that link to its subject, and the subject's history.
+
+    `checks` are the latest of its present value.
+    """
 
     iri: str | None
     kind: str | None
@@ -48,9 +53,10 @@ class Why(Version):
     linked_from: list[Link]
     links_omitted: int
     history: list[Version]
+    checks: list[PastCheck]
 
 
-_LINKS_SHOWN = 20
+_LINKS_SHOWN = _CHECKS_SHOWN = 20
 
 
 def why(store: Store, ref: str) -> Why:
@@ -71,6 +77,7 @@ def why(store: Store, ref: str) -> Why:
             "linked_from": links[:_LINKS_SHOWN],
             "links_omitted": max(0, len(links) - _LINKS_SHOWN),
             "history": [_version(each, ledger) for each in reversed(history)],
+            "checks": [] if record.purged else [*islice(past_checks(record.iri, ledger), _CHECKS_SHOWN)],
         }
 
 
@@ -90,7 +97,7 @@ def _links_to(iri: str, ledger: Ledger) -> list[Link]:
         }
         for record in ledger.linking_to(iri)
         for _, predicate, value in record.triples
-        if value == iri
+        if value == iri and BELIEF not in record.classes
     ]
 
 

@@ -2,7 +2,7 @@
 
 from camayoc._record import terms
 from camayoc._record.terms import Literal, Term, Triple
-from camayoc._record.vocabulary import CAM, LABEL, PROVENANCE, TOMBSTONE, TYPE, local_name
+from camayoc._record.vocabulary import CAM, LABEL, PROVENANCE, SUPERSEDES, TOMBSTONE, TYPE, local_name
 
 _TRUSTED_TAGS = ([Literal("declared")], [Literal("observed")])
 _HEADLINES = (LABEL, CAM + "chose", CAM + "key", CAM + "content", CAM + "identifier", CAM + "falsifier")
@@ -60,6 +60,13 @@ class Description:
     @property
     def is_tombstone(self) -> bool:
         return TOMBSTONE in self.classes
+
+    @property
+    def overrules(self) -> list[str]:
+        """What this supersedes. The link counts only from a trusted record that was not rejected."""
+        if not self.trusted or (self.text(CAM + "status") or "").strip().lower() == "rejected":
+            return []
+        return [iri for iri in self.links(SUPERSEDES) if iri != self.iri]
 
     @property
     def headline(self) -> str:

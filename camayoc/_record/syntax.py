@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
 from pathlib import PurePath
 from sys import intern
 
@@ -10,6 +9,7 @@ import pyoxigraph as ox
 
 from camayoc import _limits
 from camayoc._errors import LimitError, RefusedError, UnreadableError, UsageError, Violation
+from camayoc._json import refuse_deep_json
 from camayoc._record.terms import Literal, Term, Triple
 from camayoc._record.vocabulary import PREFIXES
 
@@ -23,7 +23,6 @@ _SYNTAXES = {
 _BY_NAME = {name: syntax for syntax, names in _SYNTAXES.items() for name in names}
 # On the first line, so that errors keep their line numbers.
 _PREDECLARED = "".join(f"@prefix {prefix}: <{iri}> . " for prefix, iri in PREFIXES.items())
-_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.S)
 _XML_ENTITY = re.compile(r"""<!ENTITY\s+%?\s*([^\s>]+)\s+("[^"]*"|'[^']*')""")
 
 
@@ -58,13 +57,6 @@ def parse(text: str, syntax: str | None = None) -> Iterator[Triple]:
         line = f" (line {error.lineno})" if error.lineno else ""
         cause = re.sub(r"^Parser error .*?: ", "", error.msg)
         raise UnreadableError(f"This is not valid {name}{line}: {cause}") from None
-
-
-def refuse_deep_json(text: str) -> None:
-    """Check the nesting of JSON text before a recursive parser meets it."""
-    brackets = re.findall(r"[][{}]", _JSON_STRING.sub("", text))
-    if any(depth > _limits.NESTING_DEPTH for depth in accumulate(1 if b in "[{" else -1 for b in brackets)):
-        raise LimitError(f"The JSON is nested deeper than the limit of {_limits.NESTING_DEPTH}. Flatten it.")
 
 
 def _named(syntax: str) -> ox.RdfFormat:

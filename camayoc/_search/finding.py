@@ -1,6 +1,6 @@
 """Finding records of any class, by their words or by a substring. Users' text is never query syntax."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from camayoc._record import Record
 from camayoc._search import words
@@ -9,7 +9,7 @@ from camayoc._search.snapshot import Snapshot
 
 
 class FoundRecord(TypedDict):
-    """`passage` quotes the match when it lies outside the opening of `text`."""
+    """`passage` quotes the match when it lies outside the opening of `text`. The rest are a fact's."""
 
     iri: str
     kind: str
@@ -18,6 +18,11 @@ class FoundRecord(TypedDict):
     id: str
     status: NotRequired[str]
     passage: NotRequired[str]
+    key: NotRequired[str]
+    value: NotRequired[Any]
+    confidence: NotRequired[float]
+    usable: NotRequired[bool]
+    groundedness: NotRequired[str]
 
 
 class Found(TypedDict):

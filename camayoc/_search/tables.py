@@ -5,7 +5,7 @@ import unicodedata
 
 from camayoc._ledger import GENESIS, Delta, Position
 from camayoc._record import Record
-from camayoc._record.vocabulary import CAM, CHALLENGE, DECISION, SUPERSEDES, local_name
+from camayoc._record.vocabulary import CAM, CHALLENGE, DECISION, local_name
 from camayoc._search import words
 from camayoc._search.documents import Document, is_decision
 from camayoc._search.ranking import weigh
@@ -77,10 +77,7 @@ def _add(db: sqlite3.Connection, record: Record) -> None:
         db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", postings)
         db.execute("INSERT INTO decisions VALUES (?, ?, ?)", (key, trusted, " ".join(weights)))
         _count(db, trusted, +1)
-    # The rule of `Standing`, kept here so that a search can rank by it.
-    if trusted and status != "rejected":
-        for target in set(record.links(SUPERSEDES)) - {record.iri}:
-            db.execute("INSERT INTO overrulings VALUES (?, ?)", (key, target))
+    db.executemany("INSERT INTO overrulings VALUES (?, ?)", ((key, target) for target in record.overrules))
 
 
 def _remove(db: sqlite3.Connection, record: Record) -> None:

@@ -18,7 +18,7 @@ from camayoc._store import location
 if TYPE_CHECKING:
     from camayoc._graph import GraphIndex
     from camayoc._search import SearchIndex
-    from camayoc._store.settings import Settings
+    from camayoc._settings import Settings
 
 
 class Store:
@@ -56,7 +56,7 @@ class Store:
     @property
     def settings(self) -> "Settings":
         """Read afresh each time, so that a long-running process obeys an edit at once."""
-        from camayoc._store.settings import Settings
+        from camayoc._settings import Settings
 
         return Settings(self.directory / location.SETTINGS)
 

@@ -1,4 +1,4 @@
-"""The store's `camayoc.toml`. Each feature reads its own tables, and unknown keys are ignored."""
+"""A TOML file of settings. Each feature reads its own tables, and unknown keys are ignored."""
 
 import tomllib
 from pathlib import Path

@@ -1,0 +1,1 @@
+"""Facts that check whether they are still true."""

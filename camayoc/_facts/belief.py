@@ -1,0 +1,200 @@
+"""What the checks so far say of one claim. Pure values: each check gives a new belief."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from camayoc import _clock
+from camayoc._facts import confidence
+from camayoc._facts.fact import STATED, Claim, double
+from camayoc._facts.ground import Ground
+from camayoc._json import compact
+from camayoc._ledger import Ledger
+from camayoc._record import Draft, Literal, Record, Tag
+from camayoc._record.draft import Values
+from camayoc._record.vocabulary import BELIEF, BOUND_TO, CAM, RDF, XSD, mint
+
+EVIDENCE = ("confirmed", "refuted")
+"""The outcomes that move confidence. The others are `unlocated`, `errored` and `inconclusive`."""
+
+CALIBRATES = CAM + "calibrates"
+_CHECKS = CAM + "checks"
+_NEW_MEMBER = 0.6
+
+
+class Check(NamedTuple):
+    """One reading of one ground. `digest` is of the whole source, `span_hash` of the part judged."""
+
+    outcome: str
+    at: str
+    reason: str | None = None
+    excerpt: str | None = None
+    span_hash: str | None = None
+    offered: Any = None
+    rev: str | None = None
+    digest: str | None = None
+    seconds: float = 0.0
+
+
+class Track(NamedTuple):
+    """A ground's `last` attempt, its last that was `evidence`, and the `failures` since."""
+
+    last: Check
+    evidence: Check | None
+    failures: int
+
+
+class Sample(NamedTuple):
+    """A check that this belief's transaction made, and the confidence just before it."""
+
+    source: str
+    outcome: str
+    prior: float
+
+
+class Belief(NamedTuple):
+    """`doubt` has the `reason` and time `at` of a doubt that no evidence has yet followed.
+
+    `members` has the confidence in each member of a set, and when it was last seen.
+    """
+
+    confidence: float
+    variance: float
+    anchor: datetime
+    tracks: Mapping[str, Track] = {}
+    doubt: Mapping[str, str] | None = None
+    members: Mapping[str, tuple[float, str]] = {}
+    samples: Sequence[Sample] = ()
+    tested: bool = False
+
+    @classmethod
+    def about(cls, claim: Claim, ledger: Ledger, as_of: int | None = None) -> "Belief":
+        if record := ledger.live(belief_iri(claim.iri), as_of):
+            return cls.of(record)._replace(samples=())
+        return cls(claim.prior, confidence.FRESH_VARIANCE, datetime.fromisoformat(claim.record.time))
+
+    @classmethod
+    def of(cls, record: Record) -> "Belief":
+        saved = json.loads(record.text(_CHECKS) or "")
+        tracks = {iri: _track(**track) for iri, track in saved["tracks"].items()}
+        number, variance, anchor = (
+            record.text(CAM + name) or "" for name in ("confidence", "variance", "lastVerified")
+        )
+        samples = [Sample(**sample) for sample in saved["samples"]]
+        state = (float(number), float(variance), datetime.fromisoformat(anchor))
+        return cls(*state, tracks, saved["doubt"], saved["members"], samples, saved["tested"])
+
+    @property
+    def standing_evidence(self) -> list[Check]:
+        """Each ground's latest evidence. A doubt sets aside all that came before it."""
+        found = (track.evidence for track in self.tracks.values() if track.evidence)
+        return [check for check in found if not self.doubt or check.at > self.doubt["at"]]
+
+    @property
+    def state(self) -> str:
+        """There is no vote, and confidence plays no part."""
+        outcomes = {check.outcome for check in self.standing_evidence}
+        if len(outcomes) == 1:
+            return "verified" if "confirmed" in outcomes else "refuted"
+        return "conflicted" if outcomes else "ungrounded"
+
+    def aged(self, claim: Claim, now: datetime) -> float:
+        return confidence.aged(self.confidence, self._age(now), claim.half_life_from(self.anchor))
+
+    def after(self, check: Check, ground: Ground, claim: Claim) -> "Belief":
+        now = datetime.fromisoformat(check.at)
+        track = self.tracks.get(ground.iri)
+        earlier = track.evidence if track else None
+        prior = self.aged(claim, now)
+        is_evidence = check.outcome in EVIDENCE
+        same_pin = (
+            ground.source.pinned and earlier and (earlier.rev, earlier.outcome) == (check.rev, check.outcome)
+        )
+        if not is_evidence or same_pin:
+            failures = 0 if is_evidence else (track.failures if track else 0) + 1
+            tracks = {**self.tracks, ground.iri: Track(check, earlier, failures)}
+            noted = [] if same_pin else [Sample(ground.label, check.outcome, prior)]
+            return self._replace(tracks=tracks, samples=[*self.samples, *noted])
+
+        variance = confidence.aged_variance(self.variance, self._age(now), claim.half_life_from(self.anchor))
+        if earlier and (earlier.span_hash, earlier.outcome) != (check.span_hash, check.outcome):
+            # All the certainty so far was about other text.
+            variance = max(variance, confidence.FRESH_VARIANCE)
+        noise = confidence.LOUD_NOISE if ground.source.noisy else confidence.QUIET_NOISE
+        number, variance = confidence.updated(prior, variance, check.outcome == "confirmed", noise)
+        return self._replace(
+            confidence=number,
+            variance=variance,
+            anchor=max(now, self.anchor),
+            tracks={**self.tracks, ground.iri: Track(check, check, 0)},
+            samples=[*self.samples, Sample(ground.label, check.outcome, prior)],
+            tested=True,
+        )._capped()
+
+    def seeing(self, members: Sequence[Any], claim: Claim, at: str) -> "Belief":
+        """After a source listed these members of a set. The value itself is never replaced unasked."""
+        known = {**dict.fromkeys(map(compact, claim.value)), **{m: e for m, (e, _) in self.members.items()}}
+        seen = {
+            m: (confidence.seen_again(known[m]) if m in known else _NEW_MEMBER, at)
+            for m in map(compact, members)
+        }
+        return self._replace(members=seen)
+
+    def doubted(self, reason: str, number: float, now: datetime) -> "Belief":
+        doubt = {"reason": reason, "at": _clock.stamp(now)}
+        variance = max(self.variance, confidence.FRESH_VARIANCE)
+        return self._replace(confidence=number, variance=variance, anchor=now, doubt=doubt)._capped()
+
+    def without(self, grounds: Sequence[Ground]) -> "Belief":
+        gone = {ground.iri for ground in grounds}
+        return self._replace(tracks={iri: t for iri, t in self.tracks.items() if iri not in gone})._capped()
+
+    def as_draft(self, claim: Claim, tag: Tag, *, first_test: bool = False) -> Draft:
+        saved = {
+            "tracks": {iri: _saved(track) for iri, track in self.tracks.items()},
+            "doubt": self.doubt,
+            "members": self.members,
+            "samples": [sample._asdict() for sample in self.samples],
+            "tested": self.tested,
+        }
+        properties: dict[str, Values] = {
+            BOUND_TO: claim.iri,
+            CAM + "confidence": double(self.confidence),
+            CAM + "variance": double(self.variance),
+            CAM + "lastVerified": Literal(_clock.stamp(self.anchor), XSD + "dateTime"),
+            CAM + "groundedness": Literal(self.state),
+            _CHECKS: Literal(compact(saved), RDF + "JSON"),
+        }
+        if first_test and claim.stated is not None:
+            # A link, so that the ledger can find these few among all the checks ever made.
+            properties |= {CALIBRATES: STATED, STATED: double(claim.stated)}
+        return Draft.of(belief_iri(claim.iri), BELIEF, tag, properties, consent="private")
+
+    def _age(self, now: datetime) -> float:
+        return max(0.0, (now - self.anchor).total_seconds())
+
+    def _capped(self) -> "Belief":
+        unproven = self.state in ("refuted", "ungrounded")
+        return self._replace(confidence=min(self.confidence, confidence.UNPROVEN)) if unproven else self
+
+
+def belief_iri(claim_iri: str) -> str:
+    return mint("belief", claim_iri)
+
+
+def _saved(track: Track) -> dict[str, Any]:
+    """Evidence is spelt out only when it is not the last attempt."""
+    saved: dict[str, Any] = {"last": _filled(track.last), "failures": track.failures}
+    if track.evidence != track.last:
+        saved["evidence"] = track.evidence and _filled(track.evidence)
+    return saved
+
+
+def _filled(check: Check) -> dict[str, Any]:
+    return {name: value for name, value in check._asdict().items() if value is not None}
+
+
+def _track(last: dict[str, Any], failures: int, **more: dict[str, Any] | None) -> Track:
+    evidence = more.get("evidence", last)
+    return Track(Check(**last), Check(**evidence) if evidence else None, failures)

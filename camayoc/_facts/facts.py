@@ -1,0 +1,231 @@
+"""`memory.facts`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from camayoc import _clock
+from camayoc._errors import NotFoundError, UsageError
+from camayoc._facts import checking, sources
+from camayoc._facts.belief import Belief
+from camayoc._facts.confidence import DOUBTED
+from camayoc._facts.fact import Claim
+from camayoc._facts.ground import Ground, grounds_of
+from camayoc._facts.recall import Recalled, When, describe
+from camayoc._files import StrPath
+from camayoc._gate import Change, Write
+from camayoc._record import Record
+from camayoc._record.vocabulary import DECISION, fact_iri
+from camayoc._store import Store
+
+if TYPE_CHECKING:
+    from camayoc._facts.calibration import Calibration
+    from camayoc._facts.listing import Conflicts
+    from camayoc._store.importing import Imported
+
+
+class Verified(Recalled):
+    """`outcome` is the worst of this run: `refuted`, `failed` (a ground gave no verdict) or `confirmed`."""
+
+    outcome: str
+
+
+class Facts:
+    """Keep facts with their sources, and check whether they are still true.
+
+    Agents may `add`, `recall` and list. A `ref` may also name a decision, which can be grounded like a fact.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(
+        self,
+        key: str,
+        value: Any,
+        *,
+        provenance: str | None = None,
+        evidence: str | None = None,
+        by: str | None = None,
+        half_life: str | None = None,
+        ground: str | None = None,
+        confidence: float | None = None,
+        keep_grounds: bool = False,
+        scope: str | None = None,
+        consent: str | None = None,
+    ) -> Write:
+        """Record a JSON value, where a list is a set. `ground` is only a hint, and is never read."""
+        from camayoc._facts.adding import add
+
+        tag = self._store.tag(provenance, evidence, by)
+        return add(
+            self._store,
+            key,
+            value,
+            tag,
+            half_life=half_life,
+            hint=ground,
+            stated=confidence,
+            keep_grounds=keep_grounds,
+            scope=scope,
+            consent=consent,
+        )
+
+    def recall(self, key: str, *, as_of: str | None = None) -> Recalled:
+        """A fact, and whether it is `usable`. A future `as_of` shows how it will have aged."""
+        store = self._store
+        when = self._when(as_of)
+        record = store.ledger.live(fact_iri(key), when.tx)
+        if record is None:
+            try:
+                named = store.resolve(key)
+                record = None if named.purged else store.ledger.live(named.iri, when.tx)
+            except NotFoundError:
+                pass
+        if record is None:
+            from camayoc._facts.listing import similar_keys
+
+            similar = [other for other in similar_keys(key, store.ledger) if other != key]
+            raise NotFoundError(
+                f"There is no fact {key!r}." + (f" Similar keys: {', '.join(similar)}." if similar else "")
+            )
+        return describe(store, self._claim(record).record, when)
+
+    def ground(
+        self,
+        ref: str,
+        *,
+        predicate: str,
+        source: str | None = None,
+        rev: str | None = None,
+        command: str | Sequence[str] | None = None,
+        generator: StrPath | None = None,
+        independent: bool = False,
+    ) -> Recalled:
+        """Bind one `source`, `command` or `generator`, and check it at once."""
+        from camayoc._facts.binding import bind
+
+        store, claim = self._store, self._owned(ref, "ground")
+        if [source, command, generator].count(None) != 2 or (rev is not None and source is None):
+            raise UsageError("Give one of --source, --command and --generator. --rev goes with --source.")
+        if source is not None:
+            origin, locator = sources.parse_source(source, store, rev=rev)
+        elif command is not None:
+            origin, locator = sources.command_source(command, store), ""
+        else:
+            origin, locator = sources.generator_source(str(generator), store), ""
+        bind(store, claim, Ground(claim.iri, origin, locator, predicate.strip(), independent))
+        return self._recorded(claim.iri)
+
+    def unground(self, ref: str, ground: str | None = None, *, all: bool = False) -> Recalled:
+        """Unbind a ground, named by its source or its number from 1 unless it is the only one."""
+        from camayoc._facts.binding import unbind
+
+        claim = self._owned(ref, "unground")
+        unbind(self._store, claim, ground, all)
+        return self._recorded(claim.iri)
+
+    def grant(
+        self, file: StrPath, *, net: Sequence[str] = (), read: Sequence[str] = (), env: Sequence[str] = ()
+    ) -> list[Recalled]:
+        """Replace the text and rights of every generator that has this file's name."""
+        from camayoc._facts.binding import grant
+
+        self._store.identity.require_owner("grant")
+        return [self._recorded(iri) for iri in grant(self._store, str(file), net, read, env)]
+
+    def verify(self, ref: str) -> Verified:
+        """Check every ground of a claim, and record the results."""
+        claim = self._owned(ref, "verify")
+        verified = self._verify([claim.record])
+        if not verified:
+            raise NotFoundError(f"{ref!r} has no ground to check. Bind one with `camayoc ground`.")
+        return verified[0]
+
+    def verify_all(self) -> list[Verified]:
+        from camayoc._facts.listing import grounded
+
+        return self._verify(list(grounded(self._store.ledger)))
+
+    def doubt(self, ref: str, *, reason: str, confidence: float = DOUBTED) -> Recalled:
+        """Make a claim ungrounded, at no more than 0.5, until a check brings new evidence."""
+        from camayoc._facts.adding import probability
+
+        store, iri = self._store, self._owned(ref, "doubt").iri
+        if not reason.strip():
+            raise UsageError("Give a reason that is not blank.")
+
+        def plan() -> Change:
+            claim = self._claim(store.resolve_live(f"<{iri}>"))
+            belief = Belief.about(claim, store.ledger).doubted(reason, probability(confidence), _clock.now())
+            return Change("doubt", [belief.as_draft(claim, store.tag("declared", None, None))], reason=reason)
+
+        store.gate.admit(plan)
+        return self._recorded(iri)
+
+    def conflicts(self) -> Conflicts:
+        """The facts and decisions that a ground refutes, with local files as they are now."""
+        from camayoc._facts.listing import conflicts
+
+        return conflicts(self._store)
+
+    def calibration(self, *, bins: int = 10) -> Calibration:
+        """How well confidence has predicted the outcomes of checks."""
+        from camayoc._facts.calibration import report
+
+        return report(self._store.ledger, bins)
+
+    def import_ken(
+        self, folder: StrPath, *, scope: str | None = None, consent: str | None = None
+    ) -> Imported:
+        """Bring in a ken store's facts, unproven and with their programs disabled."""
+        from camayoc._facts.ken import import_ken
+
+        return import_ken(self._store, folder, scope=scope, consent=consent)
+
+    def _verify(self, records: Sequence[Record]) -> list[Verified]:
+        store = self._store
+        jobs = (checking.Job(Claim.of(record), grounds_of(record.iri, store.ledger)) for record in records)
+        verified: list[Verified] = []
+        for iri, sightings in checking.check(store, jobs, "verify").items():
+            if sightings and store.ledger.live(iri):
+                recalled = self._recorded(iri)
+                outcomes = {seen.check.outcome for seen in sightings}
+                worst = (
+                    "refuted"
+                    if "refuted" in outcomes
+                    else "confirmed"
+                    if outcomes == {"confirmed"}
+                    else "failed"
+                )
+                if worst == "failed" and recalled["usable"]:
+                    recalled["advice"] = next(filter(None, (seen.check.reason for seen in sightings)), None)
+                verified.append({**recalled, "outcome": worst})
+        return verified
+
+    def _recorded(self, iri: str) -> Recalled:
+        return describe(self._store, self._store.resolve_live(f"<{iri}>"), When(_clock.now(), reread=False))
+
+    def _owned(self, ref: str, action: str) -> Claim:
+        self._store.identity.require_owner(action)
+        return self._claim(self._store.resolve_live(ref))
+
+    def _claim(self, record: Record) -> Claim:
+        claim = Claim.of(record)
+        if claim.key is None and set(record.classes).isdisjoint(self._store.gate.rules.subclasses(DECISION)):
+            raise UsageError(f"<{record.iri}> is a {record.class_name}, not a fact or a decision.")
+        return claim
+
+    def _when(self, as_of: str | None) -> When:
+        if as_of is None:
+            return When(_clock.now())
+        store = self._store
+        tx = store.as_of(as_of)
+        if not as_of.strip().lower().startswith("tx:"):
+            return When(_clock.parse(as_of), tx, reread=False)
+        transaction = store.ledger.transaction(store.tx_at(as_of))
+        return When(
+            datetime.fromisoformat(transaction.time) if transaction else _clock.now(), tx, reread=False
+        )

@@ -1,0 +1,11 @@
+"""When one decision overrules another. The link is on the newer one, so this is worked out when reading."""
+
+from camayoc._ledger import Ledger
+from camayoc._record import Record
+from camayoc._record.vocabulary import SUPERSEDES
+
+
+def successor(record: Record, ledger: Ledger, as_of: int | None = None) -> Record | None:
+    """The newest decision that overrules this one."""
+    linking = ledger.linking_to(record.iri, SUPERSEDES, as_of)
+    return max((r for r in linking if record.iri in r.overrules), key=lambda r: r.added, default=None)
