@@ -25,9 +25,13 @@ class Change(NamedTuple):
         for batch in _batches(self.removed):
             for quad in _quads(batch):
                 store.remove(quad)
+        in_bulk = False
         for batch in _batches(self.added):
-            (store.bulk_extend if len(batch) > _BULK_CHARACTERS else store.extend)(_quads(batch))
+            in_bulk |= len(batch) > _BULK_CHARACTERS
+            (store.bulk_extend if in_bulk else store.extend)(_quads(batch))
         store.flush()
+        if in_bulk:  # Each bulk load leaves tables of its own, and every look-up would try them all.
+            store.optimize()
 
 
 class Dataset(Protocol):
