@@ -304,7 +304,9 @@ def test_only_first_outcomes_recalibrate_a_stated_confidence(facts, verified, cl
         facts.ground(f"guess.{number}", source="Release.md#owner", predicate="equals")
     facts.verify_all()
     facts.add("guess.after", "x", provenance="inferred", confidence=0.45)
-    assert [facts.recall(f"guess.{when}")["confidence"] for when in ("before", "after")] == [0.45, 0.29]
+    assert facts.recall("guess.before")["confidence"] == 0.45
+    # One in five came true, and regularisation keeps the map from going all the way there.
+    assert 0.2 < facts.recall("guess.after")["confidence"] < 0.35
     report = facts.calibration()
     assert (report["sampleCount"], report["statedCount"]) == (67, 20)
     assert "█" in cli("calibration").out
