@@ -1,6 +1,7 @@
 """What each predicate asks of a span."""
 
 import re
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from camayoc._facts.judging import mentions, patterns, values
@@ -26,7 +27,7 @@ def compare(span: Span, predicate: Predicate, claim: Any) -> Finding:
     if name == "num":
         return _compares(span, sign, argument or "")
     claim = claim if argument is None else argument
-    if not values.spell(claim).strip() or (claim in ([], {}) and (name == "contains" or span.data is None)):
+    if _is_empty(claim) and not (name == "equals" and isinstance(span.data, list | dict)):
         return Finding("An empty value cannot be confirmed.")
     if span.negation:
         return Finding(f"The quote occurs only negated: {quoted(span.negation)}.")
@@ -46,6 +47,12 @@ def members(span: Span) -> list[Any]:
     return [part.strip() for part in parts if part.strip()]
 
 
+def _is_empty(claim: Any) -> bool:
+    if isinstance(claim, list):
+        return all(map(_is_empty, claim))
+    return claim == {} or not values.spell(claim).strip()
+
+
 def _matches(span: Span, pattern: str) -> Finding:
     for text in span.readings:
         if (start := patterns.search(pattern, text)) is not None:
@@ -57,7 +64,7 @@ def _compares(span: Span, sign: str, bound: str) -> Finding:
     text = span.readings[0]
     if (found := values.number(text)) is None:
         return Finding(f"{quoted(text)} is not a plain number, such as 1000 or 0.5.")
-    holds = OPERATORS[sign](found, values.number(bound))
+    holds = OPERATORS[sign](found, Decimal(bound))
     return Finding("" if holds else f"{quoted(text)} is not {sign} {bound}.")
 
 

@@ -1,11 +1,14 @@
 """One check from end to end: locate a span, follow any pointers, apply the predicate."""
 
 import hashlib
+import re
 from typing import Any, Literal, NamedTuple
 
 from camayoc._errors import NotFoundError, UnreadableError, UsageError
 from camayoc._facts.judging import locators, predicates
 from camayoc._facts.judging.spans import excerpt, normalise
+
+_TERMINAL_COLOUR = r"\x1b\[[0-9;]*+m"
 
 
 class Judgement(NamedTuple):
@@ -24,14 +27,14 @@ class Judgement(NamedTuple):
 
 
 def validate(locator: str, predicate: str, *, name: str = "") -> None:
-    """Raise UsageError for a bad spec. With the file's `name`, a `#ts:` query is checked against its grammar."""
+    """Raise UsageError for a bad spec. With a file's `name`, a `#ts:` query is compiled too."""
     locators.validate(locator, name)
     predicates.parse(predicate)
 
 
 def judge(text: str, locator: str, predicate: str, claim: Any, *, name: str = "") -> Judgement:
     """Judge a claim, which is a JSON value, against the text of a source called `name`. Never raises."""
-    text = normalise(text.removeprefix("\ufeff"))
+    text = normalise(re.sub(_TERMINAL_COLOUR, "", text.removeprefix("\ufeff")))
     try:
         return _judge(text, locator, predicates.parse(predicate), claim, name)
     except UsageError as error:

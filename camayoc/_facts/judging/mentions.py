@@ -117,7 +117,7 @@ def _is_whole(text: str, start: int, end: int) -> bool:
 
 def _continues(edge: str, outwards: str, connectors: str) -> bool:
     """Whether the two characters beyond a token's edge carry it on."""
-    near, far = outwards
+    near, far = outwards[0], outwards[1]
     if _is_word(edge):
         return _is_word(near) or (near in connectors and _is_word(far))
     if edge == "/":

@@ -42,9 +42,9 @@ def _candidate(span: Span, claim: Any, *, whole: bool) -> Any:
 
 
 def _is_name(text: str) -> bool:
-    """One word, or a few with capitals, as against a sentence."""
+    """One word, or a few with capitals, as against a sentence, which in Chinese has no spaces."""
     words = text.split()
-    if "\n" in text or len(text) > 100 or re.search("[。，<]", text):
+    if "\n" in text or len(text) > 100 or re.search(r"[。，<]|[\u3040-\u9fff]{5}", text):
         return False
     return len(words) == 1 or (1 < len(words) <= 3 and all(word[0].isupper() for word in words))
 

@@ -109,10 +109,19 @@ def same(claim: Any, found: Any) -> bool:
 
 def difference(claim: list[Any], found: list[Any]) -> tuple[list[Any], list[Any]]:
     """The members that the source lacks, and those that only it has."""
-    claimed = {form for item in claim for form in _claimed(item)}
-    said = {form for item in found for form in _said(item)}
-    missing = [item for item in claim if said.isdisjoint(_claimed(item))]
-    return missing, [item for item in found if claimed.isdisjoint(_said(item))]
+    distinct = {spell(item): item for item in found}
+    index: dict[object, list[str]] = {}
+    for text, item in distinct.items():
+        for form in {_outline(item)} if isinstance(item, list | dict) else _said(item):
+            index.setdefault(form, []).append(text)
+    missing, matched = [], set()
+    for item in claim:
+        forms = {_outline(item)} if isinstance(item, list | dict) else _claimed(item)
+        equal = {text for form in forms for text in index.get(form, ()) if same(item, distinct[text])}
+        matched |= equal
+        if not equal:
+            missing.append(item)
+    return missing, [item for text, item in distinct.items() if text not in matched]
 
 
 def spellings(claim: Any) -> list[str]:
@@ -123,11 +132,20 @@ def spellings(claim: Any) -> list[str]:
     return [text, f"{claim:,}", f"{claim:_}"] if is_number(claim) and abs(claim) >= 1000 else [text]
 
 
+def _outline(value: Any) -> object:
+    """A key that values which agree have in common, so that sets are not compared pair by pair."""
+    if isinstance(value, dict):
+        return frozenset((normalise(key), _outline(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return frozenset(map(_outline, value))
+    text = " ".join(spell(value).lower().split())
+    return text if (exact := number(text)) is None else exact
+
+
 def _claimed(claim: Any) -> set[object]:
-    exact = number(spell(claim)) if is_number(claim) else None
-    return {*spellings(claim), exact} - {None}
+    return {*spellings(claim), *(_said(claim) if is_number(claim) else ())}
 
 
 def _said(found: Any) -> set[object]:
     text = " ".join(spell(found).split())
-    return {text, number(text)} - {None}
+    return {text} if (exact := number(text)) is None else {text, exact}
