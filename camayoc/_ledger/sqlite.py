@@ -29,7 +29,7 @@ class SqliteLedger(Ledger):
         self._session = _Session()
         has_meta = self._first("SELECT 1 FROM pragma_table_info('meta') WHERE name = 'value'")
         found = (has_meta and self.meta("format")) or ""
-        if not found.isdecimal():
+        if not (isinstance(found, str) and found.isdecimal()):
             raise self._damaged("it names no format")
         if int(found) > rows.FORMAT:
             raise UnreachableError(

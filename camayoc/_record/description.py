@@ -11,7 +11,8 @@ _HEADLINES = (LABEL, CAM + "chose", CAM + "key", CAM + "content", CAM + "identif
 class Description:
     """One named subject with its triples. `ntriples` is their signed spelling."""
 
-    __slots__ = ()
+    __slots__ = ("_classes",)
+    _classes: list[str] | None
 
     @property
     def iri(self) -> str:
@@ -42,7 +43,9 @@ class Description:
 
     @property
     def classes(self) -> list[str]:
-        return self.links(TYPE)
+        if self._classes is None:
+            self._classes = self.links(TYPE)
+        return self._classes
 
     @property
     def class_name(self) -> str:

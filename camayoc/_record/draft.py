@@ -49,8 +49,9 @@ class Draft(Description):
         value: Any = NO_VALUE,
     ) -> None:
         self._iri = iri
+        self._classes = None
         self._triples = list(dict.fromkeys(triples))
-        self._ntriples = terms.encode(self._triples)
+        self._ntriples = terms.encode(self._triples) if self._triples else ""
         self.scope = scope
         self.consent = consent
         self.kind = kind
@@ -83,7 +84,7 @@ class Draft(Description):
         draft = Draft(
             self.iri, (), scope=scope, consent=consent, kind=kind, subject=subject, value=self.value
         )
-        draft._triples, draft._ntriples = self._triples, self._ntriples
+        draft._triples, draft._ntriples, draft._classes = self._triples, self._ntriples, self._classes
         return draft
 
     def _members(self) -> dict[str, Any]:

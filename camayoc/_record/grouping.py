@@ -21,7 +21,7 @@ def into_drafts(
     edges: _Edges = {}
     for subject, predicate, term in triples:
         edges.setdefault(subject, {})[predicate, term] = None
-    parents = Counter(o for pairs in edges.values() for _, o in pairs if is_blank(o))
+    parents = Counter(o for pairs in edges.values() for _, o in pairs if isinstance(o, str) and is_blank(o))
     if any(count > 1 for count in parents.values()):
         raise _stray("A blank node is used twice. Give it an IRI and a record of its own.")
     subjects = [subject for subject in edges if not is_blank(subject)]

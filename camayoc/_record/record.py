@@ -45,6 +45,7 @@ class Record(Description):
         ended: int | None = None,
     ) -> None:
         self.id = id
+        self._classes = None
         self.body = body
         self.signer = signer
         self.signature = signature
@@ -81,7 +82,7 @@ class Record(Description):
         body = canonical.of_plain(members) if draft.value is NO_VALUE else canonical.of_any(members)
         digest = hashlib.sha256(body.encode()).digest()
         record = cls(digest.hex(), body, signer.public_key, signer.sign(digest))
-        record._members, record._triples = members, draft.triples
+        record._members, record._triples, record._classes = members, draft.triples, draft.classes
         return record
 
     @property

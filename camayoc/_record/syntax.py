@@ -83,11 +83,11 @@ def _refuse_entity_growth(text: str) -> None:
 
 
 def _term(term: object, blanks: dict[str, str]) -> Term:
-    if isinstance(term, ox.NamedNode):
+    if type(term) is ox.NamedNode:
         return intern(term.value)
-    if isinstance(term, ox.BlankNode):
+    if type(term) is ox.BlankNode:
         return blanks.setdefault(term.value, f"_:b{len(blanks)}")
-    if isinstance(term, ox.Literal) and term.direction is None:
+    if type(term) is ox.Literal and term.direction is None:
         return Literal(term.value, intern(term.datatype.value), term.language or "")
     raise _refusal("rdf-1.2", "Remove the triple term or text direction: records are RDF 1.1.")
 
