@@ -72,7 +72,7 @@ def _is_switched_off(triple: Triple) -> bool:
 
 
 def _imported_prefixes(shapes: ShapeSet) -> Iterator[Triple]:
-    """A query's prefixes may come by owl:imports from elsewhere in the same set, where pySHACL does not look."""
+    """A query's prefixes may come by owl:imports from within the set, where pySHACL does not look."""
     for node in shapes.nodes:
         imported = list(shapes.objects(node, OWL + "imports"))
         for each in imported:

@@ -114,7 +114,7 @@ def _listed(shapes: ShapeSet, rules: Rulebook) -> Listed:
 
 def _notes(shapes: ShapeSet, rules: Rulebook) -> Iterator[str]:
     if shapes.unbounded:
-        yield f"It uses {shapes.unbounded}, so every write validates the whole graph, and slows as that grows."
+        yield f"It uses {shapes.unbounded}, so every write validates the whole graph, which is slow."
     for predicate, value in dict.fromkeys((p, terms.text_of(o)) for _, p, o in shapes.triples):
         if predicate == OWL + "imports" and value not in shapes.nodes:
             yield f"owl:imports <{value}> is not followed. Copy what you need into the file."

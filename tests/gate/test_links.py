@@ -37,14 +37,15 @@ SHAPES = {
     "sequence": ON_A + "sh:property [ sh:path ( :p [ sh:inversePath :q ] :v ) ; sh:maxCount 0 ] .",
     "one or more": ON_A + "sh:property [ sh:path [ sh:oneOrMorePath :p ] ; sh:not [ sh:class :C ] ] .",
     "zero or more": ON_A
-    + "sh:property [ sh:path ( [ sh:zeroOrMorePath [ sh:alternativePath ( :p :q ) ] ] :v ) ; sh:maxCount 1 ] .",
+    + """sh:property [ sh:path ( [ sh:zeroOrMorePath [ sh:alternativePath ( :p :q ) ] ] :v ) ;
+        sh:maxCount 1 ] .""",
     "zero or one": ON_A + "sh:property [ sh:path ( [ sh:zeroOrOnePath :p ] :v ) ; sh:minCount 1 ] .",
     "unique literal": ON_A + "sh:property [ sh:path ( :v [ sh:inversePath :v ] ) ; sh:maxCount 1 ] .",
-    "literal focus": ":S sh:targetObjectsOf :v ; sh:property [ sh:path [ sh:inversePath :v ] ; sh:maxCount 2 ] .",
+    "literal focus": ":S sh:targetObjectsOf :v ; sh:path [ sh:inversePath :v ] ; sh:maxCount 2 .",
     "objects of": ":S sh:targetObjectsOf :p ; sh:or ( [ sh:class :B ] [ sh:nodeKind sh:BlankNode ] ) .",
-    "subjects of": ":S sh:targetSubjectsOf :q ; sh:property [ sh:path [ sh:inversePath :p ] ; sh:class :A ] .",
+    "subjects of": ":S sh:targetSubjectsOf :q ; sh:path [ sh:inversePath :p ] ; sh:class :A .",
     "target node": ":S sh:targetNode :n0, :n1 ; sh:property [ sh:path ( :p :v ) ; sh:maxCount 0 ] .",
-    "implicit": ":B a sh:NodeShape ; sh:property [ sh:path :p ; sh:property [ sh:path :v ; sh:maxCount 0 ] ] .",
+    "implicit": ":B sh:property [ sh:path :p ; sh:property [ sh:path :v ; sh:maxCount 0 ] ] .",
     "closed": ON_A
     + """sh:property [ sh:path :p ; sh:node [ sh:closed true ;
         sh:ignoredProperties ( rdf:type cam:provenance cam:declaredBy :p :v ) ] ] .""",
@@ -72,7 +73,8 @@ def invent(chance, node):
         if chance.random() < 0.5:
             yield f":v {chance.randint(1, 2)}"
 
-    return f"{node} a {chance.choice([':A', ':A', ':B', ':C', ':A, :B'])} ; {' ; '.join([TRUSTED, *said(0)])} .\n"
+    classes = chance.choice([":A", ":A", ":B", ":C", ":A, :B"])
+    return f"{node} a {classes} ; {' ; '.join([TRUSTED, *said(0)])} .\n"
 
 
 def add(memory, project, shapes):

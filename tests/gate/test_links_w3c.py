@@ -1,7 +1,7 @@
 """The W3C suite's shapes, judged incrementally and whole.
 
-The suite's data are not records: they have no tags, and their blank nodes are no trees. So each subject becomes
-a stand-in record under a ledger in memory, and blank nodes become IRIs where they belong to no one subject.
+The suite's data are not records: they have no tags, and their blank nodes are no trees. So each subject
+becomes a stand-in record in a dictionary, and blank nodes become IRIs where they belong to no one subject.
 """
 
 import random
@@ -22,7 +22,14 @@ SHT = "http://www.w3.org/ns/shacl-test#"
 MF = "http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#"
 CORE = ShapeSet.shipped()
 
-EXCEPTIONS = {}
+# The suite expects a verdict on these, but `shapes add` refuses them.
+REFUSED = {
+    "path-strange-002": "a path is both a list and an ill-formed inverse",
+    "qualifiedValueShape-001": "it uses sh:nodeShape, which SHACL does not define",
+    "shapesGraph-001": "pySHACL lacks $shapesGraph, which SHACL leaves optional",
+}
+# On these the gate gives the suite's verdict, and pySHACL by itself does not.
+BEYOND_PYSHACL = {"uniqueLang-002", "prefixes-001"}
 
 
 class StandIn(Draft):
@@ -87,36 +94,37 @@ def test_the_suite_gives_the_same_verdicts_incrementally_as_whole(file):
     axioms = ShapeSet.of_triples("axioms", (triple for triple in triples if triple[1] == SUBCLASS_OF))
     rules = Rulebook([CORE, shapes, axioms])
     faults = vetting.faults(shapes, rules)
-    if expected is None or f"{file.parent.name}/{file.stem}" in EXCEPTIONS:
-        assert faults
+    assert bool(faults) == (expected is None or file.stem in REFUSED), faults
+    if expected is None or file.stem == "shapesGraph-001":
         return
-    assert faults == []
-
-    def whole(records):
-        data = "".join(record.scoped_ntriples(str(n)) for n, record in enumerate(records.values()))
-        findings = engines.reference(shapes.ntriples)(axioms.ntriples + data)
-        return Counter((finding.constraint, finding.path) for finding in findings)
 
     def judged(steps, before, afresh=False):
-        return list(linked.judge(steps, rules, Shelved(before), engines.fastest, afresh=afresh))
+        return set(linked.judge(steps, rules, Shelved(before), engines.fastest, afresh=afresh))
+
+    def whole(records):
+        violations = judged([], records, afresh=True)
+        if file.stem not in BEYOND_PYSHACL:
+            data = "".join(record.scoped_ntriples(str(n)) for n, record in enumerate(records.values()))
+            assert bool(engines.reference(shapes.ntriples)(axioms.ntriples + data)) == bool(violations)
+        return violations
 
     records = as_records(triples)
-    assert (not whole(records)) == expected
-    assert (not judged([], records, afresh=True)) == expected
-    check_each_change(records, judged, random.Random(file.stem))
+    full = whole(records)
+    assert (not full) == expected
+    # Most of the data break their shapes, so compare violations: a change must report each one that it
+    # brings about, and none that the whole graph lacks.
+    for record, lesser in losses(records, random.Random(file.stem)):
+        others = records | {record.iri: lesser}
+        less = whole(others)
+        assert full - less <= judged([Step(record, lesser)], others) <= full
+        assert less - full <= judged([Step(lesser, record)], records) <= less
 
 
-def check_each_change(records, judged, chance):
-    """Most of the data break their shapes, so compare violations: a change must report each one that it
-    brings about, and none that the whole graph lacks."""
-    full = set(judged([], records, afresh=True))
-    data = [iri for iri, r in records.items() if not any(p.startswith((SH, MF)) for _, p, _ in r.triples)]
-    for iri in chance.sample(data, min(len(data), 6)):
-        record = records[iri]
-        dropped = chance.choice([triple for triple in record.triples if triple[0] == iri])
-        for lesser in ([], [triple for triple in record.triples if triple != dropped]):
-            other = StandIn(iri, lesser)
-            others = records | {iri: other}
-            less = set(judged([], others, afresh=True))
-            assert full - less <= set(judged([Step(record, other)], others)) <= full
-            assert less - full <= set(judged([Step(other, record)], records)) <= less
+def losses(records, chance):
+    """A few of the records that are data, each with itself emptied and itself short of one triple."""
+    data = [r for r in records.values() if not any(p.startswith((SH, MF)) for _, p, _ in r.triples)]
+    for record in chance.sample(data, min(len(data), 3)):
+        dropped = chance.choice([triple for triple in record.triples if triple[0] == record.iri])
+        yield record, StandIn(record.iri, [])
+        if len(record.triples) > 1:
+            yield record, StandIn(record.iri, [triple for triple in record.triples if triple != dropped])

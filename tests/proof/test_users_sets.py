@@ -46,11 +46,13 @@ RULES = {
     + on("cam:DeploymentEvent", "cam:deployedService ; sh:class cam:Service"),
     "nested": on(
         ":Runbook",
-        ":step ; sh:minCount 1 ; sh:nodeKind sh:BlankNode ; sh:node [ sh:property [ sh:path :do ; sh:minCount 1 ] ]",
+        ":step ; sh:minCount 1 ; sh:nodeKind sh:BlankNode ;"
+        " sh:node [ sh:property [ sh:path :do ; sh:minCount 1 ] ]",
         ":by ; sh:qualifiedValueShape [ sh:class :Team ] ; sh:qualifiedMinCount 2",
         "( :owner :mail ) ; sh:minCount 1",
     )
-    + "[] sh:targetClass cam:Decision ; sh:xone ( [ sh:path :a ; sh:minCount 1 ] [ sh:path :b ; sh:minCount 1 ] ) .",
+    + "[] sh:targetClass cam:Decision ;"
+    " sh:xone ( [ sh:path :a ; sh:minCount 1 ] [ sh:path :b ; sh:minCount 1 ] ) .",
     "declared only": on("cam:Decision", 'cam:provenance ; sh:in ( "declared" )'),
     "every record": "[] sh:targetSubjectsOf rdf:type ; sh:property [ sh:path rdfs:label ; sh:minCount 1 ] .",
     "subclasses": ":Adr a rdfs:Class ; rdfs:subClassOf cam:Decision . :Setting a rdfs:Class ;"
