@@ -47,6 +47,23 @@ def rules(
     output.show(imported, as_json, _summary)
 
 
+@importers.command()
+def ken(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A .ken folder, or the project that has one.")],
+    scope: Scope = None,
+    consent: Consent = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Import a ken store's facts. They are unproven until checked here, and its programs are disabled.
+
+    Example: camayoc import ken .
+    """
+    with output.working(f"Importing {folder}"):
+        imported = open_memory(store).facts.import_ken(folder, scope=scope, consent=consent)
+    output.show(imported, as_json, _summary)
+
+
 def _summary(imported: Imported) -> None:
     for label, remarks in (("skipped", imported["skipped"]), ("warning", imported["warnings"])):
         for remark in remarks:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-Job = Callable[[Event], None]
+Job = Callable[[Event], object]
 """Works until the event is set, then finishes what it began and returns."""
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -28,8 +28,8 @@ def run_until_signalled(jobs: Sequence[Job], *, started: Callable[[], None]) -> 
     try:
         started()
         # This thread never touches the event, so the handler cannot find it holding the event's lock.
-        with ThreadPoolExecutor(len(jobs) + 1) as threads:
-            running = [threads.submit(_run, job, stop) for job in (Event.wait, *jobs)]
+        with ThreadPoolExecutor(len(jobs) or 1) as threads:
+            running = [threads.submit(_run, job, stop) for job in jobs or [Event.wait]]
         for future in running:
             future.result()
     finally:
@@ -37,7 +37,7 @@ def run_until_signalled(jobs: Sequence[Job], *, started: Callable[[], None]) -> 
             signal.signal(number, handler)
 
 
-def _run(job: Callable[[Event], object], stop: Event) -> None:
+def _run(job: Job, stop: Event) -> None:
     try:
         job(stop)
     finally:

@@ -8,8 +8,8 @@ from typing import Any
 from camayoc._errors import CamayocError, ForbiddenError, UsageError
 from camayoc._facts.durations import parse_seconds
 from camayoc._memory import Memory
+from camayoc._settings import Settings
 from camayoc._store import location
-from camayoc._store.settings import Settings
 
 _DEFAULT_INTERVAL = "PT1M"
 _KEYS_NAMED = 10
