@@ -11,7 +11,7 @@ from camayoc._errors import LimitError, NotFoundError, UnreadableError, UsageErr
 from camayoc._facts.sources.source import ReadFailure
 
 if TYPE_CHECKING:
-    from camayoc._store.settings import Settings
+    from camayoc._settings import Settings
 
 _LEAST_SECONDS, _MOST_SECONDS = 1.0, 86_400.0
 _COMPLAINT_CHARACTERS = 300
@@ -42,7 +42,7 @@ def file_bytes(file: Path, label: str, limit: int) -> bytes:
         if not stat.S_ISREG(file.lstat().st_mode):
             raise UnreadableError(f"{label} is not a regular file.")
         # The flags hold if a link or a FIFO has taken the file's place since.
-        with open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
+        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
             data = stream.read(limit + 1)
     except (FileNotFoundError, NotADirectoryError):
         raise NotFoundError(f"{label} does not exist.") from None

@@ -81,8 +81,9 @@ def _follow(line: _Line, url: str, allowed: Callable[[str], str], seconds: float
     for _ in range(_limits.REDIRECTS + 1):
         request = requests.Request("GET", url, headers=_HEADERS).prepare()
         with requests.Session() as session:
-            options = session.merge_environment_settings(url, {}, True, None, None)  # Proxies and CA bundles.
-            # Each wait may outlast the whole, so that a timeout is always reported as one.
+            # Proxies and CA bundles.
+            options: Any = session.merge_environment_settings(url, {}, True, None, None)
+            # A wait may outlast the whole read, so that `download` is the one to report a timeout.
             with line.send(request, timeout=seconds + 1, **options) as response:
                 target = session.get_redirect_target(response)
                 if target is None:

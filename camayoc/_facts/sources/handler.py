@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from camayoc._store import Store
 
 _CALL = """
-if (typeof module.default?.fetch !== "function") throw new Error("The handler must export default { fetch }.");
+if (typeof module.default?.fetch !== "function") throw new Error("A handler must export default { fetch }.");
 const env = Object.fromEntries(%s.map((name) => [name, Deno.env.get(name)]));
 const value = await module.default.fetch(Deno.env.get("CAMAYOC_REF"), env);
 if (value === undefined) throw new Error("The handler returned nothing.");

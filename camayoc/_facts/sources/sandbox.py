@@ -20,16 +20,18 @@ from camayoc._errors import NotFoundError
 from camayoc._facts.sources import bounds
 from camayoc._facts.sources.roots import closed_paths, real
 from camayoc._facts.sources.scripts import Rights
-from camayoc._facts.sources.source import Reading
+from camayoc._facts.sources.source import ReadFailure, Reading
 
 if TYPE_CHECKING:
+    from camayoc._settings import Settings
     from camayoc._store import Store
-    from camayoc._store.settings import Settings
 
 _FLAGS = ("--quiet", "--no-prompt", "--no-config", "--no-lock", "--no-remote", "--no-npm", "--no-code-cache")
 _FIXED = {"NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1", "DENO_NO_PACKAGE_JSON": "1"}
 # Deno needs these to reach a host. A script cannot read them without the right.
 _NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "DENO_CERT", "DENO_TLS_CA_STORE", "SSL_CERT_FILE")
+# Users cannot pass flags to Deno, so its advice would mislead them.
+_NOISE = r"error: Uncaught (\(in promise\) )?|, run again with the --allow-\w+ flag"
 
 # Variables are set from inside, as the system limits the size of those that a program starts with.
 _LAUNCHER = """
@@ -68,7 +70,10 @@ def run(
         file.write_text(launcher + then, encoding="utf-8")
         argv = [_deno(settings, store.project), "run", *_FLAGS, *permissions, str(file)]
         env |= {**_FIXED, "DENO_DIR": scratch}
-        return Reading.of(bounds.output(argv, store.project, bounds.timeout(settings), env))
+        try:
+            return Reading.of(bounds.output(argv, store.project, bounds.timeout(settings), env))
+        except ReadFailure as failure:
+            raise ReadFailure(re.sub(_NOISE, "", failure.reason), failure.outcome) from None
 
 
 def _flag(name: str, entries: Iterable[object]) -> list[str]:
@@ -82,7 +87,7 @@ def _deno(settings: "Settings", project: Path) -> str:
     path = Path(runtime)
     if runtime == "deno":
         with suppress(ImportError, FileNotFoundError):
-            from deno import find_deno_bin
+            from deno import find_deno_bin  # type: ignore[import-untyped]
 
             return str(find_deno_bin())
     # The settings come with the repository, which must not choose a program of its own as the sandbox.

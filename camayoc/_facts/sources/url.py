@@ -9,8 +9,8 @@ from camayoc._facts.sources import bounds
 from camayoc._facts.sources.source import Reading, Source
 
 if TYPE_CHECKING:
+    from camayoc._settings import Settings
     from camayoc._store import Store
-    from camayoc._store.settings import Settings
 
 _PORTS = {"http": 80, "https": 443}
 
