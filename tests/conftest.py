@@ -8,7 +8,9 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
-from camayoc import Memory
+from camayoc import Memory, UnreachableError
+from camayoc._search.embedding import load_embedder
+from camayoc._search.model import find_model
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,9 +28,26 @@ def project(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     (home / ".gitconfig").write_text("[user]\nname = ryu\nemail = ryu@example.com\n")
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("CAMAYOC_MODEL", "none")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The real model in the user's own cache. It is found before `project` moves the home folder."""
+    try:
+        return find_model(download=True, retry=True).tokenizer.parent
+    except UnreachableError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def model(model_folder, project, monkeypatch):
+    """Turns the model on, for this process and for `cli`. Other tests compare words alone."""
+    monkeypatch.setenv("CAMAYOC_MODEL", str(model_folder))
+    return load_embedder()
 
 
 @pytest.fixture

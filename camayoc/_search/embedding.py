@@ -1,0 +1,84 @@
+"""Text into vectors of meaning, with a small local model. Importing this module loads nothing heavy."""
+
+import os
+import zlib
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from camayoc._errors import CamayocError, UnreadableError
+from camayoc._search.model import ModelFiles, find_model
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.float32]
+
+_MOST_TOKENS = 256
+_MOST_CHARACTERS = 16 * _MOST_TOKENS
+
+
+class Embedder:
+    """Safe to share between threads. Vectors can be compared only if `fingerprint` is the same."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime  # type: ignore[import-untyped]
+        from tokenizers import Tokenizer, Truncation
+
+        tokenizer = Tokenizer.from_file(files.tokenizer)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
+        self._tokenizer = tokenizer.compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self.width = len(self._embed(""))
+        with files.weights.open("rb") as weights:
+            size = weights.seek(0, os.SEEK_END)
+            weights.seek(size // 2)
+            self.fingerprint = f"{size}-{zlib.crc32(weights.read(2**20)):x}"
+
+    def embed(self, texts: Iterable[str]) -> "Floats":
+        """A row of length 1 for each text, so that a dot product is a cosine. Long texts are cut."""
+        import numpy as np
+
+        # One at a time: an int8 model's output depends on the rest of its batch.
+        return np.array([self._embed(text) for text in texts], np.float32).reshape(-1, self.width)
+
+    def _embed(self, text: str) -> "Floats":
+        import numpy as np
+
+        ids = np.array(
+            [self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode()).ids]
+        )
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        mean = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(axis=0)
+        unit: Floats = mean / np.linalg.norm(mean)
+        return unit
+
+
+def load_embedder(*, download: bool = True) -> Embedder | None:
+    """The model, loaded once for the process, or `None` if there is none to be had."""
+    try:
+        return require_embedder(download=download)
+    except CamayocError:
+        return None
+
+
+def require_embedder(*, download: bool = True, retry: bool = False) -> Embedder:
+    """As `load_embedder`, but the lack of a model is an error that says why. `retry` is `find_model`'s."""
+    return _load(find_model(download=download, retry=retry))
+
+
+@lru_cache(maxsize=1)
+def _load(files: ModelFiles) -> Embedder:
+    try:
+        return Embedder(files)
+    except Exception as error:  # Both libraries raise plain exceptions.
+        raise UnreadableError(
+            f"The model {files.weights} could not be loaded ({str(error).strip()}). "
+            "Delete its folder and fetch it again."
+        ) from error

@@ -1,0 +1,128 @@
+"""Finding the embedding model's files: in the user's folder, in the Hugging Face cache, or by download."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from camayoc import _limits
+from camayoc._errors import NotFoundError, UnreachableError
+
+NAME = "Xenova/all-MiniLM-L6-v2"
+
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+
+
+class ModelFiles(NamedTuple):
+    weights: Path
+    tokenizer: Path
+
+
+def find_model(*, download: bool, retry: bool = False) -> ModelFiles:
+    """The model's files, or an error that says why there are none.
+
+    A download that failed is not tried again for an hour, unless `retry`.
+    """
+    setting = os.environ.get("CAMAYOC_MODEL", "").strip()
+    if setting.lower() == "none":
+        raise NotFoundError("The model is turned off by CAMAYOC_MODEL=none.")
+    if setting:
+        if files := _in_folder(Path(os.path.expanduser(setting))):  # noqa: PTH111 (that one can raise)
+            return files
+        raise NotFoundError(
+            f"CAMAYOC_MODEL is {setting!r}, which is not a folder with {_TOKENIZER} and {_WEIGHTS[0]}. "
+            f"Copy those from {NAME}, or unset it."
+        )
+    if files := _cached():
+        return files
+    if not download:
+        raise NotFoundError("The model is not downloaded yet. Run `camayoc bootstrap`.")
+    return _download_unless_failing(retry)
+
+
+def hub_cache() -> Path:
+    """Where huggingface_hub keeps its files. Importing it to ask would slow every command."""
+    variables = os.environ
+    home = variables.get("HF_HOME") or f"{variables.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    cache = variables.get("HF_HUB_CACHE") or variables.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+    return Path(os.path.expandvars(cache)).expanduser()
+
+
+def _in_folder(folder: Path) -> ModelFiles | None:
+    with suppress(OSError):
+        for name in _WEIGHTS:
+            if (folder / name).is_file() and (folder / _TOKENIZER).is_file():
+                return ModelFiles(folder / name, folder / _TOKENIZER)
+    return None
+
+
+def _cached() -> ModelFiles | None:
+    repository = hub_cache() / f"models--{NAME.replace('/', '--')}"
+    for snapshot in sorted(repository.glob("snapshots/*")):
+        if (files := _in_folder(snapshot)) and files.weights == snapshot / _WEIGHTS[0]:
+            return files
+    return None
+
+
+def _download_unless_failing(retry: bool) -> ModelFiles:
+    from platformdirs import user_cache_path
+
+    note = user_cache_path("camayoc") / "failed-download"
+    with suppress(OSError):
+        if not retry and 0 <= time.time() - note.stat().st_mtime < _limits.MODEL_RETRY_SECONDS:
+            raise _failure(note.read_text(encoding="ascii", errors="replace"))
+    try:
+        return _download()
+    except Exception as error:  # The client's errors have no common base, and differ by version.
+        # Only the class: the text can hold a proxy's password.
+        cause = type(error).__name__
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_text(cause, encoding="ascii", errors="replace")
+        raise _failure(cause) from error
+
+
+def _failure(cause: str) -> UnreachableError:
+    return UnreachableError(
+        f"The model {NAME} could not be downloaded ({cause}). "
+        "Run `camayoc bootstrap` when online, or set CAMAYOC_MODEL to a folder that holds it."
+    )
+
+
+def _download() -> ModelFiles:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    wait = float(os.environ.get("HF_HUB_ETAG_TIMEOUT") or _limits.MODEL_HUB_SECONDS)
+    with _quiet_unless_watched():
+        # With no network a download retries for many seconds, where this fails at once.
+        get_hf_file_metadata(hf_hub_url(NAME, _TOKENIZER), timeout=wait)
+        weights, tokenizer = (
+            Path(hf_hub_download(NAME, name, cache_dir=hub_cache())) for name in (_WEIGHTS[0], _TOKENIZER)
+        )
+    return ModelFiles(weights, tokenizer)
+
+
+@contextmanager
+def _quiet_unless_watched() -> Iterator[None]:
+    import warnings
+
+    from huggingface_hub import logging
+    from huggingface_hub.utils.tqdm import (
+        are_progress_bars_disabled,
+        disable_progress_bars,
+        enable_progress_bars,
+    )
+
+    with ExitStack() as undo:
+        if not sys.stderr.isatty():
+            undo.enter_context(warnings.catch_warnings(action="ignore"))
+            undo.callback(logging.set_verbosity, logging.get_verbosity())
+            logging.set_verbosity(logging.CRITICAL)
+            if not are_progress_bars_disabled():
+                undo.callback(enable_progress_bars)
+                disable_progress_bars()
+        yield
