@@ -15,6 +15,7 @@ from camayoc._errors import (
 )
 
 if TYPE_CHECKING:
+    from camayoc._jev import Jev
     from camayoc._memory import Memory
 
 __version__ = "0.1.0"
@@ -22,6 +23,7 @@ __all__ = [
     "BusyError",
     "CamayocError",
     "ForbiddenError",
+    "Jev",
     "LimitError",
     "Memory",
     "NotFoundError",
@@ -31,7 +33,7 @@ __all__ = [
     "UsageError",
 ]
 
-_LAZY = {"Memory": "camayoc._memory"}
+_LAZY = {"Jev": "camayoc._jev", "Memory": "camayoc._memory"}
 
 
 def __getattr__(name: str) -> object:
