@@ -22,7 +22,6 @@ from camayoc._store import Store
 from camayoc._store.importing import Imported, Mirror, Remark, _ruling, import_all
 
 _OPERATION = "import ken"
-_DISTRUSTED = ("refuted", "conflicted", "doubted")
 
 
 class _Arrival(NamedTuple):
@@ -92,7 +91,7 @@ def _arrival(
     fact = fact_draft(
         saved.key, saved.value, tag, half_life=saved.half_life, hint=hint, scope=scope, consent=consent
     )
-    warnings = [f"In ken, {saved.key} was {saved.state}."] if saved.state in _DISTRUSTED else []
+    warnings = list(saved.warnings)
     grounds: dict[str, tuple[Ground, str | None]] = {}
     for order, binding in enumerate(saved.grounds, 1):
         try:

@@ -8,6 +8,7 @@ from camayoc._facts.ken.members import Members
 from camayoc._record.vocabulary import nfc
 
 _VOLATILITY = {"immutable": "never", "slow": "P90D", "days": "P3D", "hours": "PT6H"}
+_DISTRUSTED = ("refuted", "conflicted", "doubted")
 
 
 class SavedFact(NamedTuple):
@@ -18,7 +19,7 @@ class SavedFact(NamedTuple):
     half_life: str
     hint: Members | None
     grounds: list[Members]
-    state: str
+    warnings: list[str]
 
 
 def read_fact(ken: KenFolder, name: str) -> SavedFact:
@@ -28,13 +29,19 @@ def read_fact(ken: KenFolder, name: str) -> SavedFact:
         raise UnreadableError(f"Its id is {fact.text('id')!r}, but its claim is about {key!r}.")
     grounds = fact.children("grounds") if "grounds" in fact.raw else []
     hint = fact.child("source_hint") if fact.raw.get("source_hint") is not None else None
-    standing = fact
+    standing, warnings = fact, []
     if "source_hint" not in fact.raw and grounds:
         added = ken.ingested.get(key)
-        if added and _was_a_hint(grounds[0], added):
+        if added is None:
+            warnings.append(
+                "Its first ground may have been only a hint: ops.jsonl does not show it being added."
+            )
+        elif _was_a_hint(grounds[0], added):
             hint, standing = grounds.pop(0), added
     half_life = _half_life(standing.child("schedule"), ken)
-    return SavedFact(key, _value(fact.child("value")), half_life, hint, grounds, _state(standing))
+    if (state := _state(standing)) in _DISTRUSTED:
+        warnings.append(f"In ken, {key} was {state}.")
+    return SavedFact(key, _value(fact.child("value")), half_life, hint, grounds, warnings)
 
 
 def _was_a_hint(ground: Members, added: Members) -> bool:

@@ -226,6 +226,13 @@ def test_the_older_layout_kept_its_hint_among_the_grounds(memory, ken, added, hi
     assert len(recalled["grounds"]) == (1 if hint else 2)
 
 
+def test_what_ken_distrusted_or_its_log_lost_gets_a_warning(memory, ken):
+    ken.save({**older(binding(file())), "epistemics": {"groundedness": {"state": "refuted"}}})
+    said = reasons(memory.facts.import_ken(".")["warnings"])
+    assert "may have been only a hint" in said
+    assert "api.owner was refuted" in said
+
+
 @pytest.mark.parametrize("form", ["Length", "Contents"])
 def test_an_interrupted_write_is_rolled_back(memory, ken, form):
     before = older(binding(file("HINT")))
