@@ -17,6 +17,7 @@ from camayoc._errors import CamayocError, RefusedError, UnreachableError, UsageE
 _MODULES = {
     "setup": ("Set up", ["bootstrap", "init", "prove", "status", "planes"]),
     "settled": ("Ask", ["settled", "search"]),
+    "jev": ("Ask", ["jev"]),
     "decisions": ("Decide", ["decide", "decisions"]),
     "facts": ("Facts", ["add", "recall", "conflicts", "calibration"]),
     "grounds": ("Facts", ["ground", "unground", "verify", "doubt", "grant"]),

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from camayoc._files import StrPath
 from camayoc._jev import questions
+from camayoc._jev.bench import bench
 from camayoc._jev.questions import LONE_ID, Question, State, request_for
 from camayoc._jev.results import Result, dry_result, result_of
 from camayoc._jev.service import Service
@@ -44,6 +46,21 @@ class Jev:
     def score(self, state: State, instructions: str, levels: Sequence[str], dry_run: bool = False) -> Result:
         """The expected place among `levels`, counted from 0, as `answer["score"]`. It can be fractional."""
         return self._ask(state, questions.score(instructions, levels), dry_run)
+
+    def bench(
+        self,
+        file: StrPath,
+        *,
+        live: bool = False,
+        max_calls: int | None = None,
+        output: StrPath | None = None,
+        responses: StrPath | None = None,
+    ) -> Result:
+        """Compare scores with a file's labels: as a preview, as a `live` pilot, or from saved `responses`.
+
+        A pilot stops at its first failure and still reports, so check `unavailable`.
+        """
+        return bench(file, live=live, max_calls=max_calls, output=output, responses=responses)
 
     def _ask(self, state: State, question: Question, dry_run: bool) -> Result:
         request = request_for(state, {LONE_ID: question})

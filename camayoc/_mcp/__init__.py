@@ -1,0 +1,1 @@
+"""MCP servers. They are surfaces: they parse, call and format, and are imported only to serve."""
