@@ -80,8 +80,13 @@ def summary(ticked: Mapping[str, Any]) -> str:
     if not checked:
         return "Nothing was due."
     parts = []
-    for state, number in Counter(fact["state"] for fact in checked).items():
-        keys = [repr(fact["key"]) for fact in checked if fact["state"] == state]
+    for state, number in Counter(map(_standing, checked)).items():
+        keys = [repr(fact["key"]) for fact in checked if _standing(fact) == state]
         named = ", ".join(keys[:_KEYS_NAMED]) + (", ..." if number > _KEYS_NAMED else "")
         parts.append(f"{number:,} {state}" + ("" if state == "verified" else f" ({named})"))
     return f"Checked {len(checked):,}: {', '.join(parts)}."
+
+
+def _standing(fact: Mapping[str, Any]) -> str:
+    """A fact whose source could not be read keeps its state, which must not pass for good news."""
+    return "not usable" if fact["state"] == "verified" and not fact["usable"] else str(fact["state"])

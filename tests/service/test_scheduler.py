@@ -45,9 +45,10 @@ def play(folder, *ticks, interval=None):
 
 
 def test_only_a_tick_that_checked_something_is_logged(project):
-    checked = [{"key": "a.b", "state": "verified"}, {"key": "c\n.d", "state": "refuted"}]
+    facts = [("a.b", "verified", True), ("c\n.d", "refuted", False), ("e.f", "verified", False)]
+    checked = [{"key": key, "state": state, "usable": usable} for key, state, usable in facts]
     log, _ = play(project, IDLE, {"checked": checked}, IDLE)
-    assert log == [r"Checked 2: 1 verified, 1 refuted ('c\n.d')."]
+    assert log == [r"Checked 3: 1 verified, 1 refuted ('c\n.d'), 1 not usable ('e.f')."]
 
 
 def test_a_failure_is_logged_once_and_the_loop_goes_on(project):
