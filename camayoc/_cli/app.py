@@ -21,6 +21,7 @@ _MODULES = {
     "decisions": ("Decide", ["decide", "decisions"]),
     "facts": ("Facts", ["add", "recall", "conflicts", "calibration"]),
     "grounds": ("Facts", ["ground", "unground", "verify", "doubt", "grant"]),
+    "scheduling": ("Facts", ["tick", "stale"]),
     "importing": ("Bring in", ["import"]),
     "records": ("Records", ["write", "why"]),
     "query": ("Records", ["query"]),

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from camayoc import _clock
 from camayoc._facts import confidence
 from camayoc._facts.fact import STATED, Claim, double
 from camayoc._facts.ground import Ground
+from camayoc._facts.scheduling.rhythm import LEAST_COST, Rhythm
 from camayoc._json import compact
 from camayoc._ledger import Ledger
 from camayoc._record import Draft, Literal, Record, Tag
@@ -56,7 +57,8 @@ class Sample(NamedTuple):
 class Belief(NamedTuple):
     """`doubt` has the `reason` and time `at` of a doubt that no evidence has yet followed.
 
-    `members` has the confidence in each member of a set, and when it was last seen.
+    `members` has the confidence in each member of a set, and when it was last seen. `rhythm` is as it was
+    saved, and takes in this transaction's checks when the belief is saved again.
     """
 
     confidence: float
@@ -67,12 +69,16 @@ class Belief(NamedTuple):
     members: Mapping[str, tuple[float, str]] = {}
     samples: Sequence[Sample] = ()
     tested: bool = False
+    rhythm: Rhythm = Rhythm()
 
     @classmethod
     def about(cls, claim: Claim, ledger: Ledger, as_of: int | None = None) -> "Belief":
         if record := ledger.live(belief_iri(claim.iri), as_of):
             return cls.of(record)._replace(samples=())
-        return cls(claim.prior, confidence.FRESH_VARIANCE, datetime.fromisoformat(claim.record.time))
+        former = ledger.live(belief_iri(claim.iri), claim.record.added - 1)
+        rhythm = _rhythm(former).inherited() if former and not former.purged else Rhythm()
+        written = datetime.fromisoformat(claim.record.time)
+        return cls(claim.prior, confidence.FRESH_VARIANCE, written, rhythm=rhythm)
 
     @classmethod
     def of(cls, record: Record) -> "Belief":
@@ -83,7 +89,9 @@ class Belief(NamedTuple):
         )
         samples = [Sample(**sample) for sample in saved["samples"]]
         state = (float(number), float(variance), datetime.fromisoformat(anchor))
-        return cls(*state, tracks, saved["doubt"], saved["members"], samples, saved["tested"])
+        return cls(
+            *state, tracks, saved["doubt"], saved["members"], samples, saved["tested"], _rhythm(record)
+        )
 
     @property
     def standing_evidence(self) -> list[Check]:
@@ -165,11 +173,27 @@ class Belief(NamedTuple):
             CAM + "lastVerified": Literal(_clock.stamp(self.anchor), XSD + "dateTime"),
             CAM + "groundedness": Literal(self.state),
             _CHECKS: Literal(compact(saved), RDF + "JSON"),
+            **self._for_scheduling(),
         }
         if first_test and claim.stated is not None:
             # A link, so that the ledger can find these few among all the checks ever made.
             properties |= {CALIBRATES: STATED, STATED: double(claim.stated)}
         return Draft.of(belief_iri(claim.iri), BELIEF, tag, properties, consent="private")
+
+    def _for_scheduling(self) -> dict[str, Values]:
+        rhythm, tracks = self.rhythm, self.tracks.values()
+        latest = max((datetime.fromisoformat(track.last.at).timestamp() for track in tracks), default=0.0)
+        if self.samples or latest > rhythm.attempted:
+            sound = self.state == "verified" and not any(track.failures for track in tracks)
+            rhythm = rhythm.after(latest, self.state, renewed=sound and bool(self.samples))
+        attempted = datetime.fromtimestamp(rhythm.attempted if tracks else 0, UTC)
+        return {
+            CAM + "lastAttempted": Literal(_clock.stamp(attempted), XSD + "dateTime"),
+            CAM + "setbacks": Literal(str(rhythm.setbacks), XSD + "integer"),
+            CAM + "timesChanged": double(rhythm.changes),
+            CAM + "secondsHeld": double(round(rhythm.held, 3)),
+            CAM + "secondsToCheck": double(sum(max(track.last.seconds, LEAST_COST) for track in tracks)),
+        }
 
     def _age(self, now: datetime) -> float:
         return max(0.0, (now - self.anchor).total_seconds())
@@ -181,6 +205,22 @@ class Belief(NamedTuple):
 
 def belief_iri(claim_iri: str) -> str:
     return mint("belief", claim_iri)
+
+
+def tracks_in(checks: str) -> dict[str, Track]:
+    """The tracks in the text of a belief's `cam:checks`, by the ground's IRI."""
+    return {iri: _track(**track) for iri, track in json.loads(checks)["tracks"].items()}
+
+
+def _rhythm(record: Record) -> Rhythm:
+    attempted = record.text(CAM + "lastAttempted")
+    if attempted is None:
+        return Rhythm()
+    setbacks, changes, held = (
+        float(record.text(CAM + name) or 0) for name in ("setbacks", "timesChanged", "secondsHeld")
+    )
+    holding = record.text(CAM + "groundedness") == "verified"
+    return Rhythm(datetime.fromisoformat(attempted).timestamp(), int(setbacks), changes, held, holding)
 
 
 def _saved(track: Track) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from camayoc._store import Store
 if TYPE_CHECKING:
     from camayoc._facts.calibration import Calibration
     from camayoc._facts.listing import Conflicts
+    from camayoc._facts.scheduling.ticking import Stale, Ticked
     from camayoc._store.importing import Imported
 
 
@@ -148,6 +149,18 @@ class Facts:
         from camayoc._facts.listing import grounded
 
         return self._verify(list(grounded(self._store.ledger)))
+
+    def tick(self) -> Ticked:
+        """Check the claims whose files changed, and as many due ones as `[budget]` allows."""
+        from camayoc._facts.scheduling.ticking import tick
+
+        return tick(self._store)
+
+    def stale(self, limit: int = 10) -> list[Stale]:
+        """Facts and grounded decisions, by how much a check of each is worth."""
+        from camayoc._facts.scheduling.ticking import stale
+
+        return stale(self._store, limit)
 
     def doubt(self, ref: str, *, reason: str, confidence: float = DOUBTED) -> Recalled:
         """Make a claim ungrounded, at no more than 0.5, until a check brings new evidence."""

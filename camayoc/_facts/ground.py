@@ -57,6 +57,9 @@ class Ground(NamedTuple):
             LABEL: Literal(self.label),
             _BINDING: Literal(compact({"source": self.source.as_json(), **binding}), RDF + "JSON"),
         }
+        if self.enabled:
+            reach = "watched" if self.source.watched else "pinned" if self.source.pinned else "polled"
+            properties |= {CAM + "reads": Literal(self.source.identity), CAM + "reach": Literal(reach)}
         return Draft.of(self.iri, GROUND, tag, properties, consent="private")
 
     def may_run(self, identity: Identity) -> bool:

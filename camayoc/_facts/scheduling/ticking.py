@@ -1,0 +1,135 @@
+"""`tick` and `stale`."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, TypedDict
+
+import numpy as np
+
+from camayoc import _clock
+from camayoc._errors import UsageError
+from camayoc._facts import checking
+from camayoc._facts.belief import belief_iri
+from camayoc._facts.fact import Claim
+from camayoc._facts.ground import grounds_of
+from camayoc._facts.recall import When, describe
+from camayoc._facts.scheduling import policy, ranking, watching
+from camayoc._locks import locked
+from camayoc._settings import Settings
+from camayoc._store import Store
+
+_LOCK = "ledger.tick.lock"
+_LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+
+
+class Checked(TypedDict):
+    """A decision's `key` is its IRI. `reason` is `changed`, `due` or `audit`."""
+
+    key: str
+    state: str
+    confidence: float
+    usable: bool
+    advice: str | None
+    reason: str
+
+
+class Ticked(TypedDict):
+    checked: list[Checked]
+
+
+class Stale(TypedDict):
+    """A decision's `key` is its IRI. `next_check` is when a tick may first take it, if ever."""
+
+    key: str
+    value: Any
+    priority: float
+    confidence: float
+    groundedness: str
+    usable: bool
+    provenance: str | None
+    centrality: float
+    next_check: str | None
+
+
+def tick(store: Store) -> Ticked:
+    store.identity.require_owner("tick")
+    budget = _budget(store.settings)
+    with _sole_scheduler(store):
+        ranked_at = store.ledger.head().tx
+        claims, now = _survey(store)
+        job = cache(lambda index: _job(claims.iris[index], ranked_at, store))
+        chosen = policy.choose(claims, now, budget, lambda index: job(int(index)) is not None)
+        checking.check(store, filter(None, map(job, chosen)), "tick")
+        return {"checked": [*_report({claims.iris[index]: why for index, why in chosen.items()}, store)]}
+
+
+def stale(store: Store, limit: int) -> list[Stale]:
+    if limit < 1:
+        raise UsageError("The limit must be 1 or more.")
+    claims, now = _survey(store)
+    priority, due_at = policy.priority(claims, now), policy.due_at(claims)
+    found: list[Stale] = []
+    for index in np.argsort(-priority, kind="stable")[:limit]:
+        if record := store.ledger.live(claims.iris[index]):
+            claim = describe(store, record, When(_clock.now()))
+            due = max(now, float(due_at[index]))
+            found.append(
+                {
+                    "key": claim["key"] or claim["iri"],
+                    "value": claim["value"],
+                    "priority": float(priority[index]),
+                    "confidence": claim["confidence"],
+                    "groundedness": claim["groundedness"]["state"],
+                    "usable": claim["usable"],
+                    "provenance": claim["provenance"],
+                    "centrality": round(float(claims.consequence[index]), 3),
+                    "next_check": _clock.stamp(datetime.fromtimestamp(due, UTC))
+                    if due < _LAST_TIME
+                    else None,
+                }
+            )
+    return found
+
+
+def _sole_scheduler(store: Store) -> AbstractContextManager[None]:
+    """Keeps the ticks of one store apart. A ledger that machines share needs a lock of its own here."""
+    return locked(store.directory / _LOCK)
+
+
+def _survey(store: Store) -> tuple[policy.Claims, float]:
+    changed = watching.changed_claims(store)
+    now = _clock.now().timestamp()
+    return ranking.load(store, now, changed), now
+
+
+def _job(iri: str, ranked_at: int, store: Store) -> checking.Job | None:
+    """None if the claim has been checked since it was ranked, or has no ground that this user may run."""
+    record, belief = store.ledger.live(iri), store.ledger.live(belief_iri(iri))
+    if record is None or (belief and belief.added > ranked_at):
+        return None
+    grounds = [ground for ground in grounds_of(iri, store.ledger) if ground.may_run(store.identity)]
+    return checking.Job(Claim.of(record), grounds) if grounds else None
+
+
+def _report(reasons: dict[str, str], store: Store) -> Iterable[Checked]:
+    for record in filter(None, map(store.ledger.live, reasons)):
+        claim = describe(store, record, When(_clock.now(), reread=False))
+        yield {
+            "key": claim["key"] or claim["iri"],
+            "state": claim["groundedness"]["state"],
+            "confidence": claim["confidence"],
+            "usable": claim["usable"],
+            "advice": claim["advice"],
+            "reason": reasons[record.iri],
+        }
+
+
+def _budget(settings: Settings) -> policy.Budget:
+    given = {}
+    for name, default in policy.Budget._field_defaults.items():
+        given[name] = settings.get("budget", name, default=default)
+        if not 0 <= given[name] < 2**31:
+            raise settings.invalid("budget", name, expected="0 or more, and under 2 billion")
+    return policy.Budget(**given)
