@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import IO, TYPE_CHECKING, Any, Self, overload
 
 from camayoc._files import StrPath, read_text
 from camayoc._identity import Identity
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from camayoc._audit.backups import Backup
     from camayoc._audit.checkpoints import Checkpoint
     from camayoc._audit.exporting import Exported
+    from camayoc._competency import Listed, Report
     from camayoc._decisions.decisions import Decisions
     from camayoc._facts.facts import Facts
     from camayoc._governance.corrections import Ended, Undone
@@ -32,6 +33,9 @@ if TYPE_CHECKING:
     from camayoc._proof import Proof
     from camayoc._search import Found
     from camayoc._shapes import Shapes
+    from camayoc._sharing.keys import Key
+    from camayoc._sharing.notes import Notes
+    from camayoc._sharing.packs import Packs
     from camayoc._store.writing import Written
 
 
@@ -40,7 +44,8 @@ class Memory:
 
     `store` is the store's folder. By default it is CAMAYOC_STORE, else the nearest `.camayoc` upwards.
     With `create`, a missing store is made. `key` is a 32-byte Ed25519 seed to sign with instead of the
-    user's own, and `surface` says in the log which program wrote. A handle may be shared between threads.
+    user's own, `subject` is whom notes concern by default, and `surface` says in the log which program
+    wrote. A handle may be shared between threads.
     """
 
     def __init__(
@@ -50,10 +55,12 @@ class Memory:
         agent: str | None = None,
         create: bool = False,
         key: bytes | None = None,
+        subject: str | None = None,
         surface: str = "python",
     ) -> None:
         identity = Identity(agent=agent or os.environ.get("CAMAYOC_AGENT") or None, surface=surface, key=key)
         self._store = (Store.init if create else Store)(location.find(store), identity)
+        self._subject = subject
 
     @classmethod
     def init(cls, store: StrPath | None = None, *, agent: str | None = None) -> Self:
@@ -87,10 +94,28 @@ class Memory:
         return Facts(self._store)
 
     @cached_property
+    def notes(self) -> Notes:
+        from camayoc._sharing.notes import Notes
+
+        return Notes(self._store, self._subject)
+
+    @cached_property
+    def packs(self) -> Packs:
+        from camayoc._sharing.packs import Packs
+
+        return Packs(self._store)
+
+    @cached_property
     def shapes(self) -> Shapes:
         from camayoc._shapes import Shapes
 
         return Shapes(self._store)
+
+    def key(self, *, rotate: bool = False) -> Key:
+        """The public key that this handle signs with. `rotate` first replaces the user's key file."""
+        from camayoc._sharing.keys import describe_key
+
+        return describe_key(self._store.identity, rotate=rotate)
 
     # The gate
 
@@ -231,6 +256,32 @@ class Memory:
         return self._store.graph.query(
             sparql, as_of=tx, history=history, bindings=bindings, seconds=seconds, rows=rows
         )
+
+    @overload
+    def ask(
+        self, name: None = None, params: Mapping[str, object] | None = None, *, as_of: str | None = None
+    ) -> list[Listed]: ...
+
+    @overload
+    def ask(
+        self, name: str, params: Mapping[str, object] | None = None, *, as_of: str | None = None
+    ) -> Results: ...
+
+    def ask(
+        self, name: str | None = None, params: Mapping[str, object] | None = None, *, as_of: str | None = None
+    ) -> Results | list[Listed]:
+        """Run a question's stored query. Without a name, list the questions and their parameters."""
+        from camayoc._competency import ask
+
+        return ask(self._store, name, params or {}, as_of)
+
+    def competency(
+        self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False
+    ) -> Report:
+        """Find a question's stored query, locally or with `map` by Jev. Without one, the suite's coverage."""
+        from camayoc._competency import competency
+
+        return competency(self._store, question, map=map, coverage=coverage, dry_run=dry_run)
 
     def graph(self) -> rdflib.Graph:
         """A read-only snapshot for rdflib users."""
