@@ -76,9 +76,9 @@ def test_fresh_facts_are_left_alone_even_by_the_audit(memory, bind, budget, wait
     bind("a.constant", "command", half_life="never")
     memory.facts.add("a.loose", "yes", provenance="declared")
     budget(epsilon=1)
-    wait(hours=12)
+    wait(hours=4)
     assert tick(memory) == {}
-    wait(hours=12)
+    wait(hours=1)
     assert (tick(memory), tick(memory)) == ({"a.both": "verified"}, {})
     wait(days=4000)
     assert (set(tick(memory)), tick(memory)) == ({"a.both", "a.file"}, {})
@@ -154,7 +154,7 @@ def test_trouble_backs_off(memory, project, bind, wait, trouble):
     for minute in range(1, 18):
         wait(seconds=61)
         taken += [minute] * len(tick(memory))
-    assert taken[:3] in ([1, 2, 4], [1, 2, 3]) and len(taken) <= 6
+    assert taken == [1, 2, 4, 8, 16]
 
 
 def test_untrusted_grounds_are_not_read_and_take_no_place(memory, project, bind, budget, wait, monkeypatch):
@@ -185,7 +185,7 @@ def test_the_rate_of_change_is_learnt_across_corrections(memory, project, bind, 
         assert tick(memory) == {"a.busy": "verified"}
     claims = ranking.load(memory._store, 0)
     assert (list(claims.changes), list(np.round(claims.held / DAY))) == ([3, 0], [3, 3])
-    wait(hours=12)
+    wait(hours=3)
     assert list(tick(memory)) == ["a.busy"]
 
 

@@ -14,8 +14,9 @@ from camayoc._facts.confidence import aged
 Numbers = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-_MINUTE, _WEEK, _YEAR = 60.0, 604_800.0, 31_557_600.0
-_FRESH_SHARE = 0.25
+_MINUTE, _HOUR, _WEEK, _YEAR = 60.0, 3_600.0, 604_800.0, 31_557_600.0
+_FRESH_SHARE, _FRESH_LEARNT_SHARE = 1 / 4, 1 / 16
+_EXPIRING_SHARE = 0.9
 _FIRST_RETRY = 5 * _MINUTE
 _LONGEST_BACKOFF = 4.0
 _QUEUE_SHARE = 0.25
@@ -75,7 +76,8 @@ def priority(claims: Claims, now: float) -> Numbers:
 def due_at(claims: Claims) -> Numbers:
     """When each claim stops being fresh, or ends its backoff. Infinity is never."""
     half_life, setbacks = claims.half_life, claims.setbacks
-    early = _FRESH_SHARE * np.minimum(half_life, learnt_half_life(claims))
+    learnt = np.clip(_FRESH_LEARNT_SHARE * learnt_half_life(claims), _HOUR, 12 * _HOUR)
+    early = np.minimum(_FRESH_SHARE * half_life, learnt)
     rest = np.where(claims.polled & (np.isfinite(half_life) | (setbacks > 0)), early, half_life)
     failing = claims.polled & (setbacks > 0) & ~claims.refuted
     first = np.where(failing, np.minimum(rest, _FIRST_RETRY), rest)
@@ -103,10 +105,7 @@ def choose(claims: Claims, now: float, budget: Budget, can_check: Callable[[int]
     if not len(due):
         return chosen
     take(np.flatnonzero(claims.changed & ~claims.polled), None, "changed")
-    # Some places go to those passed over for longest, which bounds every wait.
-    passed_over = due[since[due] < claims.attempted.max()]
-    queue = passed_over[np.argsort(since[passed_over], kind="stable")]
-    queued = take(queue, math.ceil(budget.per_tick * _QUEUE_SHARE), "due")
+    queued = take(_queue(claims, since), math.ceil(budget.per_tick * _QUEUE_SHARE), "due")
     best = due[np.lexsort((-priority(claims, now)[due], ~urgent[due]))]
     take(best, budget.per_tick - queued, "due")
     take(_audit_sample(claims, due, now, budget.epsilon), budget.audit_per_tick, "audit")
@@ -116,6 +115,14 @@ def choose(claims: Claims, now: float, budget: Budget, can_check: Callable[[int]
 def _is_urgent(claims: Claims) -> Flags:
     """Changed, never checked or doubted: only evidence moves the anchor otherwise, and that is an attempt."""
     return claims.changed | (claims.attempted < claims.anchor)
+
+
+def _queue(claims: Claims, since: Numbers) -> NDArray[np.intp]:
+    """Those passed over when they could wait no longer, oldest first. Their places bound every wait."""
+    expiring = np.maximum(since, claims.attempted + _EXPIRING_SHARE * claims.half_life)
+    deadline = np.where(_is_urgent(claims) | (claims.setbacks > 0), since, expiring)
+    late = np.flatnonzero(deadline < claims.attempted.max())
+    return late[np.argsort(deadline[late], kind="stable")]
 
 
 def _audit_sample(claims: Claims, due: NDArray[np.intp], now: float, epsilon: float) -> Iterable[int]:
