@@ -8,6 +8,7 @@ from camayoc._errors import (
     ForbiddenError,
     LimitError,
     NotFoundError,
+    RateLimitError,
     RefusedError,
     UnreachableError,
     UnreadableError,
@@ -17,6 +18,7 @@ from camayoc._errors import (
 if TYPE_CHECKING:
     from camayoc._jev import Jev
     from camayoc._memory import Memory
+    from camayoc._sharing.verifying import generate_keypair, verify_pack, verify_record
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,13 +29,21 @@ __all__ = [
     "LimitError",
     "Memory",
     "NotFoundError",
+    "RateLimitError",
     "RefusedError",
     "UnreachableError",
     "UnreadableError",
     "UsageError",
+    "generate_keypair",
+    "verify_pack",
+    "verify_record",
 ]
 
-_LAZY = {"Jev": "camayoc._jev", "Memory": "camayoc._memory"}
+_LAZY = {
+    "Jev": "camayoc._jev",
+    "Memory": "camayoc._memory",
+    **dict.fromkeys(("generate_keypair", "verify_pack", "verify_record"), "camayoc._sharing.verifying"),
+}
 
 
 def __getattr__(name: str) -> object:

@@ -88,6 +88,14 @@ class LimitError(RefusedError):
     kind = "limit"
 
 
+class RateLimitError(LimitError):
+    """An agent wrote too often. Try again in `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: int = 60) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
 def _line(violation: Violation) -> str:
     record = f"<{violation.record}>: " if violation.record else ""
     return f"{record}{violation.message} [{violation.rule}]"

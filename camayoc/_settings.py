@@ -1,6 +1,7 @@
 """A TOML file of settings. Each feature reads its own tables, and unknown keys are ignored."""
 
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,12 +19,15 @@ _KINDS = {
     bool: "true or false",
 }
 
+# By content, since a time stamp can miss an edit. Callers share the tables, and must not change them.
+_parse = lru_cache(maxsize=8)(tomllib.loads)
+
 
 class Settings:
     def __init__(self, file: Path) -> None:
         self.file = file
         try:
-            self._tables = tomllib.loads(read_text(file)) if file.exists() else {}
+            self._tables = _parse(read_text(file)) if file.exists() else {}
         except tomllib.TOMLDecodeError as error:
             raise UnreadableError(f"{file} is not valid TOML: {error}.") from None
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from camayoc._errors import RefusedError, UnreachableError
 from camayoc._gate import authority, challenge, committing, planning, screening, validation
 from camayoc._gate.change import Change, Receipt, Status, Step, Write, refuse_any
+from camayoc._gate.quotas import Quotas
 from camayoc._gate.rulebook import Rulebook
 from camayoc._identity import Identity
 from camayoc._ledger import Ledger
@@ -13,9 +15,10 @@ from camayoc._record import Record
 
 
 class Gate:
-    def __init__(self, ledger: Ledger, identity: Identity) -> None:
+    def __init__(self, ledger: Ledger, identity: Identity, settings_file: Path) -> None:
         self._ledger = ledger
         self._identity = identity
+        self._quotas = Quotas(settings_file, identity, ledger)
 
     @property
     def rules(self) -> Rulebook:
@@ -54,8 +57,9 @@ class Gate:
         authority.authorise(change, identity, rules)
         asked = [planning.step_for(draft, ledger) for draft in change.drafts]
         steps = [step for step in asked if not planning.is_unchanged(step)]
+        self._quotas.enforce(change, steps, dry_run=dry_run)
         endings = planning.endings(change, steps, identity, ledger)
-        contested = [] if operation.overrides else authority.contested(steps, identity, ledger)
+        contested = [] if operation.overrides else authority.contested(change, steps, identity, ledger)
         if contested:
             refuse_any(validation.judge_change(challenge.as_proposed(steps), rules, ledger))
             return self._hold(change, asked, steps, contested, dry_run)
@@ -70,13 +74,15 @@ class Gate:
     def _hold(
         self, change: Change, asked: list[Step], steps: list[Step], contested: list[Record], dry_run: bool
     ) -> Receipt:
-        held = planning.step_for(challenge.hold(steps, contested), self._ledger)
+        held = planning.step_for(challenge.hold(steps, change.forget, contested), self._ledger)
+        if authority.is_import(change.operation) and challenge.was_turned_down(held, self._ledger):
+            return Receipt(None, [], [])
         screening.screen(Change(change.operation, [held.draft]), self.rules)
         tx, added = (
             (None, {held.draft.iri: held.live}) if held.live else self._commit(change, [held], dry_run)
         )
         write = _write(held.draft.iri, added, "challenge")
-        return Receipt(tx, _writes(asked, {step.draft.iri: write for step in steps}), [])
+        return Receipt(tx, _writes(asked, {step.draft.iri: write for step in steps}), [], held.draft.iri)
 
     def _commit(
         self, change: Change, steps: list[Step], dry_run: bool

@@ -29,7 +29,7 @@ class Store:
         self.directory = directory
         self.identity = identity
         self.ledger: Ledger = SqliteLedger(file)
-        self.gate = Gate(self.ledger, identity)
+        self.gate = Gate(self.ledger, identity, directory / location.SETTINGS)
 
     @classmethod
     def init(cls, directory: Path, identity: Identity) -> "Store":
