@@ -30,7 +30,10 @@ def settled(
         str | None, typer.Option(metavar="FILE", help="A JSON array of more decisions. Needs no store.")
     ] = None,
     method: Annotated[
-        str, typer.Option(help="How to compare: auto or lexical.", autocompletion=lambda: ["auto", "lexical"])
+        str,
+        typer.Option(
+            help="How to compare: auto, lexical or jev.", autocompletion=lambda: ["auto", "lexical", "jev"]
+        ),
     ] = "auto",
     store: StoreDir = None,
     as_json: Json = False,

@@ -5,8 +5,9 @@ does not show that nothing was decided, so no wording here may claim either.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict, cast
 
+from camayoc import _limits
 from camayoc._decisions.candidates import Band, Candidate, Candidates, Match
 from camayoc._decisions.declared import read_declared
 from camayoc._errors import UsageError
@@ -15,6 +16,7 @@ from camayoc._record.vocabulary import BOUND_TO
 from camayoc._search import Query, Snapshot
 
 if TYPE_CHECKING:
+    from camayoc._decisions.asking_jev import Judged
     from camayoc._store import Store
 
 Verdict = Literal["settled", "lead", "related", "nothing_found", "empty"]
@@ -36,6 +38,11 @@ class Answer(TypedDict):
     method: str
     searched: int
     matches: list[Match]
+    # From Jev only.
+    model: NotRequired[str | None]
+    usage: NotRequired[dict[str, int]]
+    sent: NotRequired[int]
+    private: NotRequired[int]
 
 
 def settled(
@@ -54,18 +61,29 @@ def settled(
     outside = [] if declared is None else read_declared(declared)
 
     def answer(snapshot: Snapshot | None) -> Answer:
-        candidates = Candidates(query, snapshot, outside)
-        trusted, leads = _best(candidates.trusted(), limit), _best(candidates.leads(), limit)
-        verdict = _verdict(trusted, leads) if candidates.searched else "empty"
-        return {
-            "verdict": verdict,
-            "advice": _ADVICE[verdict],
-            "method": "lexical",
-            "searched": candidates.searched,
-            "matches": [candidates.match(found) for found in _seat(trusted, leads, verdict, limit)],
-        }
+        wanted = _limits.JEV_SHORTLIST if method == "jev" else limit
+        return _answer(Candidates(query, snapshot, outside), wanted, "lexical")
 
-    return answer(None) if store is None else _with_drift(store.search.read(answer), store)
+    found = answer(None) if store is None else store.search.read(answer)
+    if method == "jev":
+        from camayoc._decisions.asking_jev import Judged
+
+        judged = Judged(store, proposal, outside, nearest=found["matches"])
+        found = _answer(judged, limit, method)
+        found = cast(Answer, found | judged.remarks(found["advice"]))
+    return found if store is None else _with_drift(found, store)
+
+
+def _answer(candidates: "Candidates | Judged", limit: int, method: str) -> Answer:
+    trusted, leads = _best(candidates.trusted(), limit), _best(candidates.leads(), limit)
+    verdict = _verdict(trusted, leads) if candidates.searched else "empty"
+    return {
+        "verdict": verdict,
+        "advice": _ADVICE[verdict],
+        "method": method,
+        "searched": candidates.searched,
+        "matches": [candidates.match(found) for found in _seat(trusted, leads, verdict, limit)],
+    }
 
 
 def _with_drift(answer: Answer, store: "Store") -> Answer:
@@ -80,10 +98,10 @@ def _with_drift(answer: Answer, store: "Store") -> Answer:
 def _check(limit: int, method: str) -> None:
     if limit < 1:
         raise UsageError(f"The limit is {limit}. Make it 1 or more.")
-    if method in ("hybrid", "jev"):
+    if method == "hybrid":
         raise UsageError(f"The {method} method is not available in this version. Use auto or lexical.")
-    if method not in ("auto", "lexical"):
-        raise UsageError(f"Unknown method {method!r}. Use auto or lexical.")
+    if method not in ("auto", "lexical", "jev"):
+        raise UsageError(f"Unknown method {method!r}. Use auto, lexical or jev.")
 
 
 def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:

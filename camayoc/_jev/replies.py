@@ -27,7 +27,7 @@ class Reply(NamedTuple):
 def read_reply(request: Request, body: object) -> Reply:
     """One checked answer for each question. The errors quote nothing of the body, which may echo the key."""
     if not isinstance(body, dict) or not isinstance(body.get("model"), str):
-        raise _unusable("it does not name its model")
+        raise unusable("it does not name its model")
     given, usage = _members(body.get("answers")), _members(body.get("usage"))
     answers = {id: _answer(id, question, given.get(id)) for id, question in request["questions"].items()}
     tokens = _count(usage.get("input_tokens")), _count(usage.get("output_tokens"))
@@ -42,17 +42,17 @@ def is_within(value: object, highest: float) -> bool:
 def _answer(id: str, question: Question, given: object) -> Answer:
     kind = question["type"]
     if not isinstance(given, dict) or given.get("type") != kind or kind not in given:
-        raise _unusable(f"it has no {kind} answer to the question {id!r}")
+        raise unusable(f"it has no {kind} answer to the question {id!r}")
     if kind == "choice":
         if not isinstance(given[kind], str) or given[kind] not in question["criteria"]:
-            raise _unusable("its choice is unknown, not one of the options")
+            raise unusable("its choice is unknown, not one of the options")
     else:
         _check_number(kind, given[kind], 1 if kind == "noul" else len(question["criteria"]) - 1)
     if given.get("confidence") is not None:
         _check_number("confidence", given["confidence"], 1)
     for name in ("probabilities", "legend"):
         if not isinstance(given.get(name, {}), dict):
-            raise _unusable(f"its {name} field is not an object")
+            raise unusable(f"its {name} field is not an object")
     for probability in given.get("probabilities", {}).values():
         _check_number("probability", probability, 1)
     return {
@@ -62,7 +62,7 @@ def _answer(id: str, question: Question, given: object) -> Answer:
 
 def _check_number(name: str, value: object, highest: int) -> None:
     if not is_within(value, highest + _ROUNDING):
-        raise _unusable(f"its {name} is not a finite number from 0 to {highest}")
+        raise unusable(f"its {name} is not a finite number from 0 to {highest}")
 
 
 def _members(value: object) -> dict[str, Any]:
@@ -73,5 +73,5 @@ def _count(value: object) -> int | None:
     return value if type(value) is int and value >= 0 else None
 
 
-def _unusable(reason: str) -> UnreadableError:
+def unusable(reason: str) -> UnreadableError:
     return UnreadableError(f"Jev's reply cannot be used: {reason}. Nothing was decided.")

@@ -8,7 +8,7 @@ from camayoc import _limits
 from camayoc._errors import CamayocError, UnreachableError, UsageError
 from camayoc._jev.key import find_key
 from camayoc._jev.questions import Request
-from camayoc._jev.replies import Reply, read_reply
+from camayoc._jev.replies import Reply, read_reply, unusable
 from camayoc._jev.usage import log_usage
 
 
@@ -32,7 +32,12 @@ class Service:
     def _post(self, request: Request) -> object:
         from httpx2 import InvalidURL
         from pydantic import RootModel
-        from typesafe_sdk import RetryPolicy, TypeSafeClient, TypeSafeError
+        from typesafe_sdk import (
+            RetryPolicy,
+            TypeSafeAPIResponseValidationError,
+            TypeSafeClient,
+            TypeSafeError,
+        )
 
         try:
             with TypeSafeClient(
@@ -49,6 +54,8 @@ class Service:
             raise UsageError(
                 "TYPESAFE_BASE_URL is not a URL. Give the service's root, or unset it."
             ) from None
+        except TypeSafeAPIResponseValidationError:
+            raise unusable("it is not JSON") from None
         except TypeSafeError as error:
             raise self._explain(error) from None
 

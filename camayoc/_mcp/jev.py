@@ -3,14 +3,19 @@
 from typing import Annotated, Literal
 
 from mcp.server import MCPServer
-from pydantic import Field
+from pydantic import Field, SkipValidation, WithJsonSchema
 
-from camayoc import _jev
 from camayoc._errors import UsageError
 from camayoc._jev import Jev, Result
 from camayoc._mcp.serving import add_tool, new_server
 
-State = Annotated[_jev.State, Field(description="What to judge: text, an object or an array.")]
+# Declared as text, or the SDK would parse a state that looks like JSON. `Jev` checks its type.
+State = Annotated[
+    str,
+    SkipValidation,
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}, {"type": "array", "items": {}}]}),
+    Field(description="What to judge: text, an object or an array."),
+]
 Instructions = Annotated[str, Field(description="The question to answer about the state.")]
 Yes = Annotated[str | None, Field(description="What yes means.")]
 No = Annotated[str | None, Field(description="What no means.")]

@@ -51,4 +51,4 @@ def _label(channel: str, label: object, highest: int) -> dict[str, Any]:
         raise UnreadableError(f"The {channel} label needs a `score`, a number from 0 to {highest}.")
     if not all(isinstance(label.get(name), str) and label[name].strip() for name in ("judge", "source")):
         raise UnreadableError(f"The {channel} label needs a `judge` and a `source`, as text.")
-    return label
+    return {**label, "score": float(label["score"])}

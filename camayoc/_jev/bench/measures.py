@@ -19,7 +19,7 @@ class Pair(NamedTuple):
 
 
 def measure(pairs: Sequence[Pair]) -> dict[str, Any]:
-    """`conf_agree` and `conf_miss` are the mean confidence where the bins are equal, and where they differ."""
+    """`conf_agree` and `conf_miss` are the mean confidence where the bins agree, and where they differ."""
     agreed = [pair.confidence for pair in pairs if pair.confidence is not None and not pair.distance]
     missed = [pair.confidence for pair in pairs if pair.confidence is not None and pair.distance]
     return {

@@ -1,0 +1,132 @@
+"""`settled --method jev`: Jev says of each decision whether it settles the proposal's question.
+
+Decisions leave this machine here, so a private one is dropped before any question is written.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+from camayoc import _limits
+from camayoc._decisions.candidates import Band, Candidate, Match
+from camayoc._decisions.declared import Declared
+from camayoc._decisions.standing import Standing
+from camayoc._jev import ask_nouls
+from camayoc._record import Record
+from camayoc._record.vocabulary import DECISION, TYPE
+
+if TYPE_CHECKING:
+    from camayoc._store import Store
+
+Found = Record | Declared
+
+_RELATED_FROM = 0.50
+_SETTLED_FROM = 0.80
+_QUESTION = (
+    "The state is a proposal. Do it and the earlier decision below settle the same question, whether or "
+    "not they give the same answer? If that is unclear, answer no.\n\n"
+)
+
+
+class _ByProbability(Candidate):
+    @property
+    def band(self) -> Band:
+        return Band((self.score >= _RELATED_FROM) + (self.score >= _SETTLED_FROM))
+
+
+class Judged:
+    """Candidates scored by Jev. `nearest` are a local search's matches, which are the first to be sent."""
+
+    def __init__(
+        self, store: "Store | None", proposal: str, outside: Sequence[Declared], nearest: Sequence[Match]
+    ) -> None:
+        self._standing = Standing(store.ledger) if store else None
+        self._nearest = {match["iri"]: match for match in nearest}
+        decisions, private = _decisions(store, outside)
+        places = {iri: place for place, iri in enumerate(self._nearest)}
+        decisions.sort(key=lambda found: (places.get(found.iri, len(places)), _is_lead(found)))
+        sent = decisions[: _limits.JEV_SHORTLIST]
+        self.searched = len(decisions) + private
+        self._counts = {"sent": len(sent), "private": private}
+        self._asked = ask_nouls(proposal, [_QUESTION + self._text(found) for found in sent], tool="settled")
+        self._scored = sorted(zip(sent, self._asked.probabilities, strict=True), key=lambda pair: -pair[1])
+
+    def trusted(self) -> Iterator[Candidate]:
+        return self._following(leads=False)
+
+    def leads(self) -> Iterator[Candidate]:
+        return self._following(leads=True)
+
+    def match(self, candidate: Candidate) -> Match:
+        unquoted = self._unquoted(candidate.found)
+        near = self._nearest.get(candidate.iri, unquoted)
+        # An entry of the file and a lead can share an IRI.
+        found = near if near["id"] == unquoted["id"] else unquoted
+        return {**found, "score": round(candidate.score, 4), "via": candidate.via}
+
+    def remarks(self, advice: str) -> dict[str, Any]:
+        """What this method adds to an answer. The advice says what Jev was not shown."""
+        sent, private = self._counts.values()
+        if sent + private < self.searched:
+            advice += f" Jev judged {sent:,} of {self.searched:,} decisions, shortlisted by a local search."
+        if private:
+            advice += f" Private decisions were not sent or judged ({private:,}); a local method finds those."
+        return {"advice": advice, "model": self._asked.model, "usage": self._asked.usage, **self._counts}
+
+    def _following(self, *, leads: bool) -> Iterator[Candidate]:
+        """Best first. As in the local methods, an overruled decision gives its score to the one in force."""
+        shown: set[str] = set()
+        explained: set[str] = set()
+        for found, score in self._scored:
+            if _is_lead(found) != leads:
+                continue
+            latest = self._standing.latest(found) if self._standing and isinstance(found, Record) else found
+            lapsed = self._describe(latest).get("status") in ("superseded", "deprecated")
+            via = found.iri if latest.iri != found.iri else None
+            if latest.iri not in shown:
+                shown.add(latest.iri)
+                yield _ByProbability(latest, score, not (lapsed or (leads and via)), lapsed, via)
+            if via and latest.iri not in explained:
+                explained.add(latest.iri)
+                yield _ByProbability(found, score, may_decide=False, dead_end=lapsed)
+
+    def _text(self, found: Found) -> str:
+        said = self._describe(found)
+        parts = {
+            "Title": said["title"] != said["chose"] and said["title"],
+            "Decision": said["chose"],
+            "Passed over": "; ".join(said.get("over", ())),
+            "Why": said.get("why"),
+        }
+        text = "\n".join(f"{name}: {part}" for name, part in parts.items() if part)
+        return text[: _limits.JEV_DECISION_CHARACTERS]
+
+    def _unquoted(self, found: Found) -> Match:
+        """A decision that the local search missed, so that no passage is nearer than its choice."""
+        said = self._describe(found)
+        return cast(
+            Match, {name: said.get(name) for name in Match.__annotations__} | {"passage": said["chose"]}
+        )
+
+    def _describe(self, found: Found) -> dict[str, Any]:
+        if isinstance(found, Declared):
+            iri, text, by = found
+            return {"iri": iri, "title": text, "chose": text, "provenance": "declared", "by": by}
+        assert self._standing
+        return dict(self._standing.describe(found))
+
+
+def _decisions(store: "Store | None", outside: Sequence[Declared]) -> tuple[list[Found], int]:
+    """Those that may be sent, and how many are private. Naming one in the file does not let it out."""
+    records: dict[str, Record] = {}
+    if store:
+        with store.ledger.reading():
+            classes = store.gate.rules.subclasses(DECISION)
+            records = {r.iri: r for of_class in classes for r in store.ledger.linking_to(of_class, TYPE)}
+    private = {iri for iri, record in records.items() if record.members["consent"] == "private"}
+    known = private | {iri for iri, record in records.items() if record.trusted}
+    stored = (record for iri, record in records.items() if iri not in private)
+    return [*stored, *(entry for entry in outside if entry.iri not in known)], len(private)
+
+
+def _is_lead(found: Found) -> bool:
+    return isinstance(found, Record) and not found.trusted
