@@ -21,9 +21,7 @@ def map_by_jev(asked: str, suite: Suite, *, dry_run: bool) -> dict[str, Any]:
     from camayoc._jev import Jev
 
     criteria = {name: question.text for name, question in suite.questions.items()}
-    result: dict[str, Any] = dict(
-        Jev().choice(asked, _INSTRUCTIONS, criteria, none_text=_NONE_TEXT, dry_run=dry_run)
-    )
+    result = Jev(tool="map_question").choice(asked, _INSTRUCTIONS, criteria, _NONE_TEXT, dry_run)
     about = {
         "asked": asked,
         "floor": FLOOR,

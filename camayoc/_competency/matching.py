@@ -22,8 +22,8 @@ class Method(NamedTuple):
     margin: float
 
 
-SEMANTIC = Method("embedding-cosine-v1", floor=0.40, full=0.60, margin=0.03)
-LEXICAL = Method("lexical-cosine-v1", floor=0.25, full=0.50, margin=0.05)
+SEMANTIC = Method("embedding-cosine-v1", floor=0.30, full=0.60, margin=0.03)
+LEXICAL = Method("lexical-cosine-v1", floor=0.30, full=0.65, margin=0.05)
 
 
 class Match(TypedDict):
