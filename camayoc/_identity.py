@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from camayoc._errors import ForbiddenError, UnreadableError
+from camayoc._errors import ForbiddenError, UnreadableError, UsageError
 from camayoc._files import read_text, write_atomically
 from camayoc._ledger import Actor
 from camayoc._record.signing import Signer, from_base64, new_seed, to_base64
@@ -16,10 +16,13 @@ class Identity:
     def __init__(
         self, *, agent: str | None, surface: str, owner: str | None = None, key: bytes | None = None
     ) -> None:
+        if key is not None and not (isinstance(key, bytes) and len(key) == 32):
+            raise UsageError("A signing key is 32 bytes, as `generate_keypair` makes it.")
         self.agent = agent
         self.surface = surface
         self._owner = owner
         self._key = key
+        self.has_own_key = key is not None
 
     @cached_property
     def actor(self) -> Actor:
@@ -31,9 +34,18 @@ class Identity:
     def signer(self) -> Signer:
         return Signer(self._key or _user_key())
 
+    @property
+    def public_keys(self) -> list[bytes]:
+        """The user's retired keys, oldest first, and then the one that signs."""
+        retired = [] if self._key or not _retired_file().exists() else read_text(_retired_file()).split()
+        try:
+            return [*map(from_base64, retired), self.signer.public_key]
+        except ValueError:
+            raise UnreadableError(f"{_retired_file()} must hold one public key on each line.") from None
+
     def trusts(self, public_key: bytes) -> bool:
         """Whether grounds signed with this key may run. No project's settings have a say in it."""
-        if (self._key or key_file().exists()) and public_key == self.signer.public_key:
+        if (self._key or key_file().exists()) and public_key in self.public_keys:
             return True
         from camayoc._settings import Settings
 
@@ -56,6 +68,19 @@ def config_folder() -> Path:
 def key_file() -> Path:
     named = os.environ.get("CAMAYOC_KEY_FILE")
     return Path(named).expanduser() if named else config_folder() / "signing.key"
+
+
+def rotate_key(identity: Identity) -> None:
+    """Replace the user's key. Its public half is kept, so that what it signed is still the user's own."""
+    if identity.has_own_key:
+        raise UsageError("This handle was given its key, so there is no key file to rotate.")
+    write_atomically(_retired_file(), "".join(f"{to_base64(key)}\n" for key in identity.public_keys))
+    write_atomically(key_file(), to_base64(new_seed()) + "\n", mode=0o600)
+    del identity.signer
+
+
+def _retired_file() -> Path:
+    return Path(f"{key_file()}.retired")
 
 
 def _user_key() -> bytes:

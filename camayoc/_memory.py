@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from camayoc._history.why import Why
     from camayoc._proof import Proof
     from camayoc._search import Found
+    from camayoc._search.backlog import Progress
     from camayoc._shapes import Shapes
     from camayoc._sharing.keys import Key
     from camayoc._sharing.notes import Notes
@@ -228,6 +229,13 @@ class Memory:
         from camayoc._facts.searching import Filters, search
 
         return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
+
+    def embed(self, *, progress: Progress | None = None, retry: bool = False) -> int:
+        """Embed the records that wait for it now, and not at the next question. Returns their number.
+
+        `progress` is told how many are done, of how many. `retry` tries a failed download again at once.
+        """
+        return self._store.search.embed(progress, retry=retry)
 
     def why(self, ref: str) -> Why:
         """Who wrote a record, how it is known, and its subject's history."""

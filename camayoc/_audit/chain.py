@@ -15,11 +15,15 @@ _SALT = re.compile("[0-9a-f]{32}")
 
 
 class Added(NamedTuple):
-    """`rank` counts the records that the chain added before this one."""
+    """`rank` counts the records that the chain added before this one.
+
+    One that `may_be_foreign` can have been signed in another store, where it followed another record.
+    """
 
     tx: int
     signer: str
     rank: int
+    may_be_foreign: bool
 
 
 class Chain:
@@ -91,10 +95,11 @@ class Chain:
             if record in self.ended or record not in self.added:
                 report(tx, f"It ends record {record}, which was not current.")
             self.ended.setdefault(record, tx)
+        foreign = transaction.operation in ("pack import", "sync", "promote")
         for record, signer in transaction.added:
             if record in self.added:
                 report(tx, f"It adds record {record}, which tx:{self.added[record].tx} had added.")
-            self.added.setdefault(record, Added(tx, sys.intern(signer), len(self.added)))
+            self.added.setdefault(record, Added(tx, sys.intern(signer), len(self.added), foreign))
         for digest in transaction.purged:
             if digest not in self.added and digest not in self._reasons:
                 report(tx, f"It purges {digest}, which is no record or reason.")

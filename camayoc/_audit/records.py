@@ -106,7 +106,7 @@ class Records:
         subject = said.subject if said else filed.subject
         before = self._latest.get(subject)
         self._latest[subject] = filed.record.id
-        if said and said.previous != before:
+        if said and said.previous != before and not (added and added.may_be_foreign):
             yield f"It supersedes {said.previous or 'nothing'}, and follows {before or 'nothing'}."
         elif before and added and self._chain.ended.get(before) != added.tx:
             yield f"Its transaction did not end record {before}, so its subject had two current records."

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from camayoc._cli import output
+from camayoc._cli.embedding import embed
 from camayoc._cli.options import Consent, Json, Scope, StoreDir, open_memory
-from camayoc._store.importing import Imported
 
 app = typer.Typer()
 importers = typer.Typer(no_args_is_help=True)
@@ -26,8 +26,10 @@ def adr(
     Example: camayoc import adr docs/decisions
     """
     with output.working(f"Importing {folder}"):
-        imported = open_memory(store).decisions.import_adr(folder, scope=scope, consent=consent)
-    output.show(imported, as_json, _summary)
+        memory = open_memory(store)
+        imported = memory.decisions.import_adr(folder, scope=scope, consent=consent)
+    output.show(imported, as_json, output.imported)
+    embed(memory)
 
 
 @importers.command()
@@ -43,8 +45,10 @@ def rules(
     Example: camayoc import rules CLAUDE.md AGENTS.md
     """
     with output.working("Importing rules"):
-        imported = open_memory(store).decisions.import_rules(*files, scope=scope, consent=consent)
-    output.show(imported, as_json, _summary)
+        memory = open_memory(store)
+        imported = memory.decisions.import_rules(*files, scope=scope, consent=consent)
+    output.show(imported, as_json, output.imported)
+    embed(memory)
 
 
 @importers.command()
@@ -60,15 +64,7 @@ def ken(
     Example: camayoc import ken .
     """
     with output.working(f"Importing {folder}"):
-        imported = open_memory(store).facts.import_ken(folder, scope=scope, consent=consent)
-    output.show(imported, as_json, _summary)
-
-
-def _summary(imported: Imported) -> None:
-    for label, remarks in (("skipped", imported["skipped"]), ("warning", imported["warnings"])):
-        for remark in remarks:
-            output.say(f"{label}  {remark['source']}: {remark['reason']}")
-    output.say(
-        f"{imported['recorded']:,} recorded, {imported['unchanged']:,} unchanged, "
-        f"{imported['ended']:,} ended, {len(imported['skipped']):,} skipped."
-    )
+        memory = open_memory(store)
+        imported = memory.facts.import_ken(folder, scope=scope, consent=consent)
+    output.show(imported, as_json, output.imported)
+    embed(memory)

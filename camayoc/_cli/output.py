@@ -5,10 +5,13 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from camayoc._gate import Write
 from camayoc._record.record import SHORT_ID
+
+if TYPE_CHECKING:
+    from camayoc._store.importing import Imported
 
 T = TypeVar("T")
 
@@ -79,6 +82,16 @@ def written(write: Write) -> None:
     say(f"{write['status']}  {short(write['id'])}  {write['iri']}")
     if write["status"] == "challenge":
         say("This would end or overrule a record that you may not. It awaits the owner's `camayoc review`.")
+
+
+def imported(result: "Imported") -> None:
+    for label, remarks in (("skipped", result["skipped"]), ("warning", result["warnings"])):
+        for remark in remarks:
+            say(f"{label}  {remark['source']}: {remark['reason']}")
+    say(
+        f"{result['recorded']:,} recorded, {result['unchanged']:,} unchanged, "
+        f"{result['ended']:,} ended, {len(result['skipped']):,} skipped."
+    )
 
 
 def _terminal_table(headings: Sequence[str], cells: list[list[str]]) -> None:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from camayoc import _clock
 from camayoc._facts import confidence
-from camayoc._facts.fact import STATED, Claim, double
+from camayoc._facts.fact import HINT, STATED, Claim, double
 from camayoc._facts.ground import Ground
 from camayoc._facts.scheduling.rhythm import LEAST_COST, Rhythm
 from camayoc._json import compact
 from camayoc._ledger import Ledger
 from camayoc._record import Draft, Literal, Record, Tag
-from camayoc._record.draft import Values
+from camayoc._record.draft import Values, literal
 from camayoc._record.vocabulary import BELIEF, BOUND_TO, CAM, RDF, XSD, mint
 
 EVIDENCE = ("confirmed", "refuted")
@@ -58,7 +58,8 @@ class Belief(NamedTuple):
     """`doubt` has the `reason` and time `at` of a doubt that no evidence has yet followed.
 
     `members` has the confidence in each member of a set, and when it was last seen. `rhythm` is as it was
-    saved, and takes in this transaction's checks when the belief is saved again.
+    saved, and takes in this transaction's checks when the belief is saved again. `hint` is where the
+    sender of an imported fact checks it.
     """
 
     confidence: float
@@ -70,6 +71,7 @@ class Belief(NamedTuple):
     samples: Sequence[Sample] = ()
     tested: bool = False
     rhythm: Rhythm = Rhythm()
+    hint: str | None = None
 
     @classmethod
     def about(cls, claim: Claim, ledger: Ledger, as_of: int | None = None) -> "Belief":
@@ -89,9 +91,8 @@ class Belief(NamedTuple):
         )
         samples = [Sample(**sample) for sample in saved["samples"]]
         state = (float(number), float(variance), datetime.fromisoformat(anchor))
-        return cls(
-            *state, tracks, saved["doubt"], saved["members"], samples, saved["tested"], _rhythm(record)
-        )
+        learnt = {name: saved[name] for name in ("doubt", "members", "tested")}
+        return cls(*state, tracks, samples=samples, rhythm=_rhythm(record), hint=record.text(HINT), **learnt)
 
     @property
     def standing_evidence(self) -> list[Check]:
@@ -173,6 +174,7 @@ class Belief(NamedTuple):
             CAM + "lastVerified": Literal(_clock.stamp(self.anchor), XSD + "dateTime"),
             CAM + "groundedness": Literal(self.state),
             _CHECKS: Literal(compact(saved), RDF + "JSON"),
+            HINT: literal(self.hint),
             **self._for_scheduling(),
         }
         if first_test and claim.stated is not None:

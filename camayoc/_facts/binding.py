@@ -17,7 +17,7 @@ from camayoc._store import Store
 
 def bind(store: Store, claim: Claim, ground: Ground) -> None:
     """Bind a ground and record its first check, in one transaction."""
-    judging.validate(ground.locator, ground.predicate)
+    judging.validate(ground.locator, ground.predicate, name=ground.source.name)
     _refuse_duplicate(ground, grounds_of(claim.iri, store.ledger), store)
     seen = checking.run(ground, claim.value, store)
     _refuse_if_it_cannot_fail(seen, claim, store)

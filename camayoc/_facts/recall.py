@@ -107,7 +107,7 @@ def describe(store: Store, record: Record, when: When) -> Recalled:
             "doubt": belief.doubt["reason"] if belief.doubt and belief.state == "ungrounded" else None,
         },
         "grounds": [_bound(ground, belief.tracks.get(ground.iri)) for ground in grounds],
-        "source_hint": record.text(HINT),
+        "source_hint": belief.hint or record.text(HINT),
         "half_life": spell(claim.half_life),
         "last_verified": _clock.stamp(anchor),
         "due": _clock.stamp(due) if due else None,

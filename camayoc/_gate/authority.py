@@ -40,6 +40,10 @@ OPERATIONS = {
     "verify": Operation(makes=("Belief",), routine=True),
     "tick": Operation(makes=("Belief",), routine=True),
     "import ken": Operation(makes=("Ground",)),
+    "remember": Operation(for_agents=True),
+    "pack import": Operation(),
+    "sync": Operation(routine=True),
+    "hint": Operation(makes=("Belief",), routine=True),
     "forget": Operation(),
     "promote": Operation(),
     "reject": Operation(),
@@ -75,16 +79,31 @@ def _forgeries(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
             yield Violation(draft.iri, predicate, "reserved", advice)
 
 
-def contested(steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Record]:
-    """The records that these steps would end or overrule, and that their writer may not."""
-    is_agent = identity.agent is not None
+def is_import(operation: str) -> bool:
+    """Whether the operation mirrors what was decided elsewhere, and so is no ruling made here."""
+    return operation.startswith("import") or operation in ("pack import", "sync")
+
+
+def contested(change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Record]:
+    """The records that the change would end or overrule, and that its writer may not."""
+    is_agent, endable = identity.agent is not None, change.endable
     found = {}
     for step in steps:
-        if step.draft.is_tombstone or (step.draft.trusted and not is_agent):
+        if step.draft.trusted and not is_agent and endable is None:
             continue
-        for target in _targets(step, steps, ledger):
-            if is_beyond(step.draft, target, identity, ledger):
+        if step.draft.trusted and is_agent:
+            _refuse_dangling(step, change, ledger)
+        for target in targets(step, ledger):
+            if is_beyond(step.draft, target, identity, ledger) or (
+                endable is not None and target.id not in endable
+            ):
                 found[target.id] = target
+    if endable is not None:
+        found |= {
+            record.id: record
+            for record in map(ledger.live, change.forget)
+            if record and record.id not in endable
+        }
     return list(found.values())
 
 
@@ -95,14 +114,20 @@ def is_beyond(draft: Draft, target: Record, identity: Identity, ledger: Ledger) 
     )
 
 
-def _targets(step: Step, steps: Sequence[Step], ledger: Ledger) -> Iterator[Record]:
-    if step.live:
-        yield step.live
-    for iri in step.draft.links(SUPERSEDES):
-        if target := ledger.live(iri):
-            yield target
-        elif step.draft.trusted and all(other.draft.iri != iri for other in steps):
-            # Otherwise the link would lie in wait for whatever the owner writes under that IRI.
+def targets(step: Step, ledger: Ledger) -> Iterator[Record]:
+    """The live records that a step would end, or newly overrule."""
+    return filter(None, (step.live, *map(ledger.live, _new_links(step))))
+
+
+def _new_links(step: Step) -> list[str]:
+    standing = step.live.overrules if step.live else []
+    return [iri for iri in step.draft.links(SUPERSEDES) if iri not in standing]
+
+
+def _refuse_dangling(step: Step, change: Change, ledger: Ledger) -> None:
+    """Such a link would lie in wait for whatever the owner writes under that IRI."""
+    for iri in _new_links(step):
+        if not ledger.live(iri) and all(draft.iri != iri for draft in change.drafts):
             advice = f"<{iri}> is not a live record, so it cannot be superseded. Remove the link."
             refuse_any([Violation(step.draft.iri, SUPERSEDES, "supersedes", advice)])
 

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from camayoc._gate.change import Step
+from camayoc._ledger import Ledger
 from camayoc._record import Description, Draft, Literal, Record, Tag, canonical
 from camayoc._record.draft import Values
 from camayoc._record.vocabulary import CAM, CHALLENGE, LABEL, RDF, mint
@@ -13,15 +14,16 @@ _PROPOSAL = CAM + "proposal"
 
 
 class Proposal(NamedTuple):
-    """The held drafts, and the id of each record that they would end or overrule, by subject."""
+    """What is held. `basis` has the id of each record that it would end or overrule, by subject."""
 
     drafts: list[Draft]
+    forget: list[str]
     basis: dict[str, str | None]
 
     @classmethod
     def held_by(cls, challenge: Description) -> "Proposal":
         held = json.loads(challenge.text(_PROPOSAL) or "")
-        return cls([Draft.from_json(draft) for draft in held["drafts"]], held["basis"])
+        return cls([_draft(saved) for saved in held["drafts"]], held["forget"], held["basis"])
 
 
 def as_proposed(steps: Sequence[Step]) -> list[Step]:
@@ -32,15 +34,41 @@ def as_proposed(steps: Sequence[Step]) -> list[Step]:
     ]
 
 
-def hold(steps: Sequence[Step], contested: Sequence[Record]) -> Draft:
+def hold(steps: Sequence[Step], forget: Sequence[str], contested: Sequence[Record]) -> Draft:
     """The challenge for these steps. Its IRI follows from them, so asking again adds nothing."""
     basis = {step.draft.iri: step.live.id if step.live else None for step in steps}
     basis |= {record.iri: record.id for record in contested}
-    proposal = canonical.of_any({"drafts": [step.draft.as_json() for step in steps], "basis": basis})
+    proposal = canonical.of_any(
+        {"drafts": [_saved(step.draft) for step in steps], "forget": [*forget], "basis": basis}
+    )
     properties: dict[str, Values] = {
-        LABEL: [Literal(steps[0].draft.headline[:200])],
+        LABEL: [Literal(steps[0].draft.headline[:200] if steps else "A withdrawal")],
         CAM + "contests": [record.iri for record in contested],
         CAM + "contestsRecord": [Literal(record.id) for record in contested],
         _PROPOSAL: [Literal(proposal, RDF + "JSON")],
     }
     return Draft.of(mint("challenge", proposal), CHALLENGE, Tag("inferred"), properties, consent="private")
+
+
+def was_turned_down(held: Step, ledger: Ledger) -> bool:
+    """Whether the owner has ended this very challenge before."""
+    ending = ledger.transaction(held.current.added) if held.current and not held.live else None
+    return ending is not None and ending.operation in ("reject", "forget", "purge")
+
+
+def _saved(draft: Draft) -> dict[str, Any]:
+    if (record := draft.signed) is None:
+        return draft.as_json()
+    return {
+        "id": record.id,
+        "body": record.body,
+        "signer": record.signer.hex(),
+        "signature": record.signature.hex(),
+    }
+
+
+def _draft(saved: dict[str, Any]) -> Draft:
+    if "body" not in saved:
+        return Draft.from_json(saved)
+    signer, signature = bytes.fromhex(saved["signer"]), bytes.fromhex(saved["signature"])
+    return Record(saved["id"], saved["body"], signer, signature).as_arrival()

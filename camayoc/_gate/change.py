@@ -14,7 +14,8 @@ class Change(NamedTuple):
 
     `forget` names subjects to end with a tombstone. Grounds and beliefs end with the claim that they
     are bound to, except those whose IRIs are in `keep`. `purge` lists the ids of records and the digests
-    of reasons whose text is to be erased.
+    of reasons whose text is to be erased. A change that speaks for another key lists in `endable` the ids
+    of the only records that it may end or overrule.
     """
 
     operation: str
@@ -23,6 +24,7 @@ class Change(NamedTuple):
     reason: str | None = None
     keep: Collection[str] = ()
     purge: Sequence[str] = ()
+    endable: Collection[str] | None = None
 
 
 class Step(NamedTuple):
@@ -52,6 +54,7 @@ class Receipt(NamedTuple):
     tx: int | None
     writes: list[Write]
     forgotten: list[str]
+    challenge: str | None = None
 
     def tally(self, status: Status) -> int:
         return sum(write["status"] == status for write in self.writes)

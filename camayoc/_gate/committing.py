@@ -15,7 +15,7 @@ def commit(
     """The transaction's number, and a record for each step."""
     head, last_time = ledger.tip()
     time = max(_clock.stamp(_clock.now()), last_time)
-    added = [_sign(step, identity, ledger.store_id, time) for step in steps]
+    added = [_arrived(step, ledger) or _sign(step, identity, ledger.store_id, time) for step in steps]
     ended = [step.current for step in steps if step.current]
     # A tombstone names its subject, and a name can be what is to be erased.
     purged = [*change.purge, *(record.id for record in added)] if change.purge else []
@@ -35,6 +35,12 @@ def commit(
     for record in added:
         record.added = transaction.tx
     return transaction.tx, added
+
+
+def _arrived(step: Step, ledger: Ledger) -> Record | None:
+    """A record keeps its signer's signature, unless it was here before: ending is final."""
+    signed = step.draft.signed
+    return signed if signed and not ledger.record(signed.id) else None
 
 
 def _sign(step: Step, identity: Identity, store_id: str, time: str) -> Record:

@@ -11,6 +11,7 @@ from camayoc._governance.corrections import not_shapes
 from camayoc._ledger import Ledger
 from camayoc._record import Description, Literal, Record, terms
 from camayoc._record.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc
+from camayoc._sharing import sync
 from camayoc._store import Store, location
 
 _WORDING = (LABEL, *(CAM + name for name in ("chose", "rationale", "value", "content", "observedValue")))
@@ -124,6 +125,8 @@ def _scrub(store: Store) -> list[str]:
             erase()
         except (CamayocError, OSError) as error:
             unreached.append(f"The {name} index in {store.directory / location.INDEXES}: {error}")
+    if (store.directory / location.SHARED).is_dir():
+        sync.write_own(store, create=False)
     return unreached + store.ledger.scrub()
 
 

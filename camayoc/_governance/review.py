@@ -80,14 +80,15 @@ def promote(store: Store, refs: Sequence[str], reason: str) -> Promoted:
                 proposal = Proposal.held_by(record)
                 refuse_any(list(_changed_since(proposal, ledger)))
                 drafts += [_vouched(draft, record, promoter) for draft in proposal.drafts]
-                carried_out.append(record.iri)
+                carried_out += [record.iri, *proposal.forget]
             else:
                 drafts.append(_vouched(record.as_draft(), record, promoter))
         # The owner chose where to check a claim, and that outlasts a new value.
         bound = (found for draft in drafts for found in ledger.linking_to(draft.iri, BOUND_TO))
         return Change("promote", drafts, carried_out, reason, [b.iri for b in bound if GROUND in b.classes])
 
-    writes = store.gate.admit(plan).writes
+    receipt = store.gate.admit(plan)
+    writes = receipt.writes or [ended(receipt, ledger)]
     return {**writes[0], "promoted": writes}
 
 
@@ -115,6 +116,9 @@ def _waiting(store: Store, refs: Sequence[str], reason: str) -> list[Record]:
 
 def _vouched(draft: Draft, original: Record, promoter: str) -> Draft:
     """A copy that the promoter declares. Some classes can only ever be observed, and those stay so."""
+    if draft.signed and draft.trusted:
+        # A copy would travel back to its signer as a rival of the original.
+        return draft
     iri = draft.iri
     triples = [*draft.triples, (iri, PROV + "wasDerivedFrom", record_iri(original.id))]
     if not set(draft.classes).isdisjoint(_ONLY_OBSERVED):
@@ -139,7 +143,7 @@ def _pending(record: Record, resembles: Record | None, ledger: Ledger) -> Pendin
         "iri": record.iri,
         "id": record.id,
         "kind": "challenge" if proposal else "lead",
-        "text": proposes[0]["text"] if proposes else record.claim,
+        "text": proposes[0]["text"] if proposes else "Forget what it contests." if proposal else record.claim,
         "writer": record.writer.name,
         "time": record.time,
         "resembles": _summary(resembles) if resembles else None,

@@ -144,6 +144,10 @@ class Ledger(ABC):
             self._first("SELECT count(*) FROM records WHERE shelf = ? AND ended IS NULL", int(shelf))[0]
         )
 
+    def ended(self) -> Iterator[Record]:
+        """The records that were on a plane and are no longer, oldest first."""
+        return self._records("WHERE r.ended IS NOT NULL AND r.shelf IN (0, 1) ORDER BY r.seq")
+
     def all_records(self) -> Iterator[Record]:
         """Every record that was ever added, oldest first."""
         return self._records("ORDER BY r.seq")

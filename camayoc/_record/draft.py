@@ -1,12 +1,15 @@
 """A record before the gate has admitted and signed it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from camayoc._record import terms
 from camayoc._record.description import Description
 from camayoc._record.terms import Literal, Term, Triple
 from camayoc._record.vocabulary import DECLARED_BY, EVIDENCE, PROVENANCE, TYPE
+
+if TYPE_CHECKING:
+    from camayoc._record.record import Record
 
 CONSENTS = ("private", "shareable", "public")
 """From the least permissive to the most."""
@@ -33,9 +36,10 @@ class Draft(Description):
     """Triples, and the members of the envelope that a writer chooses. Those left `None` are inherited.
 
     An empty `scope` or `subject` (whom the record concerns) means none. `value` is a note's JSON.
+    A draft that arrived from another store is `signed` already, and goes into the ledger as that record.
     """
 
-    __slots__ = ("_iri", "_ntriples", "_triples", "consent", "kind", "scope", "subject", "value")
+    __slots__ = ("_iri", "_ntriples", "_triples", "consent", "kind", "scope", "signed", "subject", "value")
 
     def __init__(
         self,
@@ -57,6 +61,7 @@ class Draft(Description):
         self.kind = kind
         self.subject = subject
         self.value = value
+        self.signed: Record | None = None
 
     @classmethod
     def of(
@@ -85,6 +90,7 @@ class Draft(Description):
             self.iri, (), scope=scope, consent=consent, kind=kind, subject=subject, value=self.value
         )
         draft._triples, draft._ntriples, draft._classes = self._triples, self._ntriples, self._classes
+        draft.signed = self.signed
         return draft
 
     def _members(self) -> dict[str, Any]:

@@ -130,6 +130,12 @@ class Record(Description):
         chosen = {name: self.members[name] or "" for name in ("scope", "consent", "kind", "subject")}
         return Draft(self.iri, self.triples, value=self.members["content"].get("value", NO_VALUE), **chosen)
 
+    def as_arrival(self) -> Draft:
+        """A draft that the gate admits as this very record, signature and all."""
+        draft = self.as_draft()
+        draft.signed = self
+        return draft
+
     def as_envelope(self) -> dict[str, Any]:
         """The record as it travels."""
         signature = {

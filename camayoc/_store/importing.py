@@ -5,6 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from camayoc._errors import RefusedError
 from camayoc._gate import Change
+from camayoc._gate.authority import is_import
 from camayoc._ledger import Ledger
 from camayoc._record import Draft, Record
 from camayoc._store.store import Store
@@ -51,11 +52,11 @@ def import_all(
         left_out.clear()
         for source, draft in drafts:
             sources[draft.iri] = source
-            if reason := refused.get(draft.iri) or _ruling(store.ledger.current(draft.iri), store.ledger):
+            if reason := refused.get(draft.iri) or ruling(store.ledger.current(draft.iri), store.ledger):
                 left_out.append({"source": source, "reason": reason})
             else:
                 kept.append(draft)
-        return Change(operation, kept, [record.iri for record in gone if not _ruling(record, store.ledger)])
+        return Change(operation, kept, [record.iri for record in gone if not ruling(record, store.ledger)])
 
     while True:
         try:
@@ -82,7 +83,7 @@ def _set_aside(error: RefusedError, sources: Mapping[str, str], refused: dict[st
     refused.update({iri: f"Refused: {message}" for iri, message in blamed.items() if iri})
 
 
-def _ruling(current: Record | None, ledger: Ledger) -> str | None:
+def ruling(current: Record | None, ledger: Ledger) -> str | None:
     """Why an importer must leave a subject alone, if it must."""
     if current is None:
         return None
@@ -94,7 +95,7 @@ def _ruling(current: Record | None, ledger: Ledger) -> str | None:
             r for r in ledger.history(current.iri) if not r.purged and r.ntriples == current.ntriples
         )
         operation = _operation(first, ledger)
-    if operation.startswith("import") or operation == "undo":
+    if is_import(operation) or operation == "undo":
         return None
     if current.is_tombstone:
         return "It was forgotten in Camayoc, and stays so."

@@ -10,6 +10,7 @@ FOLDER = ".camayoc"
 SETTINGS = "camayoc.toml"
 LEDGER = "ledger.sqlite"
 LEDGER_FILES = (LEDGER, f"{LEDGER}-wal", f"{LEDGER}-shm")
+SHARED = "shared"
 INDEXES = "index"
 
 _GITIGNORE = """\

@@ -34,7 +34,7 @@ def write(
         )
         raise RefusedError("Refused; nothing was written.", [Violation(None, None, "empty", advice)])
     receipt = store.gate.admit(Change("write", drafts), dry_run=dry_run)
-    challenge = next((write["iri"] for write in receipt.writes if write["status"] == "challenge"), None)
+    challenge = receipt.challenge
     return {
         "tx": receipt.tx,
         "status": "challenge" if challenge else "recorded" if receipt.tally("recorded") else "unchanged",

@@ -19,7 +19,7 @@ from camayoc._gate import Change
 from camayoc._record import Draft, Tag
 from camayoc._record.vocabulary import fact_iri
 from camayoc._store import Store
-from camayoc._store.importing import Imported, Mirror, Remark, _ruling, import_all
+from camayoc._store.importing import Imported, Mirror, Remark, import_all, ruling
 
 _OPERATION = "import ken"
 
@@ -121,9 +121,9 @@ def _ground(key: str, binding: Members, order: int, origins: Origins) -> tuple[G
 def _would_end_the_owners_checks(arrival: _Arrival, store: Store) -> bool:
     """A new value ends the old one's grounds, which is not the importer's to do to those bound here."""
     live = store.ledger.live(arrival.fact.iri)
-    if live is None or is_same_value(Claim.of(live).value, arrival.value) or _ruling(live, store.ledger):
+    if live is None or is_same_value(Claim.of(live).value, arrival.value) or ruling(live, store.ledger):
         return False
-    return any(_ruling(ground.record, store.ledger) for ground in grounds_of(live.iri, store.ledger))
+    return any(ruling(ground.record, store.ledger) for ground in grounds_of(live.iri, store.ledger))
 
 
 def _will_be_recorded(fact: Draft, store: Store) -> bool:
@@ -132,13 +132,13 @@ def _will_be_recorded(fact: Draft, store: Store) -> bool:
         store.gate.admit(Change(_OPERATION, [fact]), dry_run=True)
     except RefusedError:
         return False
-    return not _ruling(store.ledger.current(fact.iri), store.ledger)
+    return not ruling(store.ledger.current(fact.iri), store.ledger)
 
 
 def _ground_drafts(arrival: _Arrival, store: Store) -> Iterator[tuple[Draft, str | None]]:
     """One that the owner has bound or unbound since needs no word, and one that is enabled stays so."""
     for ground, warning in arrival.grounds:
-        if _ruling(store.ledger.current(ground.iri), store.ledger):
+        if ruling(store.ledger.current(ground.iri), store.ledger):
             continue
         if (live := store.ledger.live(ground.iri)) and Ground.of(live).enabled:
             yield live.as_draft(), None

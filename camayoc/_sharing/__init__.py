@@ -1,0 +1,1 @@
+"""Memory that travels: notes, signed packs, and sharing through git."""
