@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from camayoc import _limits
-from camayoc._decisions.candidates import Band, Candidate, Match
+from camayoc._decisions.candidates import Band, Candidate, Match, _as_decision
 from camayoc._decisions.declared import Declared
-from camayoc._decisions.standing import Standing
+from camayoc._decisions.parts import matched_part
+from camayoc._decisions.standing import Decision, Standing
 from camayoc._jev import ask_nouls
 from camayoc._record import Record
 from camayoc._record.vocabulary import DECISION, TYPE
+from camayoc._search import Passage, Query
 
 if TYPE_CHECKING:
     from camayoc._store import Store
@@ -40,6 +42,7 @@ class Judged:
         self, store: "Store | None", proposal: str, outside: Sequence[Declared], nearest: Sequence[Match]
     ) -> None:
         self._standing = Standing(store.ledger) if store else None
+        self._query = Query(proposal)
         self._nearest = {match["iri"]: match for match in nearest}
         decisions, private = _decisions(store, outside)
         places = {iri: place for place, iri in enumerate(self._nearest)}
@@ -80,11 +83,12 @@ class Judged:
             if _is_lead(found) != leads:
                 continue
             latest = self._standing.latest(found) if self._standing and isinstance(found, Record) else found
-            lapsed = self._describe(latest).get("status") in ("superseded", "deprecated")
+            lapsed = self._describe(latest)["status"] in ("superseded", "deprecated")
             via = found.iri if latest.iri != found.iri else None
             if latest.iri not in shown:
                 shown.add(latest.iri)
-                yield _ByProbability(latest, score, not (lapsed or (leads and via)), lapsed, via)
+                may_decide = not (lapsed or (leads and via))
+                yield _ByProbability(latest, score, may_decide=may_decide, dead_end=lapsed, via=via)
             if via and latest.iri not in explained:
                 explained.add(latest.iri)
                 yield _ByProbability(found, score, may_decide=False, dead_end=lapsed)
@@ -94,8 +98,8 @@ class Judged:
         parts = {
             "Title": said["title"] != said["chose"] and said["title"],
             "Decision": said["chose"],
-            "Passed over": "; ".join(said.get("over", ())),
-            "Why": said.get("why"),
+            "Passed over": "; ".join(said["over"]),
+            "Why": said["why"],
         }
         text = "\n".join(f"{name}: {part}" for name, part in parts.items() if part)
         return text[: _limits.JEV_DECISION_CHARACTERS]
@@ -103,16 +107,15 @@ class Judged:
     def _unquoted(self, found: Found) -> Match:
         """A decision that the local search missed, so that no passage is nearer than its choice."""
         said = self._describe(found)
-        return cast(
-            Match, {name: said.get(name) for name in Match.__annotations__} | {"passage": said["chose"]}
-        )
+        part, passage = matched_part(said, Passage("", said["chose"]), self._query)
+        known = {**said, "id": said["id"] or None, "passage": passage.text, "part": part}
+        return cast(Match, {name: known.get(name) for name in Match.__annotations__})
 
-    def _describe(self, found: Found) -> dict[str, Any]:
+    def _describe(self, found: Found) -> Decision:
         if isinstance(found, Declared):
-            iri, text, by = found
-            return {"iri": iri, "title": text, "chose": text, "provenance": "declared", "by": by}
+            return _as_decision(found)
         assert self._standing
-        return dict(self._standing.describe(found))
+        return self._standing.describe(found)
 
 
 def _decisions(store: "Store | None", outside: Sequence[Declared]) -> tuple[list[Found], int]:

@@ -55,7 +55,7 @@ def test_a_question_is_mapped_without_a_store(stub, usage_log):
     mapping = call("map_question", {"question": "What was decided?"}).structured_content
     first = next(iter(stub.requests[0]["questions"]["q"]["criteria"]))
     assert (mapping["outcome"], mapping["competency_id"]) == ("mapped", first)
-    assert len(usage_log()) == 1
+    assert [entry["tool"] for entry in usage_log()] == ["map_question"]
 
 
 @pytest.mark.parametrize("how", [{}, {"mode": "legacy"}])
