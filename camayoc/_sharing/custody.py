@@ -36,7 +36,7 @@ class Custody:
             self._ledger.set_meta(name, str(manifest.sequence))
 
     def withdraw(self, envelopes: Iterable[Envelope]) -> tuple[dict[str, Record], list[Record]]:
-        """The live records that these withdraw with authority, by id, and those that they may only contest."""
+        """The live records that these withdraw with authority, by id, and those that they only contest."""
         withdrawn, contested = {}, []
         for envelope in envelopes:
             if envelope.target is None:
