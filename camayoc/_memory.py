@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from camayoc._competency import Listed, Report
     from camayoc._decisions.decisions import Decisions
     from camayoc._facts.facts import Facts
+    from camayoc._governance.awaiting import Awaiting
     from camayoc._governance.corrections import Ended, Undone
     from camayoc._governance.purge import Purged
     from camayoc._governance.review import Pending, Promoted
@@ -81,6 +82,11 @@ class Memory:
     def path(self) -> Path:
         """The store's folder."""
         return self._store.directory
+
+    @property
+    def replaced(self) -> bool:
+        """Whether the ledger that this handle opened was since removed or restored over. If so, open anew."""
+        return self._store.replaced
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -236,6 +242,12 @@ class Memory:
         `progress` is told how many are done, of how many. `retry` tries a failed download again at once.
         """
         return self._store.search.embed(progress, retry=retry)
+
+    def awaiting(self, *, limit: int = 3) -> list[Awaiting]:
+        """The oldest challenges, then leads, in brief. Unlike `review`, it is open to agents."""
+        from camayoc._governance.awaiting import awaiting
+
+        return awaiting(self._store, limit)
 
     def why(self, ref: str) -> Why:
         """Who wrote a record, how it is known, and its subject's history."""

@@ -20,6 +20,12 @@ _WARNINGS = {
     "superseded": "SUPERSEDED: no longer in force.",
     "deprecated": "DEPRECATED: no longer in force.",
 }
+_PARTS = {
+    "chosen": "what was chosen",
+    "reason": "the reason given",
+    "passed over": "an option that was PASSED OVER",
+    "context": "the context, not the choice",
+}
 
 
 @app.command()
@@ -32,7 +38,8 @@ def settled(
     method: Annotated[
         str,
         typer.Option(
-            help="How to compare: auto, lexical or jev.", autocompletion=lambda: ["auto", "lexical", "jev"]
+            help="How to compare: auto, lexical, hybrid or jev.",
+            autocompletion=lambda: ["auto", "lexical", "hybrid", "jev"],
         ),
     ] = "auto",
     store: StoreDir = None,
@@ -42,10 +49,12 @@ def settled(
 
     Example: camayoc settled "Use Redis for the job queue"
     """
-    if declared is not None and _is_without_store(store):
-        answer = settling.settled(None, proposal, limit=limit, declared=declared, method=method)
-    else:
-        answer = open_memory(store).decisions.settled(proposal, limit=limit, declared=declared, method=method)
+    with output.working("Searching"):
+        if declared is not None and _is_without_store(store):
+            answer = settling.settled(None, proposal, limit=limit, declared=declared, method=method)
+        else:
+            decisions = open_memory(store).decisions
+            answer = decisions.settled(proposal, limit=limit, declared=declared, method=method)
     output.show(answer, as_json, _answer)
 
 
@@ -61,7 +70,7 @@ def search(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Find live records by their words, or by any part of their text.
+    """Find live records by their words, by any part of their text, or by meaning.
 
     Example: camayoc search "job queue" --kind decision
     """
@@ -69,6 +78,8 @@ def search(
         text, kind=kind, entity=entity, relation=relation, grounded=grounded, due=due, limit=limit
     )
     output.show(found, as_json, _found)
+    if "note" in found and not as_json:
+        output.say(found["note"])
 
 
 def _is_without_store(store: str | None) -> bool:
@@ -85,6 +96,8 @@ def _answer(answer: settling.Answer) -> None:
         output.fields(_details(match, places), indent="   ")
     if answer["searched"]:
         output.say(f"\nSearched {output.count(answer['searched'], 'decision')}; method: {answer['method']}.")
+        if "note" in answer:
+            output.say(f"Only words were compared. {answer['note']}")
 
 
 def _details(match: Match, places: dict[str, str]) -> list[tuple[str, object]]:
@@ -104,6 +117,7 @@ def _details(match: Match, places: dict[str, str]) -> list[tuple[str, object]]:
         ("replaced by", successor and places.get(successor, successor)),
         ("reached via", via and f"{places.get(via, via)}, which was overruled"),
         ("chose", None if match["chose"] == match["title"] else chose.replace("\n\n", "\n")),
+        ("matched", _PARTS.get(match["part"])),
         ("passage", None if match["passage"] in chose else said),
         ("known", " ".join(filter(None, known))),
         ("source", match["source"]),
@@ -121,7 +135,8 @@ def _found(found: Found) -> None:
             output.short(match["id"]),
             match["kind"],
             "lead" if match["provenance"] == "inferred" else match.get("status", match.get("groundedness")),
-            "\n… ".join(filter(None, (_cut(match["text"]), match.get("passage")))),
+            ("(by meaning) " if match.get("by_meaning") else "")
+            + "\n… ".join(filter(None, (_cut(match["text"]), match.get("passage")))),
         )
         for match in found["matches"]
     ]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from camayoc._cli import output
+from camayoc._cli.embedding import embed
 from camayoc._cli.options import Json, StoreDir, open_memory
 from camayoc._errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
@@ -38,6 +39,8 @@ def bootstrap(verbose: Verbose = False, store: StoreDir = None, as_json: Json = 
     if not as_json:
         _loaded(memory)
     proof = _prove(memory, verbose, as_json)
+    if proof["verdict"] == "proven" and (failure := embed(memory, retry=True)) and not as_json:
+        output.say(f"model: unavailable, so only words will be compared. {failure}")
     if proof["verdict"] == "proven" and not as_json:
         output.say("camayoc: governed memory ready. Query first; record at the moment; tag honestly.")
         output.say(_NEXT)

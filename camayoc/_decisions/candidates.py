@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import NamedTuple, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from camayoc._decisions.declared import Declared
+from camayoc._decisions.parts import Part, matched_part
 from camayoc._decisions.standing import Decision, Standing
 from camayoc._record import Record
 from camayoc._search import Document, Query, Ranking, Snapshot, is_decision
 
-_SETTLED_ABOVE = 0.45
-_RELATED_FROM = 0.229
+if TYPE_CHECKING:
+    from camayoc._search.hybrid import HybridRanking, Proposal
+
 _LAPSED = ("superseded", "deprecated")
 
 
@@ -20,8 +22,17 @@ class Band(IntEnum):
     TOP = 2
 
 
+class Thresholds(NamedTuple):
+    related_from: float
+    settled_above: float
+
+
+LEXICAL = Thresholds(0.229, 0.45)
+HYBRID = Thresholds(0.15, 0.36)
+
+
 class Match(TypedDict):
-    """`passage` is quoted from under the heading `section`.
+    """`passage` is quoted from under the heading `section`, and `part` is what that is to the decision.
 
     `via` is the overruled decision whose words matched and led to this one, which takes its score.
     `drift` says how a source that the decision is grounded on now departs from it.
@@ -38,6 +49,7 @@ class Match(TypedDict):
     date: str | None
     passage: str
     section: str | None
+    part: Part
     source: str | None
     superseded_by: str | None
     via: str | None
@@ -45,13 +57,15 @@ class Match(TypedDict):
 
 
 class Candidate(NamedTuple):
-    """A `dead_end` has lapsed, and no decision in force took its place."""
+    """A `dead_end` has lapsed, and no decision in force took its place. `key` is its own hit's."""
 
     found: Record | Declared
     score: float
     may_decide: bool = True
     dead_end: bool = False
     via: str | None = None
+    key: int | None = None
+    thresholds: Thresholds = LEXICAL
 
     @property
     def iri(self) -> str:
@@ -59,7 +73,9 @@ class Candidate(NamedTuple):
 
     @property
     def band(self) -> Band:
-        return Band((self.score >= _RELATED_FROM) + (self.score > _SETTLED_ABOVE))
+        return Band(
+            (self.score >= self.thresholds.related_from) + (self.score > self.thresholds.settled_above)
+        )
 
     @property
     def decisive(self) -> bool:
@@ -70,20 +86,26 @@ class Candidate(NamedTuple):
 class Candidates:
     """One proposal against the store's decisions, if there is a store, and those declared outside it."""
 
-    def __init__(self, query: Query, snapshot: Snapshot | None, outside: Sequence[Declared]) -> None:
+    def __init__(
+        self,
+        query: Query,
+        snapshot: Snapshot | None,
+        outside: Sequence[Declared],
+        proposal: "Proposal | None" = None,
+    ) -> None:
+        """With the model's reading of the `proposal`, they are compared by meaning too."""
+        self._query = query
         self._snapshot = snapshot
         self._outside = outside
         self._ends: dict[str, Record] = {}
-        # The index's keys are positive, which leaves these for the file.
-        trusted = query.corpus((-place, Document.of_text(entry.text)) for place, entry in enumerate(outside))
-        leads = query.corpus(())
         if snapshot:
             self._standing = Standing(snapshot.ledger)
-            trusted = snapshot.decisions(query, trusted=True).plus(trusted)
-            leads = snapshot.decisions(query, trusted=False)
-        self.searched = trusted.size + leads.size
-        # Leads are ranked apart, so that no number of them can lower a trusted decision's score.
-        self._trusted, self._leads = Ranking(trusted), Ranking(leads, beside=trusted)
+        # The index's keys are positive, which leaves these for the file.
+        documents = [(-place, Document.of_text(entry.text)) for place, entry in enumerate(outside)]
+        rankings: Sequence[Ranking | HybridRanking] = (proposal or query).rankings(snapshot, documents)
+        self._trusted, self._leads = rankings
+        self._thresholds = HYBRID if proposal else LEXICAL
+        self.searched = self._trusted.size + self._leads.size
 
     def trusted(self) -> Iterator[Candidate]:
         return self._following(self._trusted, trusted=True)
@@ -97,7 +119,9 @@ class Candidates:
             decision, document = _as_decision(found), Document.of_text(found.text)
         else:
             decision, document = self._standing.describe(found), Document.of_decision(found)
-        passage = self._trusted.passage(document, default=decision["chose"])
+        ranking = self._leads if decision["provenance"] == "inferred" else self._trusted
+        passage = ranking.passage(document, decision["chose"], candidate.key)
+        part, passage = matched_part(decision, passage, self._query)
         return {
             "iri": found.iri,
             "id": decision["id"] or None,
@@ -110,13 +134,14 @@ class Candidates:
             "date": decision["date"],
             "passage": passage.text,
             "section": passage.heading or None,
+            "part": part,
             "source": decision["source"],
             "superseded_by": decision["superseded_by"],
             "via": candidate.via,
             "drift": None,
         }
 
-    def _following(self, ranking: Ranking, *, trusted: bool) -> Iterator[Candidate]:
+    def _following(self, ranking: "Ranking | HybridRanking", *, trusted: bool) -> Iterator[Candidate]:
         """Best first and each once, with at most one overruled decision for each that is in force."""
         shown: dict[str, Candidate] = {}
         explained: set[str] = set()
@@ -128,12 +153,14 @@ class Candidates:
                 lapsed = isinstance(latest, Record) and self._standing.describe(latest)["status"] in _LAPSED
                 # One shared word is often chance, and a lead must not settle by way of its successor.
                 may_decide = not (lapsed or lone) and (trusted or not overruled)
-                via = found.iri if overruled else None
-                shown[latest.iri] = Candidate(latest, score, may_decide, lapsed, via)
+                own, via = (None, found.iri) if overruled else (key, None)
+                shown[latest.iri] = Candidate(latest, score, may_decide, lapsed, via, own, self._thresholds)
                 yield shown[latest.iri]
             if overruled and latest.iri not in explained:
                 explained.add(latest.iri)
-                yield Candidate(found, score, may_decide=False, dead_end=shown[latest.iri].dead_end)
+                yield shown[latest.iri]._replace(
+                    found=found, score=score, may_decide=False, via=None, key=key
+                )
 
     def _found(self, key: int) -> Record | Declared:
         """Where the file names a decision of the store, the store knows whether it still stands."""

@@ -59,12 +59,24 @@ class Decisions:
         return self._store.gate.admit(plan).writes[0]
 
     def settled(
-        self, proposal: str, *, limit: int = 3, declared: StrPath | None = None, method: str = "auto"
+        self,
+        proposal: str,
+        *,
+        limit: int = 3,
+        declared: StrPath | None = None,
+        method: str = "auto",
+        impatient: bool = False,
     ) -> "Answer":
-        """The earlier decisions that bear on a proposal, best first."""
+        """The earlier decisions that bear on a proposal, best first.
+
+        An `impatient` call, for hooks, never downloads, waits for a lock or does long work on the index.
+        It compares words alone instead, and raises `BusyError` if even that would take long.
+        """
         from camayoc._decisions.settled import settled
 
-        return settled(self._store, proposal, limit=limit, declared=declared, method=method)
+        return settled(
+            self._store, proposal, limit=limit, declared=declared, method=method, impatient=impatient
+        )
 
     def import_adr(
         self, folder: StrPath, *, scope: str | None = None, consent: str | None = None

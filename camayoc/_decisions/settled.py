@@ -4,16 +4,19 @@ A score says that two texts share a subject. It cannot tell agreeing from contra
 does not show that nothing was decided, so no wording here may claim either.
 """
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict, cast
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from camayoc import _limits
 from camayoc._decisions.candidates import Band, Candidate, Candidates, Match
-from camayoc._decisions.declared import read_declared
-from camayoc._errors import UsageError
+from camayoc._decisions.declared import Declared, read_declared
+from camayoc._errors import BusyError, CamayocError, LimitError, UsageError
 from camayoc._files import StrPath
 from camayoc._record.vocabulary import BOUND_TO
 from camayoc._search import Query, Snapshot
+from camayoc._search.backlog import read_embedded
+from camayoc._search.embedding import Embedder, require_embedder
+from camayoc._search.words import is_latin
 
 if TYPE_CHECKING:
     from camayoc._decisions.asking_jev import Judged
@@ -31,13 +34,17 @@ _ADVICE: dict[Verdict, str] = {
 
 
 class Answer(TypedDict):
-    """`advice` is the verdict as a sentence, and `searched` counts the decisions, leads included."""
+    """`advice` is the verdict as a sentence, and `searched` counts the decisions, leads included.
+
+    `note` says why the method is lexical, when that was not asked for.
+    """
 
     verdict: Verdict
     advice: str
     method: str
     searched: int
     matches: list[Match]
+    note: NotRequired[str]
     # From Jev only.
     model: NotRequired[str | None]
     usage: NotRequired[dict[str, int]]
@@ -52,19 +59,16 @@ def settled(
     limit: int = 3,
     declared: StrPath | None = None,
     method: str = "auto",
+    impatient: bool = False,
 ) -> Answer:
-    """Search the store's decisions and those of a `declared` file. With a file, `store` may be `None`."""
+    """As `Decisions.settled`. With a `declared` file, `store` may be `None`."""
     _check(limit, method)
     if store is None and declared is None:
         raise UsageError("There is nothing to search. Give a store or a file of declared decisions.")
     query = Query(proposal)
     outside = [] if declared is None else read_declared(declared)
-
-    def answer(snapshot: Snapshot | None) -> Answer:
-        wanted = _limits.JEV_SHORTLIST if method == "jev" else limit
-        return _answer(Candidates(query, snapshot, outside), wanted, "lexical")
-
-    found = answer(None) if store is None else store.search.read(answer)
+    wanted = _limits.JEV_SHORTLIST if method == "jev" else limit
+    found = _Question(store, query, outside, wanted, impatient).ask(method)
     if method == "jev":
         from camayoc._decisions.asking_jev import Judged
 
@@ -72,6 +76,60 @@ def settled(
         found = _answer(judged, limit, method)
         found = cast(Answer, found | judged.remarks(found["advice"]))
     return found if store is None else _with_drift(found, store)
+
+
+class _Question(NamedTuple):
+    store: "Store | None"
+    query: Query
+    outside: Sequence[Declared]
+    limit: int
+    impatient: bool
+
+    def ask(self, method: str) -> Answer:
+        """By meaning if that can be done, else by words. `hybrid` and `lexical` insist on one."""
+        if method == "lexical":
+            return self._by_words()
+        if method == "hybrid":
+            return self._by_meaning(self._embedder(retry=True))
+        try:
+            embedder = self._embedder(retry=False)
+        except CamayocError as error:
+            return {**self._by_words(), "note": error.message}
+        try:
+            return self._by_meaning(embedder)
+        except BusyError as error:
+            return {**self._replace(impatient=True)._by_words(), "note": error.message}
+
+    def _by_words(self) -> Answer:
+        def answer(snapshot: Snapshot | None) -> Answer:
+            return _answer(Candidates(self.query, snapshot, self.outside), self.limit, "lexical")
+
+        return self.store.search.read(answer, impatient=self.impatient) if self.store else answer(None)
+
+    def _by_meaning(self, embedder: Embedder) -> Answer:
+        from camayoc._search.hybrid import Proposal
+
+        proposal = Proposal(self.query, embedder)
+
+        def answer(snapshot: Snapshot | None) -> Answer:
+            return _answer(Candidates(self.query, snapshot, self.outside, proposal), self.limit, "hybrid")
+
+        return (
+            read_embedded(self.store.search, embedder, answer, self.impatient) if self.store else answer(None)
+        )
+
+    def _embedder(self, *, retry: bool) -> Embedder:
+        """The model, or an error that says why this question cannot be put to it."""
+        if not is_latin(self.query.terms):
+            raise UsageError("The model cannot read this script, so only the lexical method applies.")
+        if len(self.query.terms) > (most := _limits.EMBEDDED_KEYWORDS):
+            raise LimitError(f"The model reads at most {most} keywords. Shorten the proposal.")
+        most = _limits.IMPATIENT_CHUNKS if self.impatient else _limits.EMBEDDED_DECLARED
+        if len(self.outside) > most:
+            raise LimitError(
+                f"The model reads at most {most:,} decisions from a file. Put them in the store."
+            )
+        return require_embedder(download=not self.impatient, retry=retry)
 
 
 def _answer(candidates: "Candidates | Judged", limit: int, method: str) -> Answer:
@@ -98,10 +156,8 @@ def _with_drift(answer: Answer, store: "Store") -> Answer:
 def _check(limit: int, method: str) -> None:
     if limit < 1:
         raise UsageError(f"The limit is {limit}. Make it 1 or more.")
-    if method == "hybrid":
-        raise UsageError(f"The {method} method is not available in this version. Use auto or lexical.")
-    if method not in ("auto", "lexical", "jev"):
-        raise UsageError(f"Unknown method {method!r}. Use auto, lexical or jev.")
+    if method not in ("auto", "lexical", "hybrid", "jev"):
+        raise UsageError(f"Unknown method {method!r}. Use auto, lexical, hybrid or jev.")
 
 
 def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:

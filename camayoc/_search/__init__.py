@@ -1,6 +1,6 @@
-"""The full-text index: a local cache of the ledger that can be deleted at any time."""
+"""The index of words and vectors: a local cache of the ledger that can be deleted at any time."""
 
-from camayoc._search.documents import Document, is_decision
+from camayoc._search.documents import Document, Passage, is_decision
 from camayoc._search.finding import Found, FoundRecord
 from camayoc._search.index import SearchIndex
 from camayoc._search.ranking import Corpus, Query, Ranking
@@ -11,6 +11,7 @@ __all__ = [
     "Document",
     "Found",
     "FoundRecord",
+    "Passage",
     "Query",
     "Ranking",
     "SearchIndex",

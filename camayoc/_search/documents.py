@@ -1,14 +1,17 @@
 """A record as a reader sees it: a title, sections and passages."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from camayoc import _limits
 from camayoc._record import Description, Literal
 from camayoc._record.vocabulary import CAM, DECISION, FACT, LABEL, PROVENANCE, local_name
 
 PASSAGE_CHARACTERS = 400
 
+_CHUNK_WORDS = 80
 _HEADING = re.compile(r"#+ (.*)")
 _BREAKS = ("\n", ". ", "。", " ")
 
@@ -53,6 +56,11 @@ class Document(NamedTuple):
         literals = (o.text for _, p, o in record.triples if isinstance(o, Literal) and p != PROVENANCE)
         return cls("", [Section("", list(dict.fromkeys(literals)))])
 
+    @classmethod
+    def of_record(cls, record: Description) -> "Document":
+        """What is embedded. Dates, names and paths would blur a record's meaning, so they are left out."""
+        return cls.of_decision(record) if is_decision(record) else cls.of_text(summary(record))
+
     @property
     def paragraphs(self) -> list[str]:
         return [paragraph for section in self.sections for paragraph in section.paragraphs]
@@ -69,6 +77,21 @@ class Document(NamedTuple):
         for heading, paragraphs, _ in self.sections:
             for paragraph in paragraphs:
                 yield from (Passage(heading, piece) for piece in _pieces(paragraph))
+
+    def chunks(self) -> list[str]:
+        """The texts to embed: a short record whole, else the title and even pieces of each section."""
+        whole = " ".join((self.title, self.body)).split()
+        if len(whole) <= _CHUNK_WORDS:
+            return [" ".join(whole)]
+        chunks = [self.title] if self.title else []
+        for heading, paragraphs, _ in self.sections:
+            lead = ". ".join(filter(None, (self.title, heading)))
+            said = " ".join(paragraphs).split()
+            count = math.ceil(len(said) / _CHUNK_WORDS)
+            for number in range(min(count, _limits.RECORD_CHUNKS - len(chunks))):
+                piece = " ".join(said[number * len(said) // count : (number + 1) * len(said) // count])
+                chunks.append(f"{lead}: {piece}" if lead else piece)
+        return chunks or [" ".join(whole)]
 
 
 def is_decision(record: Description) -> bool:

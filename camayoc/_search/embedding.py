@@ -4,7 +4,8 @@ import os
 import zlib
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 from camayoc._errors import CamayocError, UnreadableError
 from camayoc._search.model import ModelFiles, find_model
@@ -17,6 +18,14 @@ if TYPE_CHECKING:
 
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 16 * _MOST_TOKENS
+
+
+class Reading(NamedTuple):
+    """A text's unit vector, and a row for each of its words as it is used there."""
+
+    vector: "Floats"
+    words: list[str]
+    word_vectors: "Floats"
 
 
 class Embedder:
@@ -35,7 +44,7 @@ class Embedder:
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self.width = len(self._embed(""))
+        self.width = len(self.read("").vector)
         with files.weights.open("rb") as weights:
             size = weights.seek(0, os.SEEK_END)
             weights.seek(size // 2)
@@ -45,19 +54,23 @@ class Embedder:
         """A row of length 1 for each text, so that a dot product is a cosine. Long texts are cut."""
         import numpy as np
 
-        # One at a time: an int8 model's output depends on the rest of its batch.
-        return np.array([self._embed(text) for text in texts], np.float32).reshape(-1, self.width)
+        return np.array([self.read(text).vector for text in texts], np.float32).reshape(-1, self.width)
 
-    def _embed(self, text: str) -> "Floats":
+    def read(self, text: str) -> Reading:
+        """One text at a time: an int8 model's output depends on the rest of its batch."""
         import numpy as np
 
-        ids = np.array(
-            [self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode()).ids]
-        )
+        tokens = self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode()).ids
+        ids = np.array([tokens], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(axis=0)
-        unit: Floats = mean / np.linalg.norm(mean)
-        return unit
+        states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        pieces = [self._tokenizer.id_to_token(token) or "" for token in tokens]
+        starts = [place for place, piece in enumerate(pieces) if not piece.startswith("##")]
+        words = ["".join(pieces[a:b]).replace("##", "") for a, b in pairwise([*starts, len(pieces)])]
+        # Markers such as [CLS] and [UNK] are not words.
+        kept = [place for place, word in enumerate(words) if not word.startswith("[")]
+        mean, sums = states.mean(axis=0), np.add.reduceat(states, starts)
+        return Reading(mean / np.linalg.norm(mean), [words[place] for place in kept], sums[kept])
 
 
 def load_embedder(*, download: bool = True) -> Embedder | None:

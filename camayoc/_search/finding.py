@@ -3,13 +3,18 @@
 from typing import Any, NotRequired, TypedDict
 
 from camayoc._record import Record
-from camayoc._search import words
+from camayoc._search import vectors, words
 from camayoc._search.documents import PASSAGE_CHARACTERS, Document, summary
+from camayoc._search.embedding import Embedder
 from camayoc._search.snapshot import Snapshot
+from camayoc._search.vectors import Shelf
 
 
 class FoundRecord(TypedDict):
-    """`passage` quotes the match when it lies outside the opening of `text`. The rest are a fact's."""
+    """`passage` quotes the match when it lies outside the opening of `text`.
+
+    `by_meaning` marks a record that does not hold the words. From `key` on, the fields are a fact's.
+    """
 
     iri: str
     kind: str
@@ -18,6 +23,7 @@ class FoundRecord(TypedDict):
     id: str
     status: NotRequired[str]
     passage: NotRequired[str]
+    by_meaning: NotRequired[bool]
     key: NotRequired[str]
     value: NotRequired[Any]
     confidence: NotRequired[float]
@@ -26,17 +32,21 @@ class FoundRecord(TypedDict):
 
 
 class Found(TypedDict):
-    """`omitted` counts the matches past the limit."""
+    """`omitted` counts the matches past the limit. `note` says why some by meaning may be missing."""
 
     matches: list[FoundRecord]
     total: int
     omitted: int
+    note: NotRequired[str]
 
+
+_MOST_BY_MEANING = 5
 
 _STATUS = "CASE WHEN iri IN (SELECT target FROM overrulings) THEN 'superseded' ELSE status END"
 _OF_CLASS = "(:class IS NULL OR instr(classes, :class))"
 
 _NEWEST = f"SELECT key, {_STATUS} FROM records WHERE {_OF_CLASS} ORDER BY added DESC, key DESC LIMIT :limit"
+_BY_KEY = f"SELECT {_STATUS} FROM records WHERE key = :key AND {_OF_CLASS}"
 _MATCHING = f"""
     SELECT key, {_STATUS} AS standing, count(*) OVER ()
     FROM (
@@ -54,7 +64,7 @@ _MATCHING = f"""
 def find(snapshot: Snapshot, text: str, of_class: str | None, limit: int) -> Found:
     """Whole words rank above substrings; then what is in force, what is trusted, and what is verbatim."""
     folded = words.fold(text)
-    values = {"class": f" {of_class} " if of_class else None, "limit": min(limit, 2**62)}
+    values = {"class": _spaced(of_class), "limit": min(limit, 2**62)}
     if folded:
         rows = snapshot.db.execute(_MATCHING, {**values, "text": folded, "words": _all_of(folded)}).fetchall()
         total = rows[0][2] if rows else 0
@@ -63,6 +73,27 @@ def find(snapshot: Snapshot, text: str, of_class: str | None, limit: int) -> Fou
         (total,) = snapshot.db.execute(f"SELECT count(*) FROM records WHERE {_OF_CLASS}", values).fetchone()
     matches = [_describe(snapshot.record(key), status, folded) for key, status, *_ in rows]
     return {"matches": matches, "total": total, "omitted": total - len(matches)}
+
+
+def with_nearby(snapshot: Snapshot, embedder: Embedder, text: str, of_class: str | None, limit: int) -> Found:
+    """As `find`, followed by a few records that are close in meaning."""
+    from camayoc._search.nearby import nearby
+
+    db, found = snapshot.db, find(snapshot, text, of_class, limit)
+    matches, listed = found["matches"], {match["id"] for match in found["matches"]}
+    room = min(limit, len(matches) + _MOST_BY_MEANING)
+    for key in nearby(snapshot, embedder, text) if vectors.is_for(db, embedder.fingerprint) else ():
+        row = db.execute(_BY_KEY, {"key": key, "class": _spaced(of_class)}).fetchone()
+        if row and len(matches) < room and (record := snapshot.record(key)).id not in listed:
+            matches.append({**_describe(record, row[0], ""), "by_meaning": True})
+            found["total"] += 1
+    if waiting := vectors.count_waiting(db, Shelf.OTHERS):
+        found["note"] = f"Records not yet compared by meaning: {waiting:,}. Run `camayoc bootstrap`."
+    return found
+
+
+def _spaced(of_class: str | None) -> str | None:
+    return f" {of_class} " if of_class else None
 
 
 def _all_of(text: str) -> str:

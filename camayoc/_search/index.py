@@ -7,18 +7,26 @@ deletes it, which is what lets a purge erase it and lets any process replace a d
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from camayoc import _limits
-from camayoc._errors import LimitError, UnreachableError, UsageError
-from camayoc._ledger import GENESIS, Ledger
+from camayoc._errors import BusyError, CamayocError, LimitError, UnreachableError, UsageError
+from camayoc._ledger import GENESIS, Delta, Ledger
 from camayoc._locks import locked
 from camayoc._record import Record
-from camayoc._search import tables
-from camayoc._search.finding import Found, find
+from camayoc._search import backlog, tables, vectors
+from camayoc._search.embedding import require_embedder
+from camayoc._search.finding import Found, find, with_nearby
+from camayoc._search.model import is_turned_off
 from camayoc._search.resemblance import nearest_trusted
 from camayoc._search.snapshot import Snapshot
+from camayoc._search.vectors import Shelf
+from camayoc._search.words import is_prose
+
+if TYPE_CHECKING:
+    from camayoc._search.gists import Gists
 
 T = TypeVar("T")
 
@@ -32,10 +40,12 @@ class SearchIndex:
         self._file = directory / "search.sqlite"
         self._lock_file = directory / "search.lock"
         self._ledger = ledger
+        self._gists: dict[Shelf, Gists] = {}
 
     def search(self, text: str | None, *, of_class: str | None = None, limit: int = 20) -> Found:
         """The live records that hold all the words of `text`, or hold it as a substring; else the newest.
 
+        Places that are left go to records that are close in meaning.
         `of_class` is a class's IRI, or its name in any case.
         """
         if limit < 1:
@@ -44,7 +54,21 @@ class SearchIndex:
             raise LimitError(f"The text is over {_limits.QUERY_CHARACTERS:,} characters. Shorten it.")
         if of_class:
             of_class = (of_class if ":" in of_class else of_class.lower()).encode(errors="replace").decode()
-        return self.read(lambda snapshot: find(snapshot, text or "", of_class, limit))
+        found = self.read(lambda snapshot: find(snapshot, text or "", of_class, limit))
+        if not text or found["total"] >= limit or not is_prose(text):
+            return found
+        try:
+            embedder = require_embedder()
+        except CamayocError as error:
+            return found if is_turned_off() else {**found, "note": f"Only words were compared. {error}"}
+        backlog.work_off(self, embedder, Shelf.OTHERS, most=_limits.SEARCH_EMBEDS_RECORDS)
+        return self.read(lambda snapshot: with_nearby(snapshot, embedder, text, of_class, limit))
+
+    def embed(self, progress: backlog.Progress | None = None, *, retry: bool = False) -> int:
+        """Embed the records that are waiting, decisions first, and count them."""
+        if is_turned_off():
+            return 0
+        return backlog.work_off(self, require_embedder(retry=retry), Shelf.OTHERS, progress)
 
     def nearest_trusted(self, leads: Sequence[Record]) -> dict[str, Record | None]:
         """The trusted record that each lead resembles, by the lead's id."""
@@ -54,15 +78,34 @@ class SearchIndex:
         """Apply what is new in the ledger. After a purge, this is what erases the index's copy."""
         self.read(lambda _: None)
 
-    def read(self, answer: Callable[[Snapshot], T]) -> T:
+    def read(self, answer: Callable[[Snapshot], T], *, impatient: bool = False) -> T:
         """Catch up and call `answer`, which is called again if the index proves to be damaged.
 
         Call it outside `Ledger.reading`: an index that is ahead of an old view would be rebuilt.
+        If `impatient`, a lock that is held or a long way to catch up is a `BusyError`.
         """
+        return self._mending(lambda damaged: self._read(answer, damaged, impatient))
+
+    def write(self, change: Callable[[sqlite3.Connection], None], *, impatient: bool = False) -> None:
+        """As `read`, for a change that is made in one transaction with the index to itself."""
+
+        def commit(snapshot: Snapshot) -> None:
+            snapshot.db.execute("BEGIN")
+            change(snapshot.db)
+            snapshot.db.commit()
+
+        self._mending(lambda damaged: self._alone(commit, damaged, impatient))
+
+    def close(self) -> None:
+        """No file stays open between reads."""
+        self._gists.clear()
+
+    def _mending(self, attempt: Callable[[bool], T]) -> T:
         failure: Exception | None = None
         for _ in range(_ATTEMPTS):
             try:
-                return self._read(answer, damaged=failure is not None)
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                return attempt(failure is not None)
             except (sqlite3.DatabaseError, OSError) as error:
                 failure = error
         raise UnreachableError(
@@ -70,44 +113,62 @@ class SearchIndex:
             "Check that its folder can be written and that the disk has room."
         )
 
-    def close(self) -> None:
-        """Nothing stays open between reads."""
-
-    def _read(self, answer: Callable[[Snapshot], T], *, damaged: bool) -> T:
-        ledger = self._ledger
-        self._file.parent.mkdir(parents=True, exist_ok=True)
+    def _read(self, answer: Callable[[Snapshot], T], damaged: bool, impatient: bool) -> T:
         if not damaged:
-            with locked(self._lock_file, shared=True), ledger.reading(), self._open() as db:
-                if tables.position(db) == ledger.head():
-                    return answer(Snapshot(db, ledger))
-        with locked(self._lock_file), ledger.reading():
-            if damaged or not self._advance():
-                self._rebuild()
-            with self._open() as db:
-                return answer(Snapshot(db, ledger))
+            lock = locked(self._lock_file, shared=True, wait=0 if impatient else None)
+            with lock, self._ledger.reading(), self._open() as db:
+                db.execute("BEGIN")  # Or SQLite would lock and check the file for every statement.
+                if tables.position(db) == self._ledger.head():
+                    return answer(Snapshot(db, self._ledger, self._gists))
+        return self._alone(answer, damaged, impatient)
 
-    def _advance(self) -> bool:
+    def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, impatient: bool) -> T:
+        with locked(self._lock_file, wait=0 if impatient else None), self._ledger.reading():
+            if damaged or not self._advance(impatient):
+                self._rebuild(damaged, impatient)
+            with self._open() as db:
+                return answer(Snapshot(db, self._ledger, self._gists))
+
+    def _advance(self, impatient: bool) -> bool:
         """Bring the file to the ledger's head, unless it has to be rebuilt."""
         with self._open() as db:
             position = tables.position(db)
             delta = self._ledger.delta(position) if position else None
             if delta and delta.head != position:
                 db.execute("BEGIN")
-                tables.apply(db, delta)
+                tables.apply(db, _short(delta) if impatient else delta)
                 db.commit()
             return delta is not None
 
-    def _rebuild(self) -> None:
-        for suffix in ("-journal", ""):
-            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
+    def _rebuild(self, damaged: bool, impatient: bool) -> None:
         delta = self._ledger.delta(GENESIS)
         assert delta is not None
-        with self._open() as db:
-            db.execute("PRAGMA cache_size = -65536")  # KiB
-            db.execute("BEGIN")
-            tables.create(db)
-            tables.apply(db, delta)
-            db.commit()
+        delta = _short(delta) if impatient else delta
+        self._gists.clear()
+        if damaged:
+            self._delete()
+        with vectors.salvaged(self._file, tables.FORMAT) as kept:
+            self._delete()
+            with self._open() as db:
+                db.execute("PRAGMA cache_size = -65536")  # KiB
+                db.execute("BEGIN")
+                tables.create(db)
+                tables.apply(db, delta)
+                vectors.restore(db, kept)
+                db.commit()
+
+    def _delete(self) -> None:
+        for suffix in ("-journal", ""):
+            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
     def _open(self) -> "closing[sqlite3.Connection]":
         return closing(sqlite3.connect(self._file, isolation_level=None))
+
+
+def _short(delta: Delta) -> Delta:
+    removed, added = (
+        list(islice(each, _limits.IMPATIENT_RECORDS + 1)) for each in (delta.removed, delta.added)
+    )
+    if len(removed) + len(added) > _limits.IMPATIENT_RECORDS:
+        raise BusyError("The search index is too far behind for a quick answer. Run `camayoc search` once.")
+    return Delta(delta.head, iter(removed), iter(added))

@@ -27,10 +27,9 @@ def find_model(*, download: bool, retry: bool = False) -> ModelFiles:
 
     A download that failed is not tried again for an hour, unless `retry`.
     """
-    setting = os.environ.get("CAMAYOC_MODEL", "").strip()
-    if setting.lower() == "none":
+    if is_turned_off():
         raise NotFoundError("The model is turned off by CAMAYOC_MODEL=none.")
-    if setting:
+    if setting := os.environ.get("CAMAYOC_MODEL", "").strip():
         if files := _in_folder(Path(os.path.expanduser(setting))):  # noqa: PTH111 (that one can raise)
             return files
         raise NotFoundError(
@@ -42,6 +41,10 @@ def find_model(*, download: bool, retry: bool = False) -> ModelFiles:
     if not download:
         raise NotFoundError("The model is not downloaded yet. Run `camayoc bootstrap`.")
     return _download_unless_failing(retry)
+
+
+def is_turned_off() -> bool:
+    return os.environ.get("CAMAYOC_MODEL", "").strip().lower() == "none"
 
 
 def hub_cache() -> Path:

@@ -9,12 +9,15 @@ half the records hold, which in a store of one is every word. Changing `weigh` c
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from camayoc import _limits
 from camayoc._errors import LimitError, UsageError
 from camayoc._search import words
 from camayoc._search.documents import Document, Passage
+
+if TYPE_CHECKING:
+    from camayoc._search.snapshot import Snapshot
 
 _K1, _B = 1.6, 0.75
 _TITLE_WEIGHT = 2
@@ -58,12 +61,26 @@ class Query:
     def __init__(self, text: str) -> None:
         if len(text) > _limits.QUERY_CHARACTERS:
             raise LimitError(f"The proposal is over {_limits.QUERY_CHARACTERS:,} characters. Shorten it.")
+        self.text = text
         self.terms = list(dict.fromkeys(words.keywords(text)))
         if not self.terms:
             raise UsageError(
                 "The proposal has no word to search for, so nothing was checked. "
                 'Name its subject, as in "Use PostgreSQL for the job queue".'
             )
+
+    def rankings(
+        self, snapshot: "Snapshot | None", outside: Sequence[tuple[int, Document]]
+    ) -> tuple["Ranking", "Ranking"]:
+        """The trusted decisions with those `outside` the index, and the leads.
+
+        Leads are ranked apart, so that no number of them can lower a trusted decision's score.
+        """
+        trusted, leads = self.corpus(outside), self.corpus(())
+        if snapshot:
+            trusted = snapshot.decisions(self, trusted=True).plus(trusted)
+            leads = snapshot.decisions(self, trusted=False)
+        return Ranking(trusted), Ranking(leads, beside=trusted)
 
     def corpus(self, documents: Iterable[tuple[int, Document]]) -> Corpus:
         """A corpus of documents that are in no index, under keys of the caller's choice."""
@@ -81,11 +98,12 @@ class Ranking:
     """A corpus scored against its query. The words of `beside` count towards rarity, and are not ranked."""
 
     def __init__(self, corpus: Corpus, beside: Corpus | None = None) -> None:
+        self.size = corpus.size
         self._corpus = corpus
         counted = corpus.plus(beside) if beside and corpus.size else corpus
-        rarities = {term: _rarity(len(found), counted.size) for term, found in counted.postings.items()}
+        rarities = {term: rarity(len(found), counted.size) for term, found in counted.postings.items()}
         total = sum(rarities.values())
-        self._shares = {term: rarity / total for term, rarity in rarities.items()}
+        self._shares = {term: weight / total for term, weight in rarities.items()}
 
     def hits(self) -> Iterator[Hit]:
         """Every document that shares a word with the query, best first."""
@@ -102,15 +120,20 @@ class Ranking:
         ranked = sorted(zip(scores.values(), scores, strict=True), reverse=True)
         return (Hit(key, score, several and key not in repeated) for score, key in ranked)
 
-    def passage(self, document: Document, default: str) -> Passage:
-        """The passage that holds most of the query; of equals the first, and before all `default`'s."""
+    def passage(self, document: Document, default: str, key: int | None = None) -> Passage:
+        """The passage that holds most of the query."""
+        return best_passage(document, default, [{term: share} for term, share in self._shares.items()])
 
-        def held(passage: Passage) -> float:
-            found = set(words.keywords(passage.text))
-            return math.fsum(self._shares[term] for term in found if term in self._shares)
 
-        fallback = next(Document.of_text(default).passages())
-        return max((fallback, *document.passages()), key=held)
+def best_passage(document: Document, default: str, wordings: Sequence[Mapping[str, float]]) -> Passage:
+    """Each of `wordings` is what the terms for one word are worth. A tie goes to `default`, or the first."""
+
+    def held(passage: Passage) -> float:
+        found = set(words.keywords(passage.text))
+        return math.fsum(max(worth * (term in found) for term, worth in each.items()) for each in wordings)
+
+    fallback = next(Document.of_text(default).passages())
+    return max((fallback, *document.passages()), key=held)
 
 
 def weigh(document: Document) -> dict[str, float]:
@@ -123,7 +146,7 @@ def weigh(document: Document) -> dict[str, float]:
     return {term: count * (_K1 + 1) / (count + damping) for term, count in counts.items()}
 
 
-def _rarity(holders: int, size: int) -> float:
+def rarity(holders: int, size: int) -> float:
     def idf(count: int) -> float:
         return math.log((max(size, _SMALLEST_STORE) - count + 0.5) / (count + 0.5))
 

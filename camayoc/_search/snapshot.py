@@ -1,11 +1,17 @@
 """Reading the index while it agrees with the ledger."""
 
 import sqlite3
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from camayoc._ledger import Ledger
 from camayoc._record import Record
+from camayoc._search import vectors
 from camayoc._search.ranking import Corpus, Query
+from camayoc._search.vectors import Shelf
+
+if TYPE_CHECKING:
+    from camayoc._search.gists import Gists
+    from camayoc._search.meaning import Meaning
 
 
 class Snapshot(NamedTuple):
@@ -13,12 +19,25 @@ class Snapshot(NamedTuple):
 
     db: sqlite3.Connection
     ledger: Ledger
+    remembered: dict[Shelf, "Gists"]
 
     def decisions(self, query: Query, *, trusted: bool) -> Corpus:
         """The trusted decisions or the leads, under positive keys."""
         (size,) = self.db.execute(f"SELECT {'decisions' if trusted else 'leads'} FROM position").fetchone()
         holders = "SELECT key, weight FROM postings WHERE trusted = ? AND term = ?"
         return Corpus(size, {t: self.db.execute(holders, (trusted, t)).fetchall() for t in query.terms})
+
+    def gists(self, shelf: Shelf, width: int) -> "Gists":
+        from camayoc._search.gists import Gists
+
+        known = self.remembered.get(shelf) or Gists(shelf, width)
+        self.remembered[shelf] = gists = known.caught_up(self.db, width)
+        return gists
+
+    def meaning(self, key: int) -> "Meaning":
+        from camayoc._search.meaning import Meaning
+
+        return Meaning.unpack(vectors.get(self.db, key))
 
     def record(self, key: int) -> Record:
         found = self.db.execute("SELECT lower(hex(id)) FROM records WHERE key = ?", (key,)).fetchone()

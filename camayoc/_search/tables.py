@@ -6,11 +6,12 @@ import unicodedata
 from camayoc._ledger import GENESIS, Delta, Position
 from camayoc._record import Record
 from camayoc._record.vocabulary import CAM, CHALLENGE, DECISION, local_name
-from camayoc._search import words
+from camayoc._search import vectors, words
 from camayoc._search.documents import Document, is_decision
 from camayoc._search.ranking import weigh
+from camayoc._search.vectors import Shelf
 
-FORMAT = f"1, Unicode {unicodedata.unidata_version}"
+FORMAT = f"2, Unicode {unicodedata.unidata_version}"
 """An index in any other format is rebuilt. Folding depends on the Unicode tables."""
 
 _UNSEARCHED = frozenset((CHALLENGE, CAM + "Ground", CAM + "Belief"))
@@ -28,6 +29,7 @@ _SCHEMA = (
     ) WITHOUT ROWID""",
     "CREATE TABLE decisions (key INTEGER PRIMARY KEY, trusted INTEGER NOT NULL, keywords TEXT NOT NULL)",
     "CREATE TABLE overrulings (key INTEGER, target TEXT, PRIMARY KEY (key, target)) WITHOUT ROWID",
+    *vectors.SCHEMA,
 )
 
 
@@ -77,6 +79,8 @@ def _add(db: sqlite3.Connection, record: Record) -> None:
         db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", postings)
         db.execute("INSERT INTO decisions VALUES (?, ?, ?)", (key, trusted, " ".join(weights)))
         _count(db, trusted, +1)
+    shelf = Shelf.OTHERS if DECISION not in classes else Shelf.DECISIONS if trusted else Shelf.LEADS
+    db.execute("INSERT INTO unembedded VALUES (?, ?)", (key, shelf))
     db.executemany("INSERT INTO overrulings VALUES (?, ?)", ((key, target) for target in record.overrules))
 
 
@@ -87,7 +91,7 @@ def _remove(db: sqlite3.Connection, record: Record) -> None:
             db.executemany("DELETE FROM postings WHERE trusted = ? AND term = ? AND key = ?", postings)
             _count(db, trusted, -1)
         db.execute("DELETE FROM terms WHERE rowid = ?", (key,))
-        for table in ("records", "decisions", "overrulings"):
+        for table in ("records", "decisions", "overrulings", *vectors.TABLES):
             db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
 
 

@@ -56,6 +56,17 @@ def keywords(text: str) -> list[str]:
     return [_stem(word) for word in _words(text) if word not in _STOP_WORDS]
 
 
+def is_latin(terms: list[str]) -> bool:
+    """Whether most of these are in the only script that the model can read."""
+    return 2 * sum(term.isascii() for term in terms) > len(terms)
+
+
+def is_prose(text: str) -> bool:
+    """Whether a text is words that have a meaning, and not a key, a path or a number to be found as it is."""
+    has_word = any(piece.strip(".,;:?!\"'").replace("-", "").isalpha() for piece in text.split())
+    return has_word and is_latin(keywords(text))
+
+
 def _words(text: str) -> list[str]:
     text = fold(text)
     if "'" in text:

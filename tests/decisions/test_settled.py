@@ -83,7 +83,7 @@ def test_a_proposal_with_no_words_is_not_a_clean_miss(memory, proposal):
         memory.decisions.settled(proposal)
 
 
-@pytest.mark.parametrize("options", [{"method": "hybrid"}, {"method": "x"}, {"limit": 0}])
+@pytest.mark.parametrize("options", [{"method": "x"}, {"limit": 0}])
 def test_senseless_options_are_refused(memory, options):
     with pytest.raises(UsageError):
         memory.decisions.settled(QUEUE, **options)

@@ -1,0 +1,95 @@
+"""Embedding the records that are waiting. The model runs outside every lock, so it holds nobody up."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from camayoc import _limits
+from camayoc._errors import BusyError
+from camayoc._record import Record
+from camayoc._search import vectors
+from camayoc._search.documents import Document
+from camayoc._search.embedding import Embedder
+from camayoc._search.snapshot import Snapshot
+from camayoc._search.vectors import Shelf
+
+if TYPE_CHECKING:
+    from camayoc._search.index import SearchIndex
+
+T = TypeVar("T")
+
+Progress = Callable[[int, int], None]
+"""Told how many records are done, and how many there are."""
+
+_BATCH = 32
+_ROUNDS = 3
+
+
+def work_off(
+    index: "SearchIndex",
+    embedder: Embedder,
+    through: Shelf,
+    progress: Progress | None = None,
+    most: int | None = None,
+) -> int:
+    """Embed what is waiting now on the shelves up to `through`, and count it. Each batch is kept at once."""
+    if not index.read(lambda snapshot: vectors.is_for(snapshot.db, embedder.fingerprint)):
+        index.write(lambda db: vectors.adopt(db, embedder.fingerprint))
+    total = index.read(lambda snapshot: vectors.count_waiting(snapshot.db, through))
+    total, done = min(total, most or total), 0
+    while done < total and (batch := index.read(lambda snapshot: _waiting(snapshot, through))):
+        if progress:
+            progress(done, total)
+        _embed(index, embedder, batch)
+        done += len(batch)
+    return done
+
+
+def read_embedded(
+    index: "SearchIndex", embedder: Embedder, answer: Callable[[Snapshot], T], impatient: bool
+) -> T:
+    """As `SearchIndex.read`, once every decision has its vectors. If `impatient`, few are made first."""
+
+    def if_ready(snapshot: Snapshot) -> list[T]:
+        db = snapshot.db
+        is_ready = vectors.is_for(db, embedder.fingerprint) and not vectors.waiting(db, Shelf.LEADS, 1)
+        return [answer(snapshot)] if is_ready else []
+
+    for _ in range(1 if impatient else _ROUNDS):
+        if answered := index.read(if_ready, impatient=impatient):
+            return answered[0]
+        if impatient:
+            _embed(index, embedder, index.read(_handful, impatient=True), impatient=True)
+        else:
+            work_off(index, embedder, Shelf.LEADS)
+    if answered := index.read(if_ready, impatient=impatient):
+        return answered[0]
+    raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
+
+
+def _waiting(snapshot: Snapshot, through: Shelf, most: int = _BATCH) -> list[Record]:
+    return [snapshot.record(key) for key in vectors.waiting(snapshot.db, through, most)]
+
+
+def _handful(snapshot: Snapshot) -> list[Record]:
+    handful, room = [], _limits.IMPATIENT_CHUNKS
+    for record in _waiting(snapshot, Shelf.LEADS, room):
+        if (chunks := len(Document.of_record(record).chunks())) <= room:
+            handful.append(record)
+            room -= chunks
+    return handful
+
+
+def _embed(
+    index: "SearchIndex", embedder: Embedder, records: Sequence[Record], *, impatient: bool = False
+) -> None:
+    from camayoc._search.meaning import Meaning
+
+    packed = {record.id: Meaning.of_record(record, embedder).pack() for record in records}
+
+    def keep(db: sqlite3.Connection) -> None:
+        vectors.adopt(db, embedder.fingerprint)
+        for record_id, meaning in packed.items():
+            vectors.put(db, bytes.fromhex(record_id), meaning)
+
+    index.write(keep, impatient=impatient)

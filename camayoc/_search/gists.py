@@ -1,0 +1,66 @@
+"""A shelf's vectors as one matrix, which a long-lived handle keeps between answers."""
+
+import sqlite3
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from camayoc._search.meaning import unpack_rows
+from camayoc._search.vectors import Shelf
+
+if TYPE_CHECKING:
+    from camayoc._search.embedding import Floats
+
+_VERSION = "SELECT epoch, hash, (SELECT max(serial) FROM gists) FROM model, position"
+_POSTING = np.dtype([("key", np.int64), ("weight", np.float32)])
+
+
+class Gists:
+    """A row of `matrix` for each of `keys`. A change makes a new one, so threads can share it."""
+
+    def __init__(self, shelf: Shelf, width: int) -> None:
+        self.keys: NDArray[np.int64] = np.empty(0, np.int64)
+        self.matrix: Floats = np.empty((0, width), np.float32)
+        self._shelf = shelf
+        self._serials: NDArray[np.int64] = np.empty(0, np.int64)
+        self._version: tuple[Any, ...] = (None,)
+        self._postings: dict[str, NDArray[Any]] = {}
+
+    def caught_up(self, db: sqlite3.Connection, width: int) -> "Gists":
+        """Only the rows that are new are read."""
+        version = db.execute(_VERSION).fetchone()
+        if version == self._version:
+            return self
+        old = self if version[0] == self._version[0] else Gists(self._shelf, width)
+        newer = "SELECT serial, key, gist FROM gists WHERE shelf = ? AND serial > ? ORDER BY serial"
+        rows = db.execute(newer, (self._shelf, int(old._serials.max(initial=0)))).fetchall()
+        kept = old._still_there(db, len(rows))
+        if not rows and kept.all():
+            old._version = version
+            return old
+        new = Gists(self._shelf, width)
+        new._version = version
+        new._serials = np.append(old._serials[kept], np.array([row[0] for row in rows], np.int64))
+        new.keys = np.append(old.keys[kept], np.array([row[1] for row in rows], np.int64))
+        added = unpack_rows(b"".join([row[2] for row in rows]), width)
+        new.matrix = np.concatenate((old.matrix[kept], added)) if kept.any() else added
+        return new
+
+    def weights(self, db: sqlite3.Connection, term: str) -> "Floats":
+        """A keyword's weight in each decision."""
+        if (postings := self._postings.get(term)) is None:
+            holders = "SELECT key, weight FROM postings WHERE trusted = ? AND term = ?"
+            postings = np.fromiter(db.execute(holders, (self._shelf == Shelf.DECISIONS, term)), _POSTING)
+            if len(postings):
+                self._postings[term] = postings
+        by_key = np.zeros(max(self.keys.max(initial=0), postings["key"].max(initial=0)) + 1, np.float32)
+        by_key[postings["key"]] = postings["weight"]
+        return by_key[self.keys]
+
+    def _still_there(self, db: sqlite3.Connection, added: int) -> NDArray[np.bool_]:
+        (size,) = db.execute("SELECT count(*) FROM gists WHERE shelf = ?", (self._shelf,)).fetchone()
+        if size == len(self.keys) + added:
+            return np.ones(len(self.keys), np.bool_)
+        live = db.execute("SELECT serial FROM gists WHERE shelf = ?", (self._shelf,))
+        return np.isin(self._serials, [serial for (serial,) in live])

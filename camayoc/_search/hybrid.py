@@ -1,0 +1,158 @@
+"""Ranking by meaning as well as by words.
+
+The cosine of whole texts plus BM25n draws up a short list. There each word of the proposal is paired with
+the decision's word that is nearest in meaning, as each text uses it, and counts as that much of a match.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from camayoc._search.documents import Document, Passage
+from camayoc._search.embedding import Embedder
+from camayoc._search.meaning import Meaning, keyword_vectors
+from camayoc._search.ranking import Hit, Query, best_passage, rarity, weigh
+from camayoc._search.snapshot import Snapshot
+from camayoc._search.vectors import Shelf
+
+if TYPE_CHECKING:
+    from camayoc._search.embedding import Floats
+
+_SHORT_LIST = 24
+_UNRELATED = 0.25
+"""The cosine of two words that have nothing to do with each other."""
+_COSINE_WEIGHT = 0.25
+_RIVALS, _RIVALS_WEIGHT = 5, 0.5
+"""What the runners-up score too comes from the project's jargon, so part of their mean is taken off."""
+_LEAST_COSINE = 0.1
+"""Below this, a decision that shares no word is not worth listing."""
+
+
+class Pool(NamedTuple):
+    """Decisions against one proposal. `weights` has a row for each of the proposal's terms."""
+
+    keys: NDArray[np.int64]
+    cosines: "Floats"
+    weights: "Floats"
+    meaning: Callable[[int], Meaning]
+
+    @property
+    def size(self) -> int:
+        return len(self.keys)
+
+    def plus(self, other: "Pool") -> "Pool":
+        if not other.size:
+            return self
+        theirs = set(other.keys.tolist())
+        return Pool(
+            np.append(self.keys, other.keys),
+            np.append(self.cosines, other.cosines),
+            np.hstack((self.weights, other.weights)),
+            lambda key: (other if key in theirs else self).meaning(key),
+        )
+
+
+class Proposal:
+    """A query as the model reads it."""
+
+    def __init__(self, query: Query, embedder: Embedder) -> None:
+        self._embedder = embedder
+        reading = embedder.read(query.text)
+        known, unknown = keyword_vectors([reading]), np.zeros_like(reading.vector)
+        self.terms = query.terms
+        self.vector = reading.vector
+        self.vectors = np.array([known.get(term, unknown) for term in query.terms])
+
+    def rankings(
+        self, snapshot: Snapshot | None, outside: Sequence[tuple[int, Document]]
+    ) -> tuple["HybridRanking", "HybridRanking"]:
+        """As `Query.rankings`."""
+        trusted = self._unindexed(outside)
+        if snapshot:
+            trusted = self._indexed(snapshot, Shelf.DECISIONS).plus(trusted)
+        leads = self._indexed(snapshot, Shelf.LEADS) if snapshot else self._unindexed(())
+        return HybridRanking(self, trusted), HybridRanking(self, leads, beside=trusted)
+
+    def _indexed(self, snapshot: Snapshot, shelf: Shelf) -> Pool:
+        gists = snapshot.gists(shelf, self._embedder.width)
+        if not len(gists.keys):
+            return self._unindexed(())
+        weights = np.array([gists.weights(snapshot.db, term) for term in self.terms])
+        return Pool(gists.keys, cosines(gists.matrix, self.vector), weights, snapshot.meaning)
+
+    def _unindexed(self, documents: Sequence[tuple[int, Document]]) -> Pool:
+        meanings = {key: Meaning.of(document, self._embedder) for key, document in documents}
+        weighed = [weigh(document) for _, document in documents]
+        return Pool(
+            np.array(list(meanings), np.int64),
+            np.array([meaning.gist @ self.vector for meaning in meanings.values()], np.float32),
+            np.array([[weights.get(term, 0) for weights in weighed] for term in self.terms], np.float32),
+            meanings.__getitem__,
+        )
+
+
+class HybridRanking:
+    """A pool scored against its proposal. The words of `beside` count towards rarity, and are not ranked."""
+
+    def __init__(self, proposal: Proposal, pool: Pool, beside: Pool | None = None) -> None:
+        self.size = pool.size
+        self._proposal = proposal
+        self._pool = pool
+        counted = pool.plus(beside) if beside and pool.size else pool
+        holders = [int(np.count_nonzero(row)) for row in counted.weights]
+        # Squared, as in a TF-IDF cosine: the rarest words name the subject.
+        rarities = np.array([rarity(count, counted.size) ** 2 for count in holders], np.float32)
+        self._shares = rarities / rarities.sum()
+
+    def hits(self) -> Iterator[Hit]:
+        """Best first. A later short list is scored only if it is asked for, and never overtakes."""
+        jargon, ceiling = None, np.inf
+        for places in self._short_lists():
+            scored = sorted(((self._score(p), int(self._pool.keys[p])) for p in places), reverse=True)
+            if jargon is None:
+                jargon = _RIVALS_WEIGHT * sum(score for score, _ in scored[1 : 1 + _RIVALS]) / _RIVALS
+            for score, key in scored:
+                ceiling = min(ceiling, score)
+                yield Hit(key, max(ceiling - jargon, 0), lone=False)
+
+    def passage(self, document: Document, default: str, key: int | None) -> Passage:
+        """As `Ranking.passage`, where the words of the hit `key` also count for those that they are near."""
+        shares = self._shares.tolist()
+        wordings = [{term: share} for term, share in zip(self._proposal.terms, shares, strict=True)]
+        if key is not None and (meaning := self._pool.meaning(key)).terms:
+            for wording, share, near in zip(wordings, shares, self._nearness(meaning), strict=True):
+                wording.setdefault(meaning.terms[near.argmax()], share * float(near.max()))
+        return best_passage(document, default, wordings)
+
+    def _short_lists(self) -> Iterator[list[int]]:
+        pool = self._pool
+        shared = np.einsum("i,ij->j", self._shares, pool.weights)
+        places = np.flatnonzero((shared > 0) | (pool.cosines >= _LEAST_COSINE))
+        rough = -(pool.cosines + shared)
+        while len(places) > _SHORT_LIST:
+            places = places[np.argpartition(rough[places], _SHORT_LIST)]
+            yield places[:_SHORT_LIST].tolist()
+            places = places[_SHORT_LIST:]
+        yield places.tolist()
+
+    def _score(self, place: int) -> float:
+        meaning = self._pool.meaning(int(self._pool.keys[place]))
+        near = (self._nearness(meaning) * meaning.weights).max(axis=1, initial=0)
+        matched = np.maximum(near, self._pool.weights[:, place])
+        # A mean of square roots, so that matching every word a little beats matching one well.
+        covered = float(np.sqrt(matched) @ self._shares) ** 2
+        return covered + _COSINE_WEIGHT * max(float((meaning.chunks @ self._proposal.vector).max()), 0)
+
+    def _nearness(self, meaning: Meaning) -> "Floats":
+        """From 0 to 1, for each term of the proposal and each of the decision."""
+        alike = self._proposal.vectors @ meaning.vectors.T
+        near: Floats = np.maximum(alike - _UNRELATED, 0) / (1 - _UNRELATED)
+        return near
+
+
+def cosines(matrix: "Floats", vector: "Floats") -> "Floats":
+    """Not `@`, whose threads take longer to wake on a busy machine than the sum takes."""
+    products: Floats = np.einsum("ij,j->i", matrix, vector)
+    return products
