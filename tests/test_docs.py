@@ -14,7 +14,17 @@ from camayoc._cli.app import command_for
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-RUN = ("README.md", "audit.md", "gate.md", "shapes.md", "sharing.md", "facts.md", "governing.md", "jev.md")
+RUN = (
+    "README.md",
+    "audit.md",
+    "gate.md",
+    "shapes.md",
+    "sharing.md",
+    "facts.md",
+    "questions.md",
+    "governing.md",
+    "jev.md",
+)
 
 
 def shell(command, folder):

@@ -7,23 +7,28 @@ from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from camayoc._competency.asking import Listed, listed
 from camayoc._competency.loading import Problem, StoredQuery, Suite
-from camayoc._search.words import keywords
+from camayoc._search.words import terms
 
 if TYPE_CHECKING:
     from camayoc._search.embedding import Embedder
 
 
 class Method(NamedTuple):
-    """A best score from `floor` is Partial, and from `full` Full. To map, it must also lead by `margin`."""
+    """A best score from `floor` is Partial, and from `full` Full."""
 
     name: str
     floor: float
     full: float
-    margin: float
 
 
-SEMANTIC = Method("embedding-cosine-v1", floor=0.30, full=0.60, margin=0.03)
-LEXICAL = Method("lexical-cosine-v1", floor=0.30, full=0.65, margin=0.05)
+_HYBRID = Method("hybrid-cosine-v1", floor=0.30, full=0.50)
+_LEXICAL = Method("lexical-cosine-v1", floor=0.30, full=0.55)
+
+_MARGIN = 0.05
+"""How far the best question must lead the next, to be mapped."""
+
+_WORDS_SHARE = 0.4
+"""The model alone follows a question's subject (Kafka, login) more than what is asked about it."""
 
 
 class Match(TypedDict):
@@ -56,10 +61,10 @@ class Matched(TypedDict):
 
 
 def match(asked: str, suite: Suite, embedder: "Embedder | None") -> Matched:
-    method = SEMANTIC if embedder else LEXICAL
+    method = _HYBRID if embedder else _LEXICAL
     matches = _ranked(asked, suite, embedder)[:3]
     best, second = matches[0]["score"], matches[1]["score"]
-    is_clear = best >= method.full and (best - second >= method.margin or best >= 0.99 > second)
+    is_clear = best >= method.full and (best - second >= _MARGIN or best >= 0.99 > second)
     question = suite.questions[matches[0]["id"]] if is_clear else None
     stored = suite.stored_query(question) if question else None
     return {
@@ -87,7 +92,10 @@ def _ranked(asked: str, suite: Suite, embedder: "Embedder | None") -> list[Match
     """A question scores as its closest wording does."""
     wordings = [(q, text) for q in suite.questions.values() for text in (q.text, *q.also)]
     texts = [text for _, text in wordings]
-    scores = _by_meaning(asked, texts, embedder) if embedder else _by_words(asked, texts)
+    scores = _by_words(asked, texts)
+    if embedder:
+        both = zip(scores, _by_meaning(asked, texts, embedder), strict=True)
+        scores = [_WORDS_SHARE * words + (1 - _WORDS_SHARE) * meaning for words, meaning in both]
     best: dict[str, Match] = {}
     for score, (q, _) in sorted(zip(scores, wordings, strict=True), key=lambda pair: -pair[0]):
         best.setdefault(q.name, {"id": q.name, "score": round(score, 3), "text": q.text, "source": q.source})
@@ -100,8 +108,8 @@ def _by_meaning(asked: str, texts: Sequence[str], embedder: "Embedder") -> list[
 
 
 def _by_words(asked: str, texts: Sequence[str]) -> list[float]:
-    """The cosine of keyword sets, in which a word that few wordings have weighs more."""
-    wanted, *sets = (set(keywords(text)) for text in (asked, *texts))
+    """The cosine of sets of words, weighted by rarity. "Who", "why" and "no" tell questions apart."""
+    wanted, *sets = (set(terms(text)) for text in (asked, *texts))
     frequency = Counter(word for words in sets for word in words)
 
     def weight(words: set[str]) -> float:
