@@ -30,6 +30,8 @@ _MODULES = {
     "governance": ("Govern", ["review", "promote", "reject", "forget", "undo", "purge"]),
     "shapes": ("Govern", ["shapes"]),
     "serve": ("Serve", ["serve"]),
+    "mcp": ("Serve", ["mcp"]),
+    "hook": ("Serve", ["hook"]),
     "log": ("Audit", ["log"]),
     "audit": ("Audit", ["audit", "checkpoint", "export", "backup", "restore"]),
 }

@@ -28,6 +28,7 @@ class Store:
             raise UnreachableError(f"There is no store at {directory}. Run `camayoc bootstrap` to make one.")
         self.directory = directory
         self.identity = identity
+        self._inode = file.stat().st_ino
         self.ledger: Ledger = SqliteLedger(file)
         self.gate = Gate(self.ledger, identity, directory / location.SETTINGS)
 
@@ -47,6 +48,15 @@ class Store:
 
         store.gate.admit(load_core)
         return store
+
+    @property
+    def replaced(self) -> bool:
+        try:
+            moved = (self.directory / location.LEDGER).stat().st_ino != self._inode
+            # A new store's file can be given the old one's inode.
+            return moved or self.ledger.meta("store_id") != self.ledger.store_id
+        except (OSError, UnreachableError):
+            return True
 
     @property
     def project(self) -> Path:
