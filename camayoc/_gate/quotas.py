@@ -11,7 +11,7 @@ from camayoc import _clock, _limits
 from camayoc._errors import ForbiddenError, RateLimitError, Violation
 from camayoc._gate.change import Change, Step, refuse_any
 from camayoc._identity import Identity
-from camayoc._ledger import Ledger
+from camayoc._ledger import Ledger, Transaction
 from camayoc._record.vocabulary import PROVENANCE
 
 _TAGS = ("observed", "declared", "inferred")
@@ -83,12 +83,17 @@ def _check_rate(agent: str, limit: int, ledger: Ledger) -> None:
     # Stamps never decrease, so a clock that once ran ahead would otherwise lock agents out until then.
     if earliest is None or not start < earliest.time <= end:
         return
-    recent = takewhile(lambda each: each.time > start, ledger.transactions(newest_first=True))
-    own = (each for each in recent if each.actor.role == "agent" and each.actor.name == agent)
-    if oldest := next(islice(own, limit - 1, None), None):
+    if oldest := _nth_latest(agent, limit, start, ledger):
         wait = max(1, math.ceil((datetime.fromisoformat(oldest.time) + _WINDOW - now).total_seconds()))
         raise RateLimitError(
             f"Nothing was written: the agent {agent!r} has reached the limit of {limit:,} a minute "
             f"that [agents] writes_per_minute sets. Try again in {wait} s.",
             wait,
         )
+
+
+def _nth_latest(agent: str, nth: int, since: str, ledger: Ledger) -> Transaction | None:
+    """Not in the frame that raises: a cursor that a traceback holds blocks the thread's next write."""
+    recent = takewhile(lambda each: each.time > since, ledger.transactions(newest_first=True))
+    own = (each for each in recent if each.actor.role == "agent" and each.actor.name == agent)
+    return next(islice(own, nth - 1, None), None)
