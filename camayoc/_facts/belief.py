@@ -20,6 +20,7 @@ EVIDENCE = ("confirmed", "refuted")
 """The outcomes that move confidence. The others are `unlocated`, `errored` and `inconclusive`."""
 
 CALIBRATES = CAM + "calibrates"
+FOUND, REFUTATION = CAM + "found", CAM + "Refutation"
 _CHECKS = CAM + "checks"
 _NEW_MEMBER = 0.6
 
@@ -177,6 +178,9 @@ class Belief(NamedTuple):
             HINT: literal(self.hint),
             **self._for_scheduling(),
         }
+        if any(track.evidence and track.evidence.outcome == "refuted" for track in self.tracks.values()):
+            # A link, so that the ledger can list the refuted without reading every belief.
+            properties[FOUND] = REFUTATION
         if first_test and claim.stated is not None:
             # A link, so that the ledger can find these few among all the checks ever made.
             properties |= {CALIBRATES: STATED, STATED: double(claim.stated)}

@@ -22,6 +22,7 @@ from camayoc._store import Store
 
 if TYPE_CHECKING:
     from camayoc._facts.calibration import Calibration
+    from camayoc._facts.cautions import Refuted
     from camayoc._facts.listing import Conflicts
     from camayoc._facts.scheduling.ticking import Stale, Ticked
     from camayoc._store.importing import Imported
@@ -183,6 +184,18 @@ class Facts:
         from camayoc._facts.listing import conflicts
 
         return conflicts(self._store)
+
+    def refuted(self, *, limit: int = 5) -> Refuted:
+        """The first few of `conflicts`, at a cost that does not grow with the number of facts."""
+        from camayoc._facts.cautions import refuted
+
+        return refuted(self._store, limit)
+
+    def mentioned(self, sentences: Sequence[str], *, impatient: bool = False) -> list[Recalled]:
+        """The facts that these name, by key or in words. If `impatient`, a wait is a `BusyError`."""
+        from camayoc._facts.cautions import mentioned
+
+        return mentioned(self._store, sentences, impatient=impatient)
 
     def calibration(self, *, bins: int = 10) -> Calibration:
         """How well confidence has predicted the outcomes of checks."""

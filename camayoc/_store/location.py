@@ -29,7 +29,11 @@ def find(named: StrPath | None) -> Path:
         folder = Path(named).expanduser().absolute()
         names_project = not _is_store(folder) and _is_store(folder / FOLDER)
         return folder / FOLDER if names_project else folder
-    here = Path.cwd()
+    return nearest(Path.cwd())
+
+
+def nearest(here: Path) -> Path:
+    """The store at or above a folder, else where a new one would go."""
     for folder in (here, *here.parents):
         # A worktree's copy of the folder holds only what git tracks, so it has no ledger.
         for candidate in (_in_main_checkout(folder) / FOLDER, folder / FOLDER):
