@@ -18,6 +18,12 @@ if [ "$(cat "$environment/.camayoc-installed" 2>/dev/null)" != "$wanted" ] ||
     echo "$wanted" >"$environment/.camayoc-installed"
 fi
 
+# An installer compiles only what it copies, and where Python may not cache, each start would compile again.
+"$environment/bin/python" -m compileall -qq "$checkout/camayoc"
+# The Claude Code plugin follows this link when the command is not on PATH.
+state="${XDG_STATE_HOME:-$HOME/.local/state}/camayoc"
+mkdir -p "$state" && ln -sfn "$(cd "$environment" && pwd)/bin/camayoc" "$state/command"
+
 "$environment/bin/camayoc" bootstrap "$@" || exit
 if [ "$(command -v camayoc)" != "$environment/bin/camayoc" ]; then
     printf '\nTo have the command in this shell:\n  alias camayoc=%q\n' "$(printf %q "$environment/bin/camayoc")" >&2

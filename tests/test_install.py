@@ -62,7 +62,7 @@ def user():
 
 @pytest.fixture
 def installer(tmp_path):
-    return {**INSTALLER, "CAMAYOC_KEY_FILE": str(tmp_path / "signing.key")}
+    return {**INSTALLER, "XDG_STATE_HOME": str(tmp_path), "CAMAYOC_KEY_FILE": str(tmp_path / "signing.key")}
 
 
 def check_it_decides_and_answers(command, env):

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
+import click
 import typer
 
 from camayoc._cli import output
@@ -13,6 +14,7 @@ from camayoc._store import location
 from camayoc._store.status import Plane, Status, unreachable
 
 if TYPE_CHECKING:
+    from camayoc._agents.projects import Installed
     from camayoc._proof import Proof
 
 app = typer.Typer()
@@ -28,17 +30,35 @@ Next:
 
 
 @app.command()
-def bootstrap(verbose: Verbose = False, store: StoreDir = None, as_json: Json = False) -> None:
+def bootstrap(
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(
+            click_type=click.Choice(["claude", "codex"], case_sensitive=False),
+            metavar="claude|codex",
+            help="Give this project the agent's skill and MCP entry.",
+        ),
+    ] = None,
+    hooks: Annotated[
+        bool, typer.Option("--with-claude-hooks", help="Add the hooks to .claude/settings.json.")
+    ] = False,
+    verbose: Verbose = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
     """Make a store here and prove its gate. Safe to run again.
 
     Exits 0 if proven, 1 if it could not be set up, 2 if a bad record was accepted, 3 with no verdict.
 
-    Example: camayoc bootstrap
+    Example: camayoc bootstrap --agent claude --with-claude-hooks
     """
     memory = _set_up(store, create=True)
     if not as_json:
         _loaded(memory)
     proof = _prove(memory, verbose, as_json)
+    installed = _connect(memory, agent or [], hooks, as_json) if proof["verdict"] == "proven" else []
+    if as_json:
+        output.print_json({**proof, "installed": installed} if agent or hooks else proof)
     if proof["verdict"] == "proven" and (failure := embed(memory, retry=True)) and not as_json:
         output.say(f"model: unavailable, so only words will be compared. {failure}")
     if proof["verdict"] == "proven" and not as_json:
@@ -65,7 +85,10 @@ def prove(verbose: Verbose = False, store: StoreDir = None, as_json: Json = Fals
 
     Example: camayoc prove --verbose
     """
-    raise typer.Exit(_EXIT[_prove(_set_up(store, create=False), verbose, as_json)["verdict"]])
+    proof = _prove(_set_up(store, create=False), verbose, as_json)
+    if as_json:
+        output.print_json(proof)
+    raise typer.Exit(_EXIT[proof["verdict"]])
 
 
 @app.command()
@@ -107,8 +130,18 @@ def _loaded(memory: Memory) -> None:
 def _prove(memory: Memory, verbose: bool, as_json: bool) -> "Proof":
     with output.working("Proving the gate"):
         proof = memory.prove()
-    output.show(proof, as_json, lambda _: _verdict(proof, verbose))
+    if not as_json:
+        _verdict(proof, verbose)
     return proof
+
+
+def _connect(memory: Memory, agents: list[str], hooks: bool, as_json: bool) -> "list[Installed]":
+    from camayoc._agents.projects import set_up
+
+    installed = set_up(memory.path, agents=agents, hooks=hooks) if agents or hooks else []
+    for each in () if as_json else installed:
+        output.say(f"{each['what']}: {each['status']} ({each['file']})")
+    return installed
 
 
 def _verdict(proof: "Proof", verbose: bool) -> None:
