@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from benchmarks.postgres_server import Server
 from camayoc import Memory, UnreachableError
 from camayoc._search.embedding import load_embedder
 from camayoc._search.model import find_model
@@ -50,8 +51,32 @@ def model(model_folder, project, monkeypatch):
     return load_embedder()
 
 
+def pytest_generate_tests(metafunc):
+    """The tests of the ledger and the gate run on both back ends, unless marked `sqlite_only`."""
+    if metafunc.definition.path.parent.name in ("ledger", "gate"):
+        only = metafunc.definition.get_closest_marker("sqlite_only")
+        metafunc.parametrize("backend", ["sqlite"] if only else ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def backend(request, project, monkeypatch):
+    name = getattr(request, "param", "sqlite")
+    if name == "postgres":
+        monkeypatch.setenv("CAMAYOC_LEDGER", request.getfixturevalue("postgres").new_database())
+    return name
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A PostgreSQL server of the tests' own."""
+    if not Server.is_installed():
+        pytest.skip("PostgreSQL is not installed")
+    with Server() as server:
+        yield server.create().start()
+
+
 @pytest.fixture
-def memory(project):
+def memory(project, backend):
     """The owner's handle on a new store in the project."""
     with Memory.init() as handle:
         yield handle

@@ -22,7 +22,7 @@ from camayoc._errors import (
 from camayoc._files import StrPath
 from camayoc._identity import Identity
 from camayoc._ledger import Ledger, SqliteLedger, copying
-from camayoc._store import Store, location
+from camayoc._store import Store, backends, location
 
 
 class Backup(TypedDict):
@@ -47,12 +47,13 @@ def backup(store: Store, file: StrPath) -> Backup:
 def restore(file: StrPath, directory: Path, identity: Identity) -> None:
     """Make a backup the ledger of a folder that has none, unless its rows fail an audit."""
     identity.require_owner("restore a backup")
-    ledger_file = directory / location.LEDGER
     taken = RefusedError(
         f"There is already a store at {directory}. Restore into another folder with --store, "
         f"or move {location.LEDGER} and any {location.LEDGER}-wal away first."
     )
-    if os.path.lexists(ledger_file):
+    if backends.ledger_url(directory):
+        taken = RefusedError("That database has a ledger already. Restore into an empty one.")
+    elif os.path.lexists(directory / location.LEDGER):
         raise taken
     with _on_disk(file) as path, closing(_open(path, file)) as source, source.reading():
         problems = Problems()
@@ -62,7 +63,7 @@ def restore(file: StrPath, directory: Path, identity: Identity) -> None:
             raise RefusedError(f"{file} is damaged or was altered; nothing was restored.", found)
         location.lay_out(directory)
         try:
-            copying.install(source, ledger_file)
+            backends.install_ledger(source, directory)
         except FileExistsError:
             raise taken from None
         except OSError as error:

@@ -142,5 +142,9 @@ def _amount(purged: "Purged") -> str:
 def _purged(purged: "Purged") -> None:
     output.say(f"Erased {_amount(purged)}. Backups, exports and shared copies are out of reach.")
     output.fields(
-        [*(("also in", iri) for iri in purged["also_in"]), *(("NOT REACHED", u) for u in purged["unreached"])]
+        [
+            *(("also in", iri) for iri in purged["also_in"]),
+            *(("out of reach", place) for place in purged["out_of_reach"]),
+            *(("NOT REACHED", u) for u in purged["unreached"]),
+        ]
     )

@@ -12,7 +12,7 @@ from camayoc._competency.matching import match
 from camayoc._errors import LimitError, UsageError
 from camayoc._files import StrPath
 from camayoc._identity import Identity
-from camayoc._store import Store, location
+from camayoc._store import Store, backends, location
 
 Report = Mapping[str, Any]
 
@@ -53,7 +53,7 @@ def _suite(store: Store | StrPath | None) -> Suite:
     if isinstance(store, Store):
         return load(store)
     folder = location.find(store)
-    if not (folder / location.LEDGER).is_file():
+    if not (folder / location.LEDGER).is_file() and not backends.ledger_url(folder):
         return load(folder)
     with closing(Store(folder, Identity(agent=None, surface="python"))) as opened:
         return load(opened)

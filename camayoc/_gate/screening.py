@@ -30,6 +30,8 @@ _SECRET = "This holds what looks like {}. Remove it, and record where the secret
 
 
 def screen(change: Change, rules: Rulebook) -> None:
+    if "\0" in (change.reason or ""):
+        raise UsageError("The reason holds a NUL character, which PostgreSQL cannot store. Remove it.")
     if change.reason and (kind := _secret_in(change.reason)):
         refuse_any([Violation(None, None, "secret", "The reason: " + _SECRET.format(kind))])
     violations = [violation for draft in change.drafts for violation in _faults(draft, rules)]

@@ -24,6 +24,7 @@ class Purged(TypedDict):
 
     `also_in` lists other subjects that hold some of the same text. They are not erased unasked.
     `unreached` lists the files that may still hold it; purging again retries them.
+    `out_of_reach` says where the back end keeps copies that no purge can erase.
     """
 
     tx: int | None
@@ -31,6 +32,7 @@ class Purged(TypedDict):
     reasons: int
     also_in: list[str]
     unreached: list[str]
+    out_of_reach: list[str]
     dry_run: bool
 
 
@@ -62,6 +64,7 @@ def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purge
         "reasons": len(extent.reasons),
         "also_in": _also_in(extent, ledger),
         "unreached": [*unreached, *_other_files(store.directory, extent.wordings)],
+        "out_of_reach": [*ledger.out_of_reach],
         "dry_run": dry_run,
     }
 

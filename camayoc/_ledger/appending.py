@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from camayoc._ledger import rows
-from camayoc._ledger.chain import Transaction
+from camayoc._ledger.chain import Position, Transaction
 from camayoc._ledger.ledger import Ledger
 from camayoc._record import Record
 
@@ -14,6 +14,7 @@ def append(
     ledger: Ledger, transaction: Transaction, added: Sequence[Record], ended: Sequence[Record]
 ) -> None:
     ledger.execute(_INSERT_TRANSACTION, [rows.from_transaction(transaction)])
+    ledger.expect(Position(transaction.tx, transaction.hash))
     if ended:
         _end(ledger, ended, transaction.tx)
     [(first,)] = ledger.select("SELECT coalesce(max(seq), 0) + 1 FROM records")

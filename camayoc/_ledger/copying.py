@@ -27,7 +27,7 @@ def copy(source: Ledger, target: Ledger) -> None:
         target.execute("DELETE FROM meta", [()])
         for table, columns in _TABLES.items():
             insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' for _ in columns.split())})"
-            found = source.select(f"SELECT {columns} FROM {table}")
+            found = source.scan(f"SELECT {columns} FROM {table}")
             while batch := list(islice(found, _BATCH)):
                 target.execute(insert, batch)
 

@@ -62,7 +62,7 @@ def records(ledger: Ledger) -> Iterator[Filed | Malformed]:
 
 def links(ledger: Ledger) -> Iterator[tuple[object, object, object, object]]:
     """Each link's `seq`, `target`, `predicate` and `ended`, in no order."""
-    return ledger.select("SELECT seq, target, predicate, ended FROM links")
+    return ledger.scan("SELECT seq, target, predicate, ended FROM links")
 
 
 def file_faults(ledger: Ledger) -> list[str]:
@@ -78,7 +78,7 @@ def _scan(ledger: Ledger, table: str, columns: _Columns) -> Iterator[Any]:
     rest = f"FROM {table} WHERE {key} >= ? ORDER BY {key}"
     while True:
         try:
-            for row in ledger.select(f"SELECT {', '.join(columns)} {rest}", (start,)):
+            for row in ledger.scan(f"SELECT {', '.join(columns)} {rest}", (start,)):
                 if not isinstance(row[0], int):
                     raise UnreachableError(f"The table {table} has a key that is not a number.")
                 start = row[0] + 1

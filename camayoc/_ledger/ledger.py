@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from camayoc._errors import UnreachableError
 from camayoc._ledger import rows
 from camayoc._ledger.chain import GENESIS, Position, Transaction
 from camayoc._ledger.rows import LIVE, RECORD, TRANSACTION, Shelf
@@ -30,9 +31,16 @@ class Delta(NamedTuple):
 class Ledger(ABC):
     """Safe to share between threads. Records are added by `appending`, which only the gate may import."""
 
+    out_of_reach: Sequence[str] = ()
+    """Where this back end keeps copies that no purge can erase."""
+
     @abstractmethod
     def select(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
         """The rows of a statement, with `?` for parameters. Only this package writes SQL."""
+
+    def scan(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
+        """As `select`, for more rows than should be held at once."""
+        return self.select(sql, parameters)
 
     @abstractmethod
     def execute(self, sql: str, each: Iterable[Sequence[Any]]) -> None:
@@ -46,6 +54,13 @@ class Ledger(ABC):
     def writing(self) -> AbstractContextManager[None]:
         """Hold the write lock. Leaving commits durably, or rolls back on an error. It may be nested."""
 
+    def expect(self, position: Position) -> None:  # noqa: B027
+        """Say where the open write leads, for a back end that may have to find out whether it landed."""
+
+    @abstractmethod
+    def scheduling(self) -> AbstractContextManager[None]:
+        """Hold the lock that keeps schedulers apart. It does not hold up writers."""
+
     @abstractmethod
     def scrub(self) -> list[str]:
         """Clear purged text from the files, outside `writing`. Returns what could not be reached."""
@@ -56,6 +71,13 @@ class Ledger(ABC):
     @cached_property
     def store_id(self) -> str:
         return str(self.meta("store_id"))
+
+    def refuse_newer_format(self, name: str) -> None:
+        if (found := self.meta("format")) != str(rows.FORMAT):
+            raise UnreachableError(
+                f"{name} has format {found}, and this Camayoc reads format {rows.FORMAT}. "
+                "Upgrade Camayoc to open this newer store."
+            )
 
     def meta(self, name: str) -> str | None:
         found = self._first("SELECT value FROM meta WHERE name = ?", name)
@@ -102,17 +124,18 @@ class Ledger(ABC):
         if predicate:
             where, values = f"{where} AND predicate = ?", [*values, rows.link_key(predicate)]
         linked = f"WHERE r.seq IN (SELECT seq FROM links WHERE {where}"
+        fetch = self._scan if predicate == TYPE else self._records
         if as_of is None:
-            found = self._records(f"{linked} AND ended = 0) ORDER BY r.seq", *values)
+            found = fetch(f"{linked} AND ended = 0) ORDER BY r.seq", *values)
         else:
             then = f"{linked} AND (ended = 0 OR ended > ?)) AND r.added <= ? ORDER BY r.seq"
-            found = self._records(then, *values, as_of, as_of)
+            found = fetch(then, *values, as_of, as_of)
         return (r for r in found if any(o == target and predicate in (p, None) for _, p, o in r.triples))
 
     def ever_linking_to(self, target: str, predicate: str) -> Iterator[Record]:
         """As `linking_to`, with the ended records too."""
         linked = "WHERE r.seq IN (SELECT seq FROM links WHERE target = ? AND predicate = ?) ORDER BY r.seq"
-        found = self._records(linked, rows.link_key(target), rows.link_key(predicate))
+        found = self._scan(linked, rows.link_key(target), rows.link_key(predicate))
         return (record for record in found if target in record.objects(predicate))
 
     def ever_of_class(self, of_class: str) -> Iterator[Record]:
@@ -123,10 +146,10 @@ class Ledger(ABC):
         for shelf in shelves:
             where = "WHERE r.shelf = ? AND r.body IS NOT NULL AND"
             if as_of is None:
-                yield from self._records(f"{where} r.ended IS NULL ORDER BY r.seq", int(shelf))
+                yield from self._scan(f"{where} r.ended IS NULL ORDER BY r.seq", int(shelf))
             else:
                 then = f"{where} r.added <= ? AND (r.ended IS NULL OR r.ended > ?) ORDER BY r.seq"
-                yield from self._records(then, int(shelf), as_of, as_of)
+                yield from self._scan(then, int(shelf), as_of, as_of)
 
     def mentioning(self, text: str, shelf: Shelf) -> Iterator[Record]:
         """The current records on a shelf whose N-Triples hold this text. It has no index, so it scans."""
@@ -146,11 +169,11 @@ class Ledger(ABC):
 
     def ended(self) -> Iterator[Record]:
         """The records that were on a plane and are no longer, oldest first."""
-        return self._records("WHERE r.ended IS NOT NULL AND r.shelf IN (0, 1) ORDER BY r.seq")
+        return self._scan("WHERE r.ended IS NOT NULL AND r.shelf IN (0, 1) ORDER BY r.seq")
 
     def all_records(self) -> Iterator[Record]:
         """Every record that was ever added, oldest first."""
-        return self._records("ORDER BY r.seq")
+        return self._scan("ORDER BY r.seq")
 
     # Transactions
 
@@ -172,7 +195,7 @@ class Ledger(ABC):
 
     def transactions(self, after: int = 0, *, newest_first: bool = False) -> Iterator[Transaction]:
         sql = f"SELECT {TRANSACTION} FROM transactions WHERE tx > ? ORDER BY tx {'DESC' * newest_first}"
-        return map(rows.to_transaction, self.select(sql, (after,)))
+        return map(rows.to_transaction, self.scan(sql, (after,)))
 
     def tx_at(self, time: str) -> int:
         """The last transaction at or before a stamped time, or 0. Times never decrease, so it bisects."""
@@ -221,3 +244,6 @@ class Ledger(ABC):
 
     def _records(self, where: str, *parameters: Any) -> Iterator[Record]:
         return map(rows.to_record, self.select(f"SELECT {RECORD} FROM records r {where}", parameters))
+
+    def _scan(self, where: str, *parameters: Any) -> Iterator[Record]:
+        return map(rows.to_record, self.scan(f"SELECT {RECORD} FROM records r {where}", parameters))

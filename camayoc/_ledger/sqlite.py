@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +31,7 @@ class SqliteLedger(Ledger):
         found = (has_meta and self.meta("format")) or ""
         if not (isinstance(found, str) and found.isdecimal()):
             raise self._damaged("it names no format")
-        if int(found) > rows.FORMAT:
-            raise UnreachableError(
-                f"{file} has format {found}, and this Camayoc reads format {rows.FORMAT}. "
-                "Upgrade Camayoc to open this newer store."
-            )
+        self.refuse_newer_format(str(file))
 
     @staticmethod
     def create(file: Path, store_id: str | None = None) -> None:
@@ -93,6 +89,9 @@ class SqliteLedger(Ledger):
                 yield
             finally:
                 session.writing = False
+
+    def scheduling(self) -> AbstractContextManager[None]:
+        return locked(self.file.with_suffix(".tick.lock"))
 
     def scrub(self) -> list[str]:
         connection = self._connection()

@@ -1,6 +1,5 @@
 """What every feature works with."""
 
-import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +9,9 @@ from camayoc import _clock
 from camayoc._errors import NotFoundError, UnreachableError, UsageError
 from camayoc._gate import Change, Gate, ShapeSet
 from camayoc._identity import Identity
-from camayoc._ledger import Ledger, SqliteLedger
 from camayoc._record import Record, Tag
 from camayoc._record.vocabulary import fact_iri
-from camayoc._store import location
+from camayoc._store import backends, location
 
 if TYPE_CHECKING:
     from camayoc._graph import GraphIndex
@@ -23,13 +21,10 @@ if TYPE_CHECKING:
 
 class Store:
     def __init__(self, directory: Path, identity: Identity) -> None:
-        file = directory / location.LEDGER
-        if not os.path.exists(file):  # noqa: PTH110 (`Path.exists` raises if the folder is closed to us)
-            raise UnreachableError(f"There is no store at {directory}. Run `camayoc bootstrap` to make one.")
         self.directory = directory
         self.identity = identity
-        self._inode = file.stat().st_ino
-        self.ledger: Ledger = SqliteLedger(file)
+        self._inode = _inode(directory)
+        self.ledger = backends.open_ledger(directory)
         self.gate = Gate(self.ledger, identity, directory / location.SETTINGS)
 
     @classmethod
@@ -37,7 +32,7 @@ class Store:
         """Make a store, or bring an existing one's core shapes up to this installation's."""
         shipped = ShapeSet.shipped()
         location.lay_out(directory)
-        SqliteLedger.create(directory / location.LEDGER)
+        backends.create_ledger(directory)
         store = cls(directory, identity)
 
         def load_core() -> Change:
@@ -52,10 +47,10 @@ class Store:
     @property
     def replaced(self) -> bool:
         try:
-            moved = (self.directory / location.LEDGER).stat().st_ino != self._inode
+            moved = _inode(self.directory) != self._inode
             # A new store's file can be given the old one's inode.
             return moved or self.ledger.meta("store_id") != self.ledger.store_id
-        except (OSError, UnreachableError):
+        except UnreachableError:
             return True
 
     @property
@@ -145,3 +140,10 @@ class Store:
         # The past holds what was forgotten since.
         self.identity.require_owner("read the past")
         return tx
+
+
+def _inode(directory: Path) -> int | None:
+    try:
+        return (directory / location.LEDGER).stat().st_ino
+    except OSError:
+        return None

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from camayoc._ledger import GENESIS
+from camayoc._ledger import GENESIS, inspection
 from camayoc._record.signing import is_signed
 
 
@@ -16,7 +16,7 @@ def check_chain():
     """Assert that a ledger is one signed chain, and holds whole exactly the records that the chain names."""
 
     def check(ledger):
-        assert list(ledger.select("PRAGMA integrity_check")) == [("ok",)]
+        assert inspection.file_faults(ledger) == []
         previous, time, added, ended = GENESIS, "", {}, {}
         for transaction in ledger.transactions():
             assert transaction.tx == previous.tx + 1

@@ -156,6 +156,7 @@ def test_a_writer_gives_up_at_the_limit_and_a_death_frees_the_lock(memory, stall
     assert decide(memory, "Too soon")["status"] == "recorded"
 
 
+@pytest.mark.sqlite_only
 def test_another_programs_lock_on_the_file_is_busy_too(ledger, monkeypatch):
     monkeypatch.setattr(_limits, "LOCK_SECONDS", 0.05)
     with closing(sqlite3.connect(ledger.file)) as other, Memory() as memory:
@@ -166,6 +167,7 @@ def test_another_programs_lock_on_the_file_is_busy_too(ledger, monkeypatch):
         assert decide(memory, "Too soon")["status"] == "recorded"
 
 
+@pytest.mark.sqlite_only
 def test_a_lock_that_cannot_be_opened_gives_a_clear_error(memory, cli):
     (memory.path / "ledger.lock").unlink()
     (memory.path / "ledger.lock").mkdir()

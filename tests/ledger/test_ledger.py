@@ -105,7 +105,8 @@ def test_a_delta_from_genesis_is_the_live_records(memory, ledger):
     assert (chosen(delta.removed), chosen(delta.added)) == ([], ["two"])
 
 
-def test_there_is_no_delta_from_the_future_or_another_branch(memory, ledger):
+def test_there_is_no_delta_from_the_future_or_another_branch(memory, ledger, monkeypatch):
+    monkeypatch.delenv("CAMAYOC_LEDGER", raising=False)
     write(memory, A, "one")
     head = ledger.head()
     with Memory.init("other") as other:

@@ -7,6 +7,8 @@ import pytest
 
 from camayoc import Memory, UnreachableError
 
+pytestmark = pytest.mark.sqlite_only
+
 
 def another_programs_database(file):
     file.unlink()

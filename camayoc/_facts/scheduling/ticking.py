@@ -1,7 +1,6 @@
 """`tick` and `stale`."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TypedDict
@@ -16,11 +15,9 @@ from camayoc._facts.fact import Claim
 from camayoc._facts.ground import grounds_of
 from camayoc._facts.recall import When, describe
 from camayoc._facts.scheduling import policy, ranking, watching
-from camayoc._locks import locked
 from camayoc._settings import Settings
 from camayoc._store import Store
 
-_LOCK = "ledger.tick.lock"
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
@@ -56,7 +53,7 @@ class Stale(TypedDict):
 def tick(store: Store) -> Ticked:
     store.identity.require_owner("tick")
     budget = _budget(store.settings)
-    with _sole_scheduler(store):
+    with store.ledger.scheduling():
         ranked_at = store.ledger.head().tx
         claims, now = _survey(store)
         job = cache(lambda index: _job(claims.iris[index], ranked_at, store))
@@ -91,11 +88,6 @@ def stale(store: Store, limit: int) -> list[Stale]:
                 }
             )
     return found
-
-
-def _sole_scheduler(store: Store) -> AbstractContextManager[None]:
-    """Keeps the ticks of one store apart. A ledger that machines share needs a lock of its own here."""
-    return locked(store.directory / _LOCK)
 
 
 def _survey(store: Store) -> tuple[policy.Claims, float]:
