@@ -13,7 +13,7 @@ from camayoc._store import Store, location
 from camayoc._store.status import Plane, Status, planes, status
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
     import rdflib
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from camayoc._audit.exporting import Exported
     from camayoc._competency import Listed, Report
     from camayoc._decisions.decisions import Decisions
+    from camayoc._deployments.deployments import Deployments
     from camayoc._facts.facts import Facts
     from camayoc._governance.awaiting import Awaiting
     from camayoc._governance.corrections import Ended, Undone
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from camayoc._governance.review import Pending, Promoted
     from camayoc._graph import Results
     from camayoc._history.log import Entry
+    from camayoc._history.neighbours import Neighbours
     from camayoc._history.why import Why
     from camayoc._proof import Proof
     from camayoc._search import Found
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from camayoc._sharing.notes import Notes
     from camayoc._sharing.packs import Packs
     from camayoc._store.writing import Written
+    from camayoc._tokens import Role, Tokens
 
 
 class Memory:
@@ -95,6 +98,12 @@ class Memory:
         return Decisions(self._store)
 
     @cached_property
+    def deployments(self) -> Deployments:
+        from camayoc._deployments.deployments import Deployments
+
+        return Deployments(self._store)
+
+    @cached_property
     def facts(self) -> Facts:
         from camayoc._facts.facts import Facts
 
@@ -117,6 +126,26 @@ class Memory:
         from camayoc._shapes import Shapes
 
         return Shapes(self._store)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        from camayoc._tokens import Tokens
+
+        return Tokens(self._store)
+
+    def require_owner(self, action: str) -> None:
+        """Raise `ForbiddenError` unless this is the owner's handle."""
+        self._store.identity.require_owner(action)
+
+    def acting_as(self, name: str, role: Role, *, surface: str = "http") -> Self:
+        """A handle with another name and role, for a server. Only the owner's handle can make one.
+
+        It shares this one's ledger, indexes and query workers, so close only this one.
+        """
+        other = object.__new__(type(self))
+        other._store = self._store.shared_with(self._store.identity.lend(name, role, surface))
+        other._subject = self._subject
+        return other
 
     def key(self, *, rotate: bool = False) -> Key:
         """The public key that this handle signs with. `rotate` first replaces the user's key file."""
@@ -213,12 +242,13 @@ class Memory:
         since: str | None = None,
         actor: str | None = None,
         ref: str | None = None,
+        before: int | None = None,
         limit: int | None = None,
     ) -> list[Entry]:
-        """The transactions, newest first."""
+        """The transactions, newest first. `before` keeps those with a lower number, for paging."""
         from camayoc._history.log import log
 
-        return log(self._store, since=since, actor=actor, ref=ref, limit=limit)
+        return log(self._store, since=since, actor=actor, ref=ref, before=before, limit=limit)
 
     def search(
         self,
@@ -255,6 +285,12 @@ class Memory:
 
         return why(self._store, ref)
 
+    def neighbours(self, ref: str) -> Neighbours:
+        """The subjects that a live record links to, and the live records that link to it."""
+        from camayoc._history.neighbours import neighbours
+
+        return neighbours(self._store, ref)
+
     def query(
         self,
         sparql: str,
@@ -264,17 +300,26 @@ class Memory:
         bindings: Mapping[str, object] | None = None,
         seconds: float | None = None,
         rows: int | None = None,
+        default_graphs: Sequence[str] = (),
+        named_graphs: Sequence[str] = (),
     ) -> Results:
         """Run a read-only SPARQL query, within limits on its time and rows.
 
         `history` asks the PROV-O dataset instead of the live records. `bindings` gives variables their
         values: a string is an IRI, and an `rdflib.Literal`, number, boolean, date or time is a literal.
+        `default_graphs` and `named_graphs` take the place of the query's FROM and FROM NAMED.
         """
         if history:
             self._store.identity.require_owner("query the history")
         tx = self._store.as_of(as_of)
         return self._store.graph.query(
-            sparql, as_of=tx, history=history, bindings=bindings, seconds=seconds, rows=rows
+            sparql,
+            as_of=tx,
+            history=history,
+            bindings=bindings,
+            seconds=seconds,
+            rows=rows,
+            graphs=(default_graphs, named_graphs),
         )
 
     @overload
@@ -284,16 +329,35 @@ class Memory:
 
     @overload
     def ask(
-        self, name: str, params: Mapping[str, object] | None = None, *, as_of: str | None = None
+        self,
+        name: str,
+        params: Mapping[str, object] | None = None,
+        *,
+        as_of: str | None = None,
+        sparql: str | None = None,
     ) -> Results: ...
 
     def ask(
-        self, name: str | None = None, params: Mapping[str, object] | None = None, *, as_of: str | None = None
+        self,
+        name: str | None = None,
+        params: Mapping[str, object] | None = None,
+        *,
+        as_of: str | None = None,
+        sparql: str | None = None,
     ) -> Results | list[Listed]:
-        """Run a question's stored query. Without a name, list the questions and their parameters."""
+        """Run a question's stored query. Without a name, list the questions and their parameters.
+
+        `sparql` is run in the stored query's place, with the same parameters.
+        """
         from camayoc._competency import ask
 
-        return ask(self._store, name, params or {}, as_of)
+        return ask(self._store, name, params or {}, as_of, sparql)
+
+    def stored_query(self, name: str) -> str:
+        """The SPARQL that answers a question, with its patterns spelt out."""
+        from camayoc._competency import stored_query
+
+        return stored_query(self._store, name)
 
     def competency(
         self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False

@@ -40,6 +40,8 @@ OPERATIONS = {
     "verify": Operation(makes=("Belief",), routine=True),
     "tick": Operation(makes=("Belief",), routine=True),
     "import ken": Operation(makes=("Ground",)),
+    "import cdevents": Operation(),
+    "receive": Operation(for_agents=True),
     "remember": Operation(for_agents=True),
     "pack import": Operation(),
     "sync": Operation(routine=True),

@@ -1,0 +1,1 @@
+"""Deployments: CDEvents, as tools emit them and as the store records them."""
