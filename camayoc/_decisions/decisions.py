@@ -13,6 +13,7 @@ from camayoc._record.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, TYPE, m
 from camayoc._store import Store
 
 if TYPE_CHECKING:
+    from camayoc._decisions.browsing import Browsed, Group
     from camayoc._decisions.settled import Answer
     from camayoc._store.importing import Imported
 
@@ -77,6 +78,14 @@ class Decisions:
         return settled(
             self._store, proposal, limit=limit, declared=declared, method=method, impatient=impatient
         )
+
+    def browse(
+        self, text: str = "", *, group: "Group" = "in-force", offset: int = 0, limit: int = 20
+    ) -> "Browsed":
+        """A page of the decisions that hold every word of `text`, newest first."""
+        from camayoc._decisions.browsing import browse
+
+        return browse(self.list(all=True), text, group, offset, limit)
 
     def import_adr(
         self, folder: StrPath, *, scope: str | None = None, consent: str | None = None

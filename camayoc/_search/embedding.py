@@ -54,23 +54,35 @@ class Embedder:
         """A row of length 1 for each text, so that a dot product is a cosine. Long texts are cut."""
         import numpy as np
 
-        return np.array([self.read(text).vector for text in texts], np.float32).reshape(-1, self.width)
+        rows = [_pooled(self._run(text)[1]) for text in texts]
+        return np.array(rows, np.float32).reshape(-1, self.width)
 
     def read(self, text: str) -> Reading:
-        """One text at a time: an int8 model's output depends on the rest of its batch."""
         import numpy as np
 
-        tokens = self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode()).ids
-        ids = np.array([tokens], np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+        tokens, states = self._run(text)
         pieces = [self._tokenizer.id_to_token(token) or "" for token in tokens]
         starts = [place for place, piece in enumerate(pieces) if not piece.startswith("##")]
         words = ["".join(pieces[a:b]).replace("##", "") for a, b in pairwise([*starts, len(pieces)])]
         # Markers such as [CLS] and [UNK] are not words.
         kept = [place for place, word in enumerate(words) if not word.startswith("[")]
-        mean, sums = states.mean(axis=0), np.add.reduceat(states, starts)
-        return Reading(mean / np.linalg.norm(mean), [words[place] for place in kept], sums[kept])
+        sums = np.add.reduceat(states, starts)
+        return Reading(_pooled(states), [words[place] for place in kept], sums[kept])
+
+    def _run(self, text: str) -> tuple[list[int], "Floats"]:
+        """The tokens and a row for each. One text at a time: an int8 model's output depends on its batch."""
+        import numpy as np
+
+        tokens = self._tokenizer.encode(text[:_MOST_CHARACTERS].encode(errors="replace").decode()).ids
+        ids = np.array([tokens], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return tokens, self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+
+
+def _pooled(states: "Floats") -> "Floats":
+    total = states.sum(axis=0)
+    unit: Floats = total / (total @ total) ** 0.5
+    return unit
 
 
 def load_embedder(*, download: bool = True) -> Embedder | None:

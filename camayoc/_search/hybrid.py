@@ -1,7 +1,8 @@
 """Ranking by meaning as well as by words.
 
 The cosine of whole texts plus BM25n draws up a short list. There each word of the proposal is paired with
-the decision's word that is nearest in meaning, as each text uses it, and counts as that much of a match.
+the decision's words that are near in meaning, as each text uses them, and counts as that much of a match.
+The score sets that evidence against what chance would give, so one scale serves every kind of store.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -21,11 +22,14 @@ if TYPE_CHECKING:
     from camayoc._search.embedding import Floats
 
 _SHORT_LIST = 24
-_UNRELATED = 0.25
+_UNRELATED = 0.2
 """The cosine of two words that have nothing to do with each other."""
 _COSINE_WEIGHT = 0.25
-_RIVALS, _RIVALS_WEIGHT = 5, 0.5
-"""What the runners-up score too comes from the project's jargon, so part of their mean is taken off."""
+_FEWEST_TERMS, _ENOUGH_TERMS, _BREVITY = 5, 30, 0.3
+"""A decision of few terms can cover less of a proposal, so its evidence is scaled up by this power."""
+_CHANCE = 0.2
+_RIVALS, _RIVALS_WEIGHT, _MOST_FROM_RIVALS = 5, 0.5, 0.25
+"""What the runners-up have too is the project's jargon, and adds to chance. The cap is for near copies."""
 _LEAST_COSINE = 0.1
 """Below this, a decision that shares no word is not worth listing."""
 
@@ -108,14 +112,15 @@ class HybridRanking:
 
     def hits(self) -> Iterator[Hit]:
         """Best first. A later short list is scored only if it is asked for, and never overtakes."""
-        jargon, ceiling = None, np.inf
+        chance, ceiling = None, np.inf
         for places in self._short_lists():
-            scored = sorted(((self._score(p), int(self._pool.keys[p])) for p in places), reverse=True)
-            if jargon is None:
-                jargon = _RIVALS_WEIGHT * sum(score for score, _ in scored[1 : 1 + _RIVALS]) / _RIVALS
-            for score, key in scored:
-                ceiling = min(ceiling, score)
-                yield Hit(key, max(ceiling - jargon, 0), lone=False)
+            weighed = sorted(((self._evidence(p), int(self._pool.keys[p])) for p in places), reverse=True)
+            if chance is None:
+                rivals = sum(evidence for evidence, _ in weighed[1 : 1 + _RIVALS]) / _RIVALS
+                chance = _CHANCE + min(_RIVALS_WEIGHT * rivals, _MOST_FROM_RIVALS)
+            for evidence, key in weighed:
+                ceiling = min(ceiling, evidence)
+                yield Hit(key, ceiling / (ceiling + chance), lone=False)
 
     def passage(self, document: Document, default: str, key: int | None) -> Passage:
         """As `Ranking.passage`, where the words of the hit `key` also count for those that they are near."""
@@ -137,13 +142,15 @@ class HybridRanking:
             places = places[_SHORT_LIST:]
         yield places.tolist()
 
-    def _score(self, place: int) -> float:
+    def _evidence(self, place: int) -> float:
         meaning = self._pool.meaning(int(self._pool.keys[place]))
-        near = (self._nearness(meaning) * meaning.weights).max(axis=1, initial=0)
+        near = np.linalg.norm(self._nearness(meaning) * meaning.weights, axis=1)
         matched = np.maximum(near, self._pool.weights[:, place])
         # A mean of square roots, so that matching every word a little beats matching one well.
         covered = float(np.sqrt(matched) @ self._shares) ** 2
-        return covered + _COSINE_WEIGHT * max(float((meaning.chunks @ self._proposal.vector).max()), 0)
+        cosine = max(float((meaning.chunks @ self._proposal.vector).max()), 0)
+        terms = min(max(len(meaning.terms), _FEWEST_TERMS), _ENOUGH_TERMS)
+        return float((covered + _COSINE_WEIGHT * cosine) * (_ENOUGH_TERMS / terms) ** _BREVITY)
 
     def _nearness(self, meaning: Meaning) -> "Floats":
         """From 0 to 1, for each term of the proposal and each of the decision."""
