@@ -88,6 +88,14 @@ class LimitError(RefusedError):
     kind = "limit"
 
 
+class TooDeepError(LimitError):
+    """The input is nested past the limit. Flatten it."""
+
+
+class QueryStoppedError(LimitError):
+    """A query ran out of time. Narrow it."""
+
+
 class RateLimitError(LimitError):
     """An agent wrote too often. Try again in `retry_after` seconds."""
 

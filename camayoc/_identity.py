@@ -11,15 +11,25 @@ from camayoc._record.signing import Signer, from_base64, new_seed, to_base64
 
 
 class Identity:
-    """The owner, or the named `agent`. Name and key are looked up only when a write needs them."""
+    """The owner, or the named `agent`. Name and key are looked up only when a write needs them.
+
+    A `reader` is an agent that the gate lets write nothing.
+    """
 
     def __init__(
-        self, *, agent: str | None, surface: str, owner: str | None = None, key: bytes | None = None
+        self,
+        *,
+        agent: str | None,
+        surface: str,
+        owner: str | None = None,
+        key: bytes | None = None,
+        reader: bool = False,
     ) -> None:
         if key is not None and not (isinstance(key, bytes) and len(key) == 32):
             raise UsageError("A signing key is 32 bytes, as `generate_keypair` makes it.")
         self.agent = agent
         self.surface = surface
+        self.reader = reader
         self._owner = owner
         self._key = key
         self.has_own_key = key is not None
@@ -54,9 +64,19 @@ class Identity:
 
     def require_owner(self, action: str) -> None:
         if self.agent is not None:
-            raise ForbiddenError(
-                f"Only the owner may {action}, and this is the agent {self.agent!r}. Ask the owner."
-            )
+            who = "a reader" if self.reader else f"the agent {self.agent!r}"
+            raise ForbiddenError(f"Only the owner may {action}, and this is {who}. Ask the owner.")
+
+    def require_writer(self) -> None:
+        if self.reader:
+            raise ForbiddenError("A reader may not write. Ask the owner for an agent's token.")
+
+    def lend(self, name: str, role: str, surface: str) -> "Identity":
+        """Another name and role, which signs with this one's key."""
+        self.require_owner("act as another")
+        if role == "owner":
+            return Identity(agent=None, owner=name, surface=surface, key=self._key)
+        return Identity(agent=name, surface=surface, key=self._key, reader=role != "agent")
 
 
 def config_folder() -> Path:

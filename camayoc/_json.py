@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from camayoc import _limits
-from camayoc._errors import LimitError, UnreadableError
+from camayoc._errors import TooDeepError, UnreadableError
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.S)
 
@@ -24,7 +24,9 @@ def refuse_deep_json(text: str) -> None:
     """Check the nesting of JSON text before a recursive parser meets it."""
     brackets = re.findall(r"[][{}]", _STRING.sub("", text))
     if any(depth > _limits.NESTING_DEPTH for depth in accumulate(1 if b in "[{" else -1 for b in brackets)):
-        raise LimitError(f"The JSON is nested deeper than the limit of {_limits.NESTING_DEPTH}. Flatten it.")
+        raise TooDeepError(
+            f"The JSON is nested deeper than the limit of {_limits.NESTING_DEPTH}. Flatten it."
+        )
 
 
 def compact(value: Any) -> str:

@@ -16,9 +16,13 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_HOST, _PORT = "127.0.0.1", 3030
+
 
 @app.command()
 def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = _PORT,
+    host: Annotated[str, typer.Option(help="Beyond loopback, reading needs a token too.")] = _HOST,
     interval: Annotated[
         str | None, typer.Option(metavar="D", help="The wait after each tick, such as 5m. By default 1m.")
     ] = None,
@@ -34,9 +38,9 @@ def serve(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Keep facts checked, until Ctrl-C or SIGTERM.
+    """Serve SPARQL, the API and the web page, and keep facts checked, until Ctrl-C or SIGTERM.
 
-    Example: camayoc serve --interval 5m
+    Example: camayoc serve --port 3030 --interval 5m
     """
     from camayoc._service import launch_agent
     from camayoc._service.running import run_until_signalled
@@ -51,18 +55,24 @@ def serve(
         return
 
     memory = open_memory(store)
+    memory.require_owner("serve")
     scheduler = Scheduler(memory, _log, interval)
     if install:
         options = ["--interval", interval.strip()] if interval else []
         options += ["--no-checks"] * no_checks + ["--no-http"] * no_http
+        options += ["--host", host] * (host != _HOST) + ["--port", str(port)] * (port != _PORT)
         output.show(launch_agent.install(memory.path, options), as_json, _installed)
     elif once:
         output.show(memory.facts.tick(), as_json, lambda ticked: output.say(summary(ticked)))
     else:
         checks = "without checks" if no_checks else f"checking facts every {scheduler.seconds:g} s"
-        run_until_signalled(
-            [] if no_checks else [scheduler.run], started=lambda: _log(f"Serving {memory.path}, {checks}.")
-        )
+        jobs, where = [] if no_checks else [scheduler.run], ""
+        if not no_http:
+            from camayoc._web.server import Server
+
+            server = Server(memory, host, port)
+            jobs, where = [*jobs, server.run], f" at {server.url}"
+        run_until_signalled(jobs, started=lambda: _log(f"Serving {memory.path}{where} ({checks})"))
         _log("Stopped.")
         if as_json:
             output.print_json({"ticks": scheduler.ticks, "failures": scheduler.failures})

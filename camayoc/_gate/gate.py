@@ -34,6 +34,7 @@ class Gate:
 
         Pass a function if the change depends on what is in the ledger: it runs inside the write lock.
         """
+        self._identity.require_writer()
         with self._ledger.writing():
             asked = change() if callable(change) else change
             try:

@@ -17,6 +17,7 @@ _FORMS = (
     ("an npm token", "npm_", r"npm_[A-Za-z0-9]{36}"),
     ("a PyPI token", "pypi-AgE", r"pypi-AgE[\w-]{40}"),
     ("a Hugging Face token", "hf_", r"hf_[A-Za-z0-9]{34}"),
+    ("a Camayoc token", "camayoc_", r"camayoc_[0-9a-f]{64}"),
     ("a JSON Web Token", ".eyJ", r"(?<=[\w-]{12})\.eyJ[\w-]{10,}+\.[\w-]{20}"),
     # A placeholder such as $PASSWORD, <password>, {password} or **** is not a secret.
     ("a password in a URL", "@", r"""://[^\s/:@"]*+:(?![$<{*%\[]|[x.]+@)[^\s/@"]++@"""),

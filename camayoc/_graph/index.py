@@ -1,7 +1,7 @@
 """The graph index as the rest of Camayoc uses it. Oxigraph is not loaded until the first query."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from camayoc._graph.snapshots import Snapshots
 
 T = TypeVar("T")
+
+Graphs = tuple[Sequence[str], Sequence[str]]
+"""The graphs to merge as the default one, and the named ones. With neither, the query chooses."""
 
 _ATTEMPTS = 4
 
@@ -47,6 +50,7 @@ class GraphIndex:
         bindings: Mapping[str, object] | None = None,
         seconds: float | None = None,
         rows: int | None = None,
+        graphs: Graphs = ((), ()),
     ) -> Results:
         """Answer a user's query within the limits. `seconds` does not count catching up."""
         seconds = _limits.QUERY_SECONDS if seconds is None else seconds
@@ -57,7 +61,9 @@ class GraphIndex:
         self._pool.warm()
         past = None if as_of is None or as_of >= self._ledger.head().tx else as_of
         dataset = self._history if history else self._live
-        return self._mending(lambda: self._query(sparql, dataset, past, bindings or {}, seconds, rows))
+        return self._mending(
+            lambda: self._query(sparql, dataset, past, bindings or {}, seconds, rows, graphs)
+        )
 
     def select(self, sparql: str, bindings: Mapping[str, Term] | None = None) -> list[Row]:
         """The rows of one of our own SELECT queries. It runs in this process, unchecked and unlimited."""
@@ -101,6 +107,7 @@ class GraphIndex:
         bindings: Mapping[str, object],
         seconds: float,
         rows: int,
+        graphs: Graphs,
     ) -> Results:
         from camayoc._graph.bindings import bind
 
@@ -112,7 +119,7 @@ class GraphIndex:
 
             refuse_unsafe(sparql, parse)
             bound, arguments = bind(sparql, bindings)
-            where = {"directory": str(snapshot), "keep_open": past is None}
+            where = {"directory": str(snapshot), "keep_open": past is None, "graphs": [*map(list, graphs)]}
             limits = {"rows": rows, "size": _limits.ANSWER_BYTES}
             try:
                 answer = call("run", query=bound, prefixes=PREFIXES, arguments=arguments, **where, **limits)

@@ -17,7 +17,7 @@ from typing import Any
 import pyoxigraph
 
 from camayoc import _limits
-from camayoc._errors import BusyError, LimitError
+from camayoc._errors import BusyError, LimitError, QueryStoppedError, TooDeepError
 
 _IDLE_WORKERS = 2
 _LONGEST_POLL_SECONDS = 86_400
@@ -95,9 +95,11 @@ class _Worker:
             self.stop()
             if isinstance(failure, TimeoutError):
                 advice = "Narrow it, or raise the timeout."
-                raise LimitError(f"The query was stopped at the limit of {seconds:g} s. {advice}") from None
+                raise QueryStoppedError(
+                    f"The query was stopped at the limit of {seconds:g} s. {advice}"
+                ) from None
             if isinstance(failure, EOFError | BrokenPipeError):
-                raise LimitError(
+                raise TooDeepError(
                     "The query ran out of memory or is nested too deeply. Simplify it."
                 ) from None
             raise

@@ -64,8 +64,11 @@ class Results:
         answer: dict[str, Any] = json.loads(self._table().serialize(format=ox.QueryResultsFormat.JSON))
         return {**answer, "cut": True} if self.cut else answer
 
-    def serialize(self, format: str) -> str:
-        """The answer in one of `TABLE_FORMATS` or, for a graph, `GRAPH_FORMATS`. Only JSON says `cut`."""
+    def serialize(self, format: str, *, for_spreadsheets: bool = True) -> str:
+        """The answer in one of `TABLE_FORMATS` or, for a graph, `GRAPH_FORMATS`. Only JSON says `cut`.
+
+        Without `for_spreadsheets`, CSV is the standard's, whose cells a spreadsheet may run as formulas.
+        """
         name = format_named(format)
         if name in GRAPH_FORMATS and self.form != "graph":
             raise UsageError(
@@ -73,7 +76,7 @@ class Results:
             )
         if name == "json":
             return json.dumps(self.as_json(), ensure_ascii=False) + "\n"
-        if name == "csv":
+        if name == "csv" and for_spreadsheets:
             return self._as_csv()
         text = self._by_oxigraph(name)
         if name.endswith("xml"):

@@ -61,8 +61,12 @@ def evaluate(
     return store.query(query, prefixes=prefixes, custom_functions={**functions}, **options)
 
 
-def _run(directory: str, keep_open: bool, rows: int, size: int, **query: Any) -> tuple[str, bytes, bool]:
+def _run(
+    directory: str, keep_open: bool, graphs: list[list[str]], rows: int, size: int, **query: Any
+) -> tuple[str, bytes, bool]:
     """The form, the answer with a row to a line, and whether it was cut. Python never touches a row."""
+    if any(graphs):
+        query["default_graph"], query["named_graphs"] = ([*map(ox.NamedNode, iris)] for iris in graphs)
     answer = evaluate(_open(directory) if keep_open else ox.Store.read_only(directory), **query)
     if isinstance(answer, ox.QueryBoolean):
         return "ask", b"true" if answer else b"false", False

@@ -79,6 +79,13 @@ class Store:
 
         return SearchIndex(self.directory / location.INDEXES / "search", self.ledger)
 
+    def shared_with(self, identity: Identity) -> "Store":
+        """Another identity's view of this very ledger and these indexes. Closing either closes both."""
+        other = object.__new__(Store)
+        vars(other).update(vars(self), graph=self.graph, search=self.search, identity=identity)
+        other.gate = Gate(self.ledger, identity, self.directory / location.SETTINGS)
+        return other
+
     def close(self) -> None:
         for index in ("graph", "search"):
             if index in vars(self):

@@ -51,7 +51,7 @@ class Tokens:
                 "A token's name has up to 64 letters and digits, with any of . @ + ' - or a space between."
             )
         token: Token = {"name": name, "role": _role(role), "created": _clock.stamp(_clock.now())}
-        secret = _PREFIX + secrets.token_urlsafe(32)
+        secret = _PREFIX + secrets.token_hex(32)
         with self._changing() as tokens:
             if _named(name, tokens):
                 raise UsageError(f"There is a token named {name!r}. Revoke it first, or use another name.")
