@@ -33,7 +33,7 @@ MOST_NOVEL_SETTLED = 0.1
 
 
 class Outcome(NamedTuple):
-    """`rank` is the place of the first right decision: infinite if it is unlisted, `None` if there is none."""
+    """`rank` is the place of the first right decision: infinite if unlisted, `None` if there is none."""
 
     rank: float | None
     score: float

@@ -15,9 +15,10 @@ _THINGS = (
 )
 _WAYS = (
     "by postcode, in order of arrival, once each night, in its own table, before they are approved, "
-    "in batches of fifty, for each environment, with a Python script, only in production, by the owning team, "
-    "on a single instance, as plain text, behind the load balancer, without a manual step, at the month's end, "
-    "in the nearest region, under a short name, from a shared template, when a user asks, after each release"
+    "in batches of fifty, for each environment, with a Python script, only in production, "
+    "by the owning team, on a single instance, as plain text, behind the load balancer, "
+    "without a manual step, at the month's end, in the nearest region, under a short name, "
+    "from a shared template, when a user asks, after each release"
 )
 
 

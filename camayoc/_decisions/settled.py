@@ -98,7 +98,7 @@ class _Question(NamedTuple):
         try:
             return self._by_meaning(embedder)
         except BusyError as error:
-            return {**self._replace(impatient=True)._by_words(), "note": error.message}
+            return {**self._by_words(), "note": error.message}
 
     def _by_words(self) -> Answer:
         def answer(snapshot: Snapshot | None) -> Answer:

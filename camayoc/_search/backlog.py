@@ -22,7 +22,8 @@ Progress = Callable[[int, int], None]
 """Told how many records are done, and how many there are."""
 
 _BATCH = 32
-_ROUNDS = 3
+_ROUNDS = 8
+"""Writers may add decisions while others are embedded, but not hold a reader up for ever."""
 
 
 def work_off(
@@ -37,7 +38,11 @@ def work_off(
         index.write(lambda db: vectors.adopt(db, embedder.fingerprint))
     total = index.read(lambda snapshot: vectors.count_waiting(snapshot.db, through))
     total, done = min(total, most or total), 0
-    while done < total and (batch := index.read(lambda snapshot: _waiting(snapshot, through))):
+
+    def next_batch(snapshot: Snapshot) -> list[Record]:
+        return _waiting(snapshot, through, min(_BATCH, total - done))
+
+    while done < total and (batch := index.read(next_batch)):
         if progress:
             progress(done, total)
         _embed(index, embedder, batch)
@@ -55,19 +60,21 @@ def read_embedded(
         is_ready = vectors.is_for(db, embedder.fingerprint) and not vectors.waiting(db, Shelf.LEADS, 1)
         return [answer(snapshot)] if is_ready else []
 
+    answered = index.read(if_ready, impatient=impatient)
     for _ in range(1 if impatient else _ROUNDS):
-        if answered := index.read(if_ready, impatient=impatient):
-            return answered[0]
+        if answered:
+            break
         if impatient:
             _embed(index, embedder, index.read(_handful, impatient=True), impatient=True)
         else:
             work_off(index, embedder, Shelf.LEADS)
-    if answered := index.read(if_ready, impatient=impatient):
-        return answered[0]
-    raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
+        answered = index.read(if_ready, impatient=impatient)
+    if not answered:
+        raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
+    return answered[0]
 
 
-def _waiting(snapshot: Snapshot, through: Shelf, most: int = _BATCH) -> list[Record]:
+def _waiting(snapshot: Snapshot, through: Shelf, most: int) -> list[Record]:
     return [snapshot.record(key) for key in vectors.waiting(snapshot.db, through, most)]
 
 
