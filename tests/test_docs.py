@@ -15,6 +15,7 @@ from camayoc._cli.app import command_for
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 RUN = (
+    "agents.md",
     "README.md",
     "audit.md",
     "gate.md",

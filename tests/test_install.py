@@ -91,7 +91,8 @@ def test_an_installed_package_bootstraps_decides_and_answers(source, repository,
 
     python, command = environment / "bin" / "python", environment / "bin" / "camayoc"
     assert str(environment) in run(python, "-c", "import camayoc; print(camayoc.__file__)", env=user).stdout
-    assert proof_in(run(command, "bootstrap", env=user).stdout) == PROOF
+    assert proof_in(run(command, "bootstrap", "--agent", "codex", env=user).stdout) == PROOF
+    assert Path(".agents/skills/camayoc/SKILL.md").read_text().startswith("---")
     check_it_decides_and_answers(command, user)
     run(python, "-c", "from camayoc import Memory; assert len(Memory().graph())", env=user)
 
@@ -112,6 +113,10 @@ def test_the_script_bootstraps_beside_a_clone_twice(place, repository, project, 
     second = run("bash", "camayoc/scripts/bootstrap.sh", env=installer)
     assert proof_in(second.stdout + second.stderr) == PROOF
     assert "install:" not in second.stderr
+    assert list(Path("camayoc/camayoc/_jev/__pycache__").glob("*.pyc"))
+    launcher = "camayoc/integrations/claude-code/bin/camayoc"
+    said = run(launcher, "status", "--json", env={**installer, "PATH": os.devnull}).stdout
+    assert json.loads(said)["state"] == "active"
     assert json.loads(run("bash", "-c", script, env=installer).stdout)["status"] == "unchanged"
     assert run("git", "status", "--short", env=installer, cwd="camayoc").stdout == ""
 

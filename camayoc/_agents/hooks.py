@@ -21,7 +21,7 @@ EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
 """Our name for each hook, and Claude Code's for its event."""
 
 _AGENT = "claude"
-_UNREAD = "camayoc: UNREACHABLE. Memory could not be read: the hook failed or timed out. Try `camayoc status`."
+_UNREAD = "camayoc: UNREACHABLE. Memory could not be read: the hook failed or timed out."
 
 
 def run(arguments: Sequence[str]) -> None:

@@ -1,22 +1,16 @@
 """Setting a project up for a coding agent. Every file is read and judged before any is written."""
 
-import json
 import re
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, MutableMapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict
 
-from camayoc import _limits
 from camayoc._agents.hooks import EVENTS
-from camayoc._errors import CamayocError, UnreadableError
+from camayoc._agents.settings_files import Table, edited_text
 from camayoc._files import read_text, write_atomically
-from camayoc._json import parse_json
 from camayoc._store import location
-
-Table = MutableMapping[str, Any]
 
 _SKILL = "skills/camayoc/SKILL.md"
 _HOOK_TIMEOUT_SECONDS = 10
@@ -53,20 +47,21 @@ class _Launch(NamedTuple):
 def set_up(store: Path, *, agents: list[str], hooks: bool) -> list[Installed]:
     """Give the project each agent's skill and MCP entry, and Claude Code's hooks."""
     here, parent = Path.cwd(), store.parent
-    project = parent if parent in here.parents and parent != Path.home() else here
+    is_above = store.name == location.FOLDER and parent in here.parents and parent != Path.home()
+    project = parent if is_above else here
     is_found = location.nearest(project).resolve() == store.resolve()
     launch = _Launch(_program(), [] if is_found else ["--store", str(store)])
     edits = []
     if hooks:
         file = project / ".claude/settings.json"
-        edits.append(_Edit("hooks", file, _edited(file, lambda settings: _add_hooks(settings, launch))))
+        edits.append(_Edit("hooks", file, edited_text(file, lambda settings: _add_hooks(settings, launch))))
     if "claude" in agents:
         file = project / ".mcp.json"
-        text = _edited(file, lambda settings: _add_server(settings, "mcpServers", "claude", launch))
+        text = edited_text(file, lambda settings: _add_server(settings, "mcpServers", "claude", launch))
         edits += [_skill(project / ".claude"), _Edit("mcp", file, text)]
     if "codex" in agents:
         file = project / ".codex/config.toml"
-        text = _edited(file, lambda settings: _add_to_codex(settings, launch))
+        text = edited_text(file, lambda settings: _add_to_codex(settings, launch))
         edits += [_skill(project / ".agents"), _Edit("mcp", file, text)]
     return [_save(edit) for edit in edits]
 
@@ -126,50 +121,6 @@ def _member(table: Table, name: str, empty: Table | list[Any]) -> Any:
     if not isinstance(table[name], type(empty)):
         raise ValueError(f"{name!r} is not {'a list' if isinstance(empty, list) else 'a table of settings'}")
     return table[name]
-
-
-def _edited(file: Path, edit: Callable[[Table], None]) -> str | None:
-    """The text of a settings file after an edit, with its own line ends, if the edit changes anything."""
-    try:
-        saved = read_text(file, _limits.AGENT_SETTINGS_BYTES) if file.exists() else ""
-        text = saved.replace("\r\n", "\n")
-        edited = _edited_toml(text, edit) if file.suffix == ".toml" else _edited_json(text, edit)
-    except (CamayocError, ValueError) as error:
-        raise UnreadableError(
-            f"{file} cannot be edited: {str(error).rstrip('.')}. No settings were changed. "
-            "Mend the file and run this again."
-        ) from None
-    return edited.replace("\n", "\r\n") if edited and "\r\n" in saved else edited
-
-
-def _edited_json(text: str, edit: Callable[[Table], None]) -> str | None:
-    before, settings = (parse_json(text if text.strip() else "{}", "it") for _ in range(2))
-    if not isinstance(settings, dict):
-        raise ValueError("it is not a JSON object")
-    edit(settings)
-    if settings == before:
-        return None
-    indent = re.search(r'^[ \t]+(?=")', text, re.M)
-    edited = json.dumps(settings, ensure_ascii=False, indent=indent[0] if indent else 2)
-    return edited.encode(errors="backslashreplace").decode() + "\n"
-
-
-def _edited_toml(text: str, edit: Callable[[Table], None]) -> str | None:
-    import tomllib
-
-    import tomlkit
-
-    # tomlkit keeps comments, and tomllib checks that the result means what was intended.
-    wanted = tomllib.loads(text)
-    edit(wanted)
-    if wanted == tomllib.loads(text):
-        return None
-    document = tomlkit.parse(text)
-    edit(document)
-    edited = tomlkit.dumps(document)
-    if tomllib.loads(edited) != wanted:
-        raise ValueError("its layout cannot be kept. Write mcp_servers as [mcp_servers.NAME] tables")
-    return edited
 
 
 def _skill(folder: Path) -> _Edit:
