@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from camayoc._governance.purge import Purged
     from camayoc._governance.review import Pending, Promoted
     from camayoc._graph import Results
+    from camayoc._history.changes import Changes
     from camayoc._history.log import Entry
     from camayoc._history.neighbours import Neighbours
     from camayoc._history.why import Why
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from camayoc._sharing.notes import Notes
     from camayoc._sharing.packs import Packs
     from camayoc._store.writing import Written
+    from camayoc._work.work import Work
     from camayoc._tokens import Role, Tokens
 
 
@@ -147,6 +149,12 @@ class Memory:
         other._subject = self._subject
         return other
 
+    @cached_property
+    def work(self) -> Work:
+        from camayoc._work.work import Work
+
+        return Work(self._store)
+
     def key(self, *, rotate: bool = False) -> Key:
         """The public key that this handle signs with. `rotate` first replaces the user's key file."""
         from camayoc._sharing.keys import describe_key
@@ -249,6 +257,12 @@ class Memory:
         from camayoc._history.log import log
 
         return log(self._store, since=since, actor=actor, ref=ref, before=before, limit=limit)
+
+    def changes(self, *, since: str | None = None) -> Changes:
+        """The changes to the trusted records, oldest first, in the form that `work.changes` routes."""
+        from camayoc._history.changes import changes
+
+        return changes(self._store, since)
 
     def search(
         self,

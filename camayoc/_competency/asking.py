@@ -40,7 +40,7 @@ def listed(question: Question, suite: Suite) -> Listed:
 
 
 def ask(
-    store: Store, name: str | None, params: Mapping[str, object], as_of: str | None
+    store: Store, name: str | None, params: Mapping[str, object], as_of: str | None, sparql: str | None = None
 ) -> Results | list[Listed]:
     suite = load(store)
     if name is None:
@@ -48,13 +48,23 @@ def ask(
             raise UsageError("Name the question that the parameters are for. `camayoc ask` lists them.")
         return [listed(question, suite) for question in suite.questions.values()]
     question = _named(name, suite)
-    if (reason := suite.stored_query(question)["reason"]) or question.sparql is None:
-        raise NotFoundError(f"{question.name} cannot be answered yet. {reason}")
+    stored = _sparql(question, suite)
     if question.history:
         store.identity.require_owner("ask about the history")
     tx = store.as_of(as_of)
     bindings = _bindings(question, params, _present(store, as_of), store)
-    return store.graph.query(question.sparql, as_of=tx, history=question.history, bindings=bindings)
+    return store.graph.query(sparql or stored, as_of=tx, history=question.history, bindings=bindings)
+
+
+def stored_query(store: Store, name: str) -> str:
+    suite = load(store)
+    return _sparql(_named(name, suite), suite)
+
+
+def _sparql(question: Question, suite: Suite) -> str:
+    if (reason := suite.stored_query(question)["reason"]) or question.sparql is None:
+        raise NotFoundError(f"{question.name} cannot be answered yet. {reason}")
+    return question.sparql
 
 
 def _named(name: str, suite: Suite) -> Question:

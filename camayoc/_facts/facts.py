@@ -23,6 +23,7 @@ from camayoc._store import Store
 if TYPE_CHECKING:
     from camayoc._facts.calibration import Calibration
     from camayoc._facts.cautions import Refuted
+    from camayoc._facts.curve import Curve
     from camayoc._facts.listing import Conflicts
     from camayoc._facts.scheduling.ticking import Stale, Ticked
     from camayoc._store.importing import Imported
@@ -94,6 +95,12 @@ class Facts:
                 f"There is no fact {key!r}." + (f" Similar keys: {', '.join(similar)}." if similar else "")
             )
         return describe(store, self._claim(record).record, when)
+
+    def curve(self, ref: str) -> Curve:
+        """A claim's confidence since it took its present value, with each check, and how it will age."""
+        from camayoc._facts.curve import curve
+
+        return curve(self._store, self._claim(self._store.resolve_live(ref)))
 
     def ground(
         self,

@@ -73,13 +73,19 @@ def similar_keys(key: str, ledger: Ledger) -> list[str]:
     return get_close_matches(key[:200], [(fact.text(KEY) or "")[:200] for fact in facts], n=5)
 
 
-def past_checks(iri: str, ledger: Ledger) -> Iterator[PastCheck]:
-    """The checks of a claim's present value, newest first."""
+def past_beliefs(iri: str, ledger: Ledger) -> Iterator[Record]:
+    """The beliefs in a claim's present value, newest first."""
     record = ledger.live(belief_iri(iri))
     while record and not record.purged and not record.is_tombstone:
+        yield record
+        record = ledger.record(record.previous) if record.previous else None
+
+
+def past_checks(iri: str, ledger: Ledger) -> Iterator[PastCheck]:
+    """The checks of a claim's present value, newest first."""
+    for record in past_beliefs(iri, ledger):
         transaction = ledger.transaction(record.added)
         for sample in (
             reversed(Belief.of(record).samples) if transaction and transaction.operation != "undo" else ()
         ):
             yield {"at": record.time, "tx": record.added, "source": sample.source, "outcome": sample.outcome}
-        record = ledger.record(record.previous) if record.previous else None

@@ -1,7 +1,7 @@
 """Who changed what, and why."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import TypedDict
 
 from camayoc._errors import UsageError
@@ -37,7 +37,13 @@ class Entry(TypedDict):
 
 
 def log(
-    store: Store, *, since: str | None, actor: str | None, ref: str | None, limit: int | None
+    store: Store,
+    *,
+    since: str | None,
+    actor: str | None,
+    ref: str | None,
+    before: int | None,
+    limit: int | None,
 ) -> list[Entry]:
     store.identity.require_owner("read the log")
     if limit is not None and limit < 1:
@@ -46,6 +52,8 @@ def log(
     with ledger.reading():
         after = 0 if since is None else store.tx_at(since)
         found = ledger.transactions(after, newest_first=True) if ref is None else _about(store, ref, after)
+        if before is not None:
+            found = dropwhile(lambda transaction: transaction.tx >= before, found)
         chosen = (transaction for transaction in found if actor in (None, transaction.actor.name))
         return [_entry(transaction, ledger) for transaction in islice(chosen, limit)]
 
