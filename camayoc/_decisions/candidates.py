@@ -98,6 +98,7 @@ class Candidates:
         self._snapshot = snapshot
         self._outside = outside
         self._ends: dict[str, Record] = {}
+        self._described: dict[str, Decision] = {}
         if snapshot:
             self._standing = Standing(snapshot.ledger)
         # The index's keys are positive, which leaves these for the file.
@@ -118,8 +119,8 @@ class Candidates:
         if isinstance(found, Declared):
             decision, document = _as_decision(found), Document.of_text(found.text)
         else:
-            decision, document = self._standing.describe(found), Document.of_decision(found)
-        ranking = self._leads if decision["provenance"] == "inferred" else self._trusted
+            decision, document = self._describe(found), Document.of_decision(found)
+        ranking = self._leads if isinstance(found, Record) and not found.trusted else self._trusted
         passage = ranking.passage(document, decision["chose"], candidate.key)
         part, passage = matched_part(decision, passage, self._query)
         return {
@@ -150,7 +151,7 @@ class Candidates:
             latest = self._latest(found) if isinstance(found, Record) else found
             overruled = latest.iri != found.iri
             if latest.iri not in shown:
-                lapsed = isinstance(latest, Record) and self._standing.describe(latest)["status"] in _LAPSED
+                lapsed = isinstance(latest, Record) and self._describe(latest)["status"] in _LAPSED
                 # One shared word is often chance, and a lead must not settle by way of its successor.
                 may_decide = not (lapsed or lone) and (trusted or not overruled)
                 own, via = (None, found.iri) if overruled else (key, None)
@@ -161,6 +162,11 @@ class Candidates:
                 yield shown[latest.iri]._replace(
                     found=found, score=score, may_decide=False, via=None, key=key
                 )
+
+    def _describe(self, record: Record) -> Decision:
+        if record.id not in self._described:
+            self._described[record.id] = self._standing.describe(record)
+        return self._described[record.id]
 
     def _found(self, key: int) -> Record | Declared:
         """Where the file names a decision of the store, the store knows whether it still stands."""

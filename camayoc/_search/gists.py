@@ -12,8 +12,12 @@ from camayoc._search.vectors import Shelf
 if TYPE_CHECKING:
     from camayoc._search.embedding import Floats
 
+_REMEMBERED_TERMS = 1_000
 _VERSION = "SELECT epoch, hash, (SELECT max(serial) FROM gists) FROM model, position"
-_POSTING = np.dtype([("key", np.int64), ("weight", np.float32)])
+# A key and its weight, which is under 4, come as one number: a row for each would cost three times as much.
+_POSTINGS = """
+    SELECT coalesce(group_concat(key << 16 | CAST(weight * 16384 + 1 AS INTEGER), ' '), '')
+    FROM postings WHERE trusted = ? AND term = ?"""
 
 
 class Gists:
@@ -25,7 +29,7 @@ class Gists:
         self._shelf = shelf
         self._serials: NDArray[np.int64] = np.empty(0, np.int64)
         self._version: tuple[Any, ...] = (None,)
-        self._postings: dict[str, NDArray[Any]] = {}
+        self._weights: dict[str, Floats] = {}
 
     def caught_up(self, db: sqlite3.Connection, width: int) -> "Gists":
         """Only the rows that are new are read."""
@@ -49,14 +53,15 @@ class Gists:
 
     def weights(self, db: sqlite3.Connection, term: str) -> "Floats":
         """A keyword's weight in each decision."""
-        if (postings := self._postings.get(term)) is None:
-            holders = "SELECT key, weight FROM postings WHERE trusted = ? AND term = ?"
-            postings = np.fromiter(db.execute(holders, (self._shelf == Shelf.DECISIONS, term)), _POSTING)
-            if len(postings):
-                self._postings[term] = postings
-        by_key = np.zeros(max(self.keys.max(initial=0), postings["key"].max(initial=0)) + 1, np.float32)
-        by_key[postings["key"]] = postings["weight"]
-        return by_key[self.keys]
+        if (weights := self._weights.get(term)) is None:
+            (listed,) = db.execute(_POSTINGS, (self._shelf == Shelf.DECISIONS, term)).fetchone()
+            keys, scaled = np.divmod(np.fromstring(listed, np.int64, sep=" "), 2**16)
+            by_key = np.zeros(max(self.keys.max(initial=0), keys.max(initial=0)) + 1, np.float32)
+            by_key[keys] = scaled / 16384
+            if len(self._weights) >= _REMEMBERED_TERMS:
+                self._weights.clear()
+            self._weights[term] = weights = by_key[self.keys]
+        return weights
 
     def _still_there(self, db: sqlite3.Connection, added: int) -> NDArray[np.bool_]:
         (size,) = db.execute("SELECT count(*) FROM gists WHERE shelf = ?", (self._shelf,)).fetchone()

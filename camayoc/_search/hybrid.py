@@ -3,6 +3,8 @@
 The cosine of whole texts plus BM25n draws up a short list. There each word of the proposal is paired with
 the decision's words that are near in meaning, as each text uses them, and counts as that much of a match.
 The score sets that evidence against what chance would give, so one scale serves every kind of store.
+
+Large products use `vecdot`: on a busy machine, the threads of `@` make them ten times slower.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +23,7 @@ from camayoc._search.vectors import Shelf
 if TYPE_CHECKING:
     from camayoc._search.embedding import Floats
 
-_SHORT_LIST = 24
+_SHORT_LIST = 12
 _UNRELATED = 0.2
 """The cosine of two words that have nothing to do with each other."""
 _COSINE_WEIGHT = 0.25
@@ -84,7 +86,7 @@ class Proposal:
         if not len(gists.keys):
             return self._unindexed(())
         weights = np.array([gists.weights(snapshot.db, term) for term in self.terms])
-        return Pool(gists.keys, cosines(gists.matrix, self.vector), weights, snapshot.meaning)
+        return Pool(gists.keys, np.vecdot(gists.matrix, self.vector), weights, snapshot.meaning)
 
     def _unindexed(self, documents: Sequence[tuple[int, Document]]) -> Pool:
         meanings = {key: Meaning.of(document, self._embedder) for key, document in documents}
@@ -105,10 +107,11 @@ class HybridRanking:
         self._proposal = proposal
         self._pool = pool
         counted = pool.plus(beside) if beside and pool.size else pool
-        holders = [int(np.count_nonzero(row)) for row in counted.weights]
+        holders = [int(np.count_nonzero(row)) for row in counted.weights > 0]
         # Squared, as in a TF-IDF cosine: the rarest words name the subject.
         rarities = np.array([rarity(count, counted.size) ** 2 for count in holders], np.float32)
         self._shares = rarities / rarities.sum()
+        self._compared: dict[int, tuple[list[str], Floats]] = {}
 
     def hits(self) -> Iterator[Hit]:
         """Best first. A later short list is scored only if it is asked for, and never overtakes."""
@@ -126,9 +129,11 @@ class HybridRanking:
         """As `Ranking.passage`, where the words of the hit `key` also count for those that they are near."""
         shares = self._shares.tolist()
         wordings = [{term: share} for term, share in zip(self._proposal.terms, shares, strict=True)]
-        if key is not None and (meaning := self._pool.meaning(key)).terms:
-            for wording, share, near in zip(wordings, shares, self._nearness(meaning), strict=True):
-                wording.setdefault(meaning.terms[near.argmax()], share * float(near.max()))
+        if key is not None and self._compared[key][0]:
+            terms, nearness = self._compared[key]
+            nearest, worths = nearness.argmax(axis=1).tolist(), (nearness.max(axis=1) * self._shares).tolist()
+            for wording, place, worth in zip(wordings, nearest, worths, strict=True):
+                wording.setdefault(terms[place], worth)
         return best_passage(document, default, wordings)
 
     def _short_lists(self) -> Iterator[list[int]]:
@@ -143,8 +148,11 @@ class HybridRanking:
         yield places.tolist()
 
     def _evidence(self, place: int) -> float:
-        meaning = self._pool.meaning(int(self._pool.keys[place]))
-        near = np.linalg.norm(self._nearness(meaning) * meaning.weights, axis=1)
+        key = int(self._pool.keys[place])
+        meaning = self._pool.meaning(key)
+        nearness = self._nearness(meaning)
+        self._compared[key] = meaning.terms, nearness
+        near = np.sqrt(np.square(nearness * meaning.weights).sum(axis=1))
         matched = np.maximum(near, self._pool.weights[:, place])
         # A mean of square roots, so that matching every word a little beats matching one well.
         covered = float(np.sqrt(matched) @ self._shares) ** 2
@@ -154,12 +162,6 @@ class HybridRanking:
 
     def _nearness(self, meaning: Meaning) -> "Floats":
         """From 0 to 1, for each term of the proposal and each of the decision."""
-        alike = self._proposal.vectors @ meaning.vectors.T
+        alike = np.vecdot(self._proposal.vectors[:, None], meaning.vectors)
         near: Floats = np.maximum(alike - _UNRELATED, 0) / (1 - _UNRELATED)
         return near
-
-
-def cosines(matrix: "Floats", vector: "Floats") -> "Floats":
-    """Not `@`, whose threads take longer to wake on a busy machine than the sum takes."""
-    products: Floats = np.einsum("ij,j->i", matrix, vector)
-    return products

@@ -75,7 +75,7 @@ def unpack_rows(packed: bytes, width: int) -> "Floats":
     if not width or len(packed) % width:
         raise sqlite3.DatabaseError("a vector is cut short")
     rows = np.frombuffer(packed, np.int8).reshape(-1, width).astype(np.float32)
-    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    rows /= np.sqrt(np.vecdot(rows, rows))[:, None]
     return rows
 
 

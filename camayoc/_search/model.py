@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,8 +37,8 @@ def find_model(*, download: bool, retry: bool = False) -> ModelFiles:
             f"CAMAYOC_MODEL is {setting!r}, which is not a folder with {_TOKENIZER} and {_WEIGHTS[0]}. "
             f"Copy those from {NAME}, or unset it."
         )
-    if files := _cached():
-        return files
+    with suppress(OSError):
+        return _cached(hub_cache())
     if not download:
         raise NotFoundError("The model is not downloaded yet. Run `camayoc bootstrap`.")
     return _download_unless_failing(retry)
@@ -55,20 +56,22 @@ def hub_cache() -> Path:
     return Path(os.path.expandvars(cache)).expanduser()
 
 
-def _in_folder(folder: Path) -> ModelFiles | None:
+def _in_folder(folder: Path, names: tuple[str, ...] = _WEIGHTS) -> ModelFiles | None:
     with suppress(OSError):
-        for name in _WEIGHTS:
-            if (folder / name).is_file() and (folder / _TOKENIZER).is_file():
-                return ModelFiles(folder / name, folder / _TOKENIZER)
+        for name in names:
+            files = ModelFiles(folder / name, folder / _TOKENIZER)
+            if all(map(Path.is_file, files)):
+                return files
     return None
 
 
-def _cached() -> ModelFiles | None:
-    repository = hub_cache() / f"models--{NAME.replace('/', '--')}"
-    for snapshot in sorted(repository.glob("snapshots/*")):
-        if (files := _in_folder(snapshot)) and files.weights == snapshot / _WEIGHTS[0]:
+@lru_cache(maxsize=1)
+def _cached(cache: Path) -> ModelFiles:
+    """Raises `OSError` if it is not there, so that only a find is remembered."""
+    for snapshot in sorted((cache / f"models--{NAME.replace('/', '--')}/snapshots").iterdir()):
+        if files := _in_folder(snapshot, _WEIGHTS[:1]):
             return files
-    return None
+    raise FileNotFoundError(cache)
 
 
 def _download_unless_failing(retry: bool) -> ModelFiles:

@@ -130,10 +130,12 @@ def best_passage(document: Document, default: str, wordings: Sequence[Mapping[st
 
     def held(passage: Passage) -> float:
         found = set(words.keywords(passage.text))
-        return math.fsum(max(worth * (term in found) for term, worth in each.items()) for each in wordings)
+        present = (each for each in wordings if not found.isdisjoint(each))
+        return math.fsum(max(each[term] for term in found.intersection(each)) for each in present)
 
     fallback = next(Document.of_text(default).passages())
-    return max((fallback, *document.passages()), key=held)
+    passages = dict.fromkeys((fallback, *document.passages()))
+    return max(passages, key=held) if len(passages) > 1 else fallback
 
 
 def weigh(document: Document) -> dict[str, float]:
