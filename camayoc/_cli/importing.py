@@ -68,3 +68,39 @@ def ken(
         imported = memory.facts.import_ken(folder, scope=scope, consent=consent)
     output.show(imported, as_json, output.imported)
     embed(memory)
+
+
+@importers.command()
+def cdevents(
+    path: Annotated[str, typer.Argument(metavar="FILE", help="A file of events, or a spool folder.")],
+    scope: Scope = None,
+    consent: Consent = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Import deployments from CDEvents. An event that is already recorded changes nothing.
+
+    Example: camayoc import cdevents spool/
+    """
+    with output.working(f"Importing {path}"):
+        imported = open_memory(store).deployments.import_cdevents(path, scope=scope, consent=consent)
+    output.show(imported, as_json, output.imported)
+
+
+@importers.command()
+def tracker(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A beads export, one issue a line, or -.")],
+    scope: Scope = None,
+    consent: Consent = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Import a tracker's issues as work items. Run it again after they change.
+
+    Example: camayoc import tracker .beads/issues.jsonl
+    """
+    with output.working(f"Importing {file}"):
+        memory = open_memory(store)
+        imported = memory.work.import_tracker(file, scope=scope, consent=consent)
+    output.show(imported, as_json, output.imported)
+    embed(memory)
