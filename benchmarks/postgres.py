@@ -87,9 +87,8 @@ def main():
             next(writes(large))()
             bare = harness.medians(writes(large), bare_commits(original, copy), rounds=rounds)
         flat = harness.medians(writes(large), writes(small), rounds=rounds)
-        print(
-            f"{size / records:,.0f} bytes a record; {throughput(large.path):,.0f} writes a second from {WRITERS}"
-        )
+        rate = throughput(large.path)
+        print(f"{size / records:,.0f} bytes a record; {rate:,.0f} writes a second from {WRITERS} writers")
         return harness.report(
             [
                 harness.at_most("A write, against a bare PostgreSQL commit of its rows", 4, *bare),

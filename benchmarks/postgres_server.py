@@ -83,6 +83,12 @@ class Server:
         self.sql(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def emptied_database(self):
+        """The default database with no ledger and no other session. That is far quicker than a new one."""
+        others = "FROM pg_stat_activity WHERE application_name = 'camayoc'"
+        self.sql(f"SELECT pg_terminate_backend(pid) {others}; DROP SCHEMA IF EXISTS camayoc CASCADE")
+        return self.url()
+
     def _run(self, program, *arguments, check=True):
         command = [_programs() / program, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, **self._as)

@@ -62,7 +62,7 @@ def pytest_generate_tests(metafunc):
 def backend(request, project, monkeypatch):
     name = getattr(request, "param", "sqlite")
     if name == "postgres":
-        monkeypatch.setenv("CAMAYOC_LEDGER", request.getfixturevalue("postgres").new_database())
+        monkeypatch.setenv("CAMAYOC_LEDGER", request.getfixturevalue("postgres").emptied_database())
     return name
 
 

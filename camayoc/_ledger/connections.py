@@ -28,10 +28,14 @@ _DEFAULTS = {
 # Every statement has an index. A plan made while a table was small must not outlive that.
 # The server's keepalives free the write lock of a client that has vanished.
 _SESSION = f"""
-    SET search_path = {SCHEMA}; SET enable_seqscan = off; SET jit = off; SET lock_timeout = {{milliseconds}};
+    SET search_path = {SCHEMA}; SET enable_seqscan = off; SET jit = off;
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'"""
+
+
+def lock_timeout() -> str:
+    return f"SET lock_timeout = {max(1, int(_limits.LOCK_SECONDS * 1000))}"
 
 
 class Pool:
@@ -75,7 +79,9 @@ class Pool:
 
     def failure(self, error: psycopg.Error) -> UnreachableError:
         if isinstance(error, psycopg.errors.LockNotAvailable):
-            return BusyError(f"Another writer has held the ledger on {self.name} too long. Try again.")
+            return BusyError(
+                f"Another writer has held {self.name} for {_limits.LOCK_SECONDS:g} s. Try again."
+            )
         cause = " ".join((error.diag.message_primary or str(error)).split())[:400]
         if password := self._options.get("password"):
             cause = cause.replace(password, "***")
@@ -91,9 +97,7 @@ class Pool:
             return self._idle.pop(), True
         connection = psycopg.connect(conninfo.make_conninfo("", **self._options), autocommit=True)
         try:
-            connection.execute(
-                _SESSION.format(milliseconds=max(1, int(_limits.LOCK_SECONDS * 1000))).encode()
-            )
+            connection.execute(f"{_SESSION}; {lock_timeout()}".encode())
         except BaseException:
             connection.close()
             raise

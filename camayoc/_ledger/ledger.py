@@ -15,7 +15,7 @@ from camayoc._ledger import rows
 from camayoc._ledger.chain import GENESIS, Position, Transaction
 from camayoc._ledger.rows import LIVE, RECORD, TRANSACTION, Shelf
 from camayoc._record import Record, canonical
-from camayoc._record.vocabulary import TYPE
+from camayoc._record.vocabulary import IDENTIFIER, TYPE
 
 _LAST = 2**62
 
@@ -131,6 +131,14 @@ class Ledger(ABC):
             then = f"{linked} AND (ended = 0 OR ended > ?)) AND r.added <= ? ORDER BY r.seq"
             found = fetch(then, *values, as_of, as_of)
         return (r for r in found if any(o == target and predicate in (p, None) for _, p, o in r.triples))
+
+    def identified_by(self, identifier: str) -> list[Record]:
+        """The live records, leads included, whose subject has this `cam:identifier`."""
+        linked = "WHERE r.seq IN (SELECT seq FROM links WHERE target = ? AND predicate = ? AND ended = 0)"
+        found = self._records(
+            f"{linked} ORDER BY r.seq", rows.link_key(identifier), rows.link_key(IDENTIFIER)
+        )
+        return [record for record in found if identifier in record.texts(IDENTIFIER)]
 
     def ever_linking_to(self, target: str, predicate: str) -> Iterator[Record]:
         """As `linking_to`, with the ended records too."""

@@ -19,13 +19,11 @@ from camayoc import _limits
 from camayoc._errors import UnreachableError
 from camayoc._ledger import rows
 from camayoc._ledger.chain import Position
-from camayoc._ledger.connections import SCHEMA, Connection, Pool
+from camayoc._ledger.connections import SCHEMA, Connection, Pool, lock_timeout
 from camayoc._ledger.ledger import Ledger
 
 _WRITE_LOCK, _SCHEDULER_LOCK = (int.from_bytes(name) for name in (b"camayocW", b"camayocS"))
 _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# Read committed, so that what is read after the lock includes whatever its last holder wrote.
-_BEGIN_WRITING = f"BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
 _EXISTS = "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = 'meta'"
 _BATCH = 200
 
@@ -114,7 +112,7 @@ class PostgresLedger(Ledger):
             yield
             return
         assert session.connection is None, "a write cannot start inside `reading`"
-        with self._transaction(_BEGIN_WRITING) as connection:
+        with self._transaction(_begin_writing()) as connection:
             session.writing, session.expected = True, None
             yield
             try:
@@ -187,7 +185,7 @@ class PostgresLedger(Ledger):
         while expected and time.monotonic() < deadline:
             try:
                 # The lock waits out the broken session. The commit waits for any synchronous standby.
-                with self._transaction(_BEGIN_WRITING) as connection:
+                with self._transaction(_begin_writing()) as connection:
                     landed = self.position(expected.tx) == expected
                     connection.execute("UPDATE meta SET value = value WHERE name = 'format'; COMMIT")
             except UnreachableError:
@@ -198,6 +196,13 @@ class PostgresLedger(Ledger):
             raise UnreachableError(f"{lost}. Reading back shows that nothing was written. Try again.")
         look = f" Look for tx:{expected.tx} in `camayoc log` before writing again." if expected else ""
         raise UnreachableError(f"{lost}, and whether it was written is unknown.{look}")
+
+
+def _begin_writing() -> str:
+    """Read committed, so that what is read after the lock includes whatever its last holder wrote."""
+    return (
+        f"BEGIN ISOLATION LEVEL READ COMMITTED; {lock_timeout()}; SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+    )
 
 
 @lru_cache(maxsize=256)

@@ -12,7 +12,7 @@ from typing import Any
 
 from camayoc._ledger.chain import Actor, Transaction
 from camayoc._record import Description, Record
-from camayoc._record.vocabulary import SHAPE_SET, TOMBSTONE
+from camayoc._record.vocabulary import IDENTIFIER, SHAPE_SET, TOMBSTONE
 
 FORMAT = 1
 
@@ -75,8 +75,12 @@ def link_key(iri: str) -> int:
 
 
 def links_of(record: Description) -> set[tuple[int, int]]:
-    """The target and predicate of each triple that ends in an IRI, `rdf:type` among them."""
-    return {(link_key(o), link_key(p)) for _, p, o in record.triples if isinstance(o, str) and o[:2] != "_:"}
+    """The target and predicate of each triple that ends in an IRI, `rdf:type` too, or in an identifier."""
+    return {
+        (link_key(o if isinstance(o, str) else o.text), link_key(p))
+        for _, p, o in record.triples
+        if (o[:2] != "_:" if isinstance(o, str) else p == IDENTIFIER)
+    }
 
 
 def to_record(row: Sequence[Any]) -> Record:
