@@ -11,6 +11,8 @@ from pathlib import Path
 
 from harness import Calls, at_most, filled, medians, report, scratch
 
+from camayoc import Memory, _limits
+
 ROOT = Path(__file__).resolve().parents[1]
 _DECLARED = ("--provenance", "declared")
 
@@ -24,11 +26,21 @@ def install(folder: Path) -> Path:
     return environment / "bin"
 
 
+def ground(memory: Memory, project: Path) -> None:
+    """As many facts with a file each as `hook session-start` will read again, which is its worst case."""
+    for number in range(_limits.GROUNDS_REREAD):
+        key, file = f"release{number}.owner", project / f"Release{number}.md"
+        file.write_text("# Release\n\n## Owner\n\nryu\n")
+        memory.facts.add(key, "ryu", provenance="declared")
+        memory.facts.ground(key, source=f"{file}#owner", predicate="equals")
+
+
 def main(records: int, rounds: int) -> int:
     with scratch() as folder:
         programs, project = install(folder), folder / "project"
         project.mkdir()
-        filled(project / ".camayoc", records).close()
+        with filled(project / ".camayoc", records) as memory:
+            ground(memory, project)
         env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         env["CAMAYOC_MODEL"] = "none"
 
@@ -41,17 +53,14 @@ def main(records: int, rounds: int) -> int:
         def each(words: Callable[[int], tuple[str, ...]], program: str = "camayoc") -> Calls:
             return (partial(run, *words(number), program=program) for number in count())
 
-        (project / "Release.md").write_text("# Release\n\n## Owner\n\nryu\n")
         run("bootstrap")
         run("add", "api.port", "8080", *_DECLARED)
-        run("add", "release.owner", "ryu", *_DECLARED)
-        run("ground", "release.owner", "--source", "Release.md#owner", "--predicate", "equals")
         # A hook exits 0 even when it fails, and failing is quick.
         assert b"ACTIVE" in run("hook", "session-start")
 
         sides = {
             "recall": (1.75, each(lambda _: ("recall", "api.port"))),
-            "recall, with a file ground": (1.75, each(lambda _: ("recall", "release.owner"))),
+            "recall, with a file ground": (1.75, each(lambda _: ("recall", "release0.owner"))),
             "status": (1.75, each(lambda _: ("status",))),
             "hook session-start": (1.75, each(lambda _: ("hook", "session-start"))),
             "decide": (2.25, each(lambda n: ("decide", f"Choice {n}", *_DECLARED))),

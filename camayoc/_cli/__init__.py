@@ -13,7 +13,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if arguments is not None:
         _dispatch(arguments)
     # Importing makes many objects and little garbage. Searching them for it, while they are made and
-    # again at exit, would take a fifth of a short command's time.
+    # again at exit, only slows a short command.
     gc.set_threshold(50_000)
     try:
         if _command(sys.argv[1:]) == "hook":
