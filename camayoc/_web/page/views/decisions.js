@@ -1,0 +1,80 @@
+// The decisions, with their reasons and what overruled them.
+
+import { remember, to } from "../address.js";
+import { get } from "../api.js";
+import { announce, el, fill } from "../dom.js";
+import { count, date } from "../format.js";
+import { badge, bullets, empty, filters, heading, meta, note, prose } from "../parts.js";
+import { recordLink, region, tag, terms, tone } from "../parts.js";
+
+const PAGE = 20;
+const GROUPS = { "in-force": "In force", lapsed: "Overruled or rejected", leads: "Leads", all: "All" };
+
+export const NO_DECISIONS = [
+  "No decisions yet",
+  "Record one with `camayoc decide`, or bring yours in with `camayoc import adr DIR`.",
+];
+
+/** A lead's own status would read as if someone had accepted it, so only its tag is shown. */
+export function standing(decision, ...more) {
+  const { status, provenance, by, source } = decision;
+  return meta(
+    provenance !== "inferred" && badge(status),
+    tag(provenance),
+    by && `by ${by}`,
+    decision.date && date(decision.date),
+    source && el("code", { title: source }, source.split("/").at(-1)),
+    ...more,
+  );
+}
+
+export function decisionItem(decision) {
+  const { iri, title, chose, why, over, about, overrules, overruled_by: newer } = decision;
+  return el(
+    `li.${tone(decision.provenance === "inferred" ? "lead" : decision.status)}`,
+    null,
+    el("h3", null, recordLink(iri, title)),
+    standing(decision),
+    newer && note("plain", "Overruled by ", recordLink(newer.iri, newer.title)),
+    terms([
+      [decision.status === "rejected" ? "Proposed" : "Chose", (chose !== title || title.length > 200) && prose(chose)],
+      ["Because", prose(why)],
+      ["Passed over", bullets(over.map((option) => prose(option)))],
+      ["Overrules", bullets(overrules.map((older) => recordLink(older.iri, older.title)))],
+      ["About", about.join(", ")],
+    ]),
+  );
+}
+
+function pager(params, page, total) {
+  const link = (number, words) => el("a", { href: to("decisions", { ...params, page: number }) }, words);
+  const place = el("span", null, `Page ${page} of ${Math.ceil(total / PAGE)}`);
+  return el("p.pager", null, page > 1 && link(page - 1, "← Newer"), place, page * PAGE < total && link(page + 1, "Older →"));
+}
+
+export default function decisions({ text = "", group = "in-force", page }) {
+  const results = region();
+  const tallies = Object.fromEntries(Object.keys(GROUPS).map((name) => [name, el("small")]));
+  const show = (params, page) =>
+    results.load(async () => {
+      const { decisions, counts } = await get("decisions", { ...params, offset: (page - 1) * PAGE, limit: PAGE });
+      for (const name in tallies) fill(tallies[name], counts[name]);
+      const total = counts[params.group];
+      announce(count(total, "decision"));
+      if (!counts.all && !params.text) return empty(...NO_DECISIONS);
+      if (!decisions.length) return empty("None here", "Try other words, or another group.");
+      const list = el("ol.cord", null, decisions.map(decisionItem));
+      return [el("h2.unseen", null, GROUPS[params.group]), list, total > PAGE && pager(params, page, total)];
+    });
+  const apply = (params) => {
+    remember("decisions", params);
+    show(params, 1);
+  };
+  const choices = Object.entries(GROUPS).map(([name, words]) => [name, [words, " ", tallies[name]]]);
+  show({ text, group }, Math.max(1, parseInt(page) || 1));
+  return [
+    heading("Decisions", "What was chosen, why, and what took its place. Newest first."),
+    filters("Words in a decision", text, "group", choices, group, apply),
+    results,
+  ];
+}
