@@ -42,8 +42,8 @@ if TYPE_CHECKING:
     from camayoc._sharing.notes import Notes
     from camayoc._sharing.packs import Packs
     from camayoc._store.writing import Written
-    from camayoc._work.work import Work
     from camayoc._tokens import Role, Tokens
+    from camayoc._work.work import Work
 
 
 class Memory:
@@ -168,6 +168,13 @@ class Memory:
         from camayoc._proof import prove
 
         return prove(self._store)
+
+    @staticmethod
+    def prove_server(url: str, *, token: str | None = None) -> Proof:
+        """As `prove`, over HTTP and with no store here. The token is by default CAMAYOC_TOKEN."""
+        from camayoc._proof import prove_server
+
+        return prove_server(url, token or os.environ.get("CAMAYOC_TOKEN"))
 
     def status(self) -> Status:
         return status(self._store)

@@ -1,5 +1,7 @@
 """`bootstrap`, `init`, `prove`, `status` and `planes`."""
 
+from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import click
@@ -55,7 +57,7 @@ def bootstrap(
     memory = _set_up(store, create=True)
     if not as_json:
         _loaded(memory)
-    proof = _prove(memory, verbose, as_json)
+    proof = _prove(memory.prove, verbose, as_json)
     installed = _connect(memory, agent or [], hooks, as_json) if proof["verdict"] == "proven" else []
     if as_json:
         output.print_json({**proof, "installed": installed} if agent or hooks else proof)
@@ -78,14 +80,27 @@ def init(store: StoreDir = None, as_json: Json = False) -> None:
 
 
 @app.command()
-def prove(verbose: Verbose = False, store: StoreDir = None, as_json: Json = False) -> None:
+def prove(
+    server: Annotated[str | None, typer.Option(metavar="URL", help="Prove this server's gate.")] = None,
+    token: Annotated[
+        str | None, typer.Option(help="An agent's or owner's token for it. By default, CAMAYOC_TOKEN.")
+    ] = None,
+    verbose: Verbose = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
     """Send bad records for real, and check that each is refused for its own rule.
 
     The exit statuses are those of bootstrap.
 
     Example: camayoc prove --verbose
     """
-    proof = _prove(_set_up(store, create=False), verbose, as_json)
+    if server is not None:
+        proof = _prove(lambda: Memory.prove_server(server, token=token), verbose, as_json)
+    elif token is None:
+        proof = _prove(_set_up(store, create=False).prove, verbose, as_json)
+    else:
+        raise UnreachableError("--token is for a server. Give --server URL too.")
     if as_json:
         output.print_json(proof)
     raise typer.Exit(_EXIT[proof["verdict"]])
@@ -127,9 +142,9 @@ def _loaded(memory: Memory) -> None:
     output.say(f"store: {memory.path}\nontology: loaded (core.ttl)\nshapes: loaded (camayoc-core)")
 
 
-def _prove(memory: Memory, verbose: bool, as_json: bool) -> "Proof":
+def _prove(send: "Callable[[], Proof]", verbose: bool, as_json: bool) -> "Proof":
     with output.working("Proving the gate"):
-        proof = memory.prove()
+        proof = send()
     if not as_json:
         _verdict(proof, verbose)
     return proof
@@ -145,11 +160,15 @@ def _connect(memory: Memory, agents: list[str], hooks: bool, as_json: bool) -> "
 
 
 def _verdict(proof: "Proof", verbose: bool) -> None:
+    causes = Counter(probe["detail"] for probe in proof["probes"] if probe["outcome"] == "no_verdict")
     for probe in proof["probes"]:
         if probe["outcome"] == "accepted":
             output.say(f"gate: BROKEN — {probe['name']} was accepted. {probe['detail']}")
         elif probe["outcome"] == "no_verdict":
-            output.say(f"gate: NO VERDICT — {probe['name']}: {probe['detail']}")
+            # One cause, such as a dead port, can stop every probe.
+            if alike := 1 if verbose else causes.pop(probe["detail"], 0):
+                more = f" and {alike - 1} more" * (alike > 1)
+                output.say(f"gate: NO VERDICT — {probe['name']}{more}: {probe['detail']}")
         elif probe["outcome"] == "skipped":
             output.say(f"gate: not probed — {probe['name']}: {probe['detail']}")
         elif verbose or (probe["headline"] and proof["verdict"] == "proven"):

@@ -67,10 +67,19 @@ def _odd(of_class: str, path: str, flaw: str, *values: Term) -> Fault:
     return Fault(of_class, path, flaw, {path: list(values)})
 
 
+def _bare_kind(kind: str, path: str, **others: list[Term]) -> Fault:
+    return Fault("Blocker", path, f"{kind} and no {path}", {"blockerKind": texts(kind), path: [], **others})
+
+
 _TWO = ("one", "two")
 _TIMES = (_TIME, "2026-02-03T04:05:06Z")
 _PACKAGES = ("pkg:generic/one", "pkg:generic/two")
 _DECLARED: Properties = {"provenance": texts("declared"), "declaredBy": texts("the prover")}
+_TWO_KINDS: Properties = {
+    "blockerKind": texts("pr-merged", "ci-green"),
+    "prRef": texts("a/b#1"),
+    "repoRef": texts("a/b@main"),
+}
 _NUMBER = Literal("1", XSD + "integer")
 
 FAULTS = [
@@ -101,7 +110,16 @@ FAULTS = [
     *_doubled("Verification", falsifier=_TWO),
     *_wrong("Verification", falsifier=" ", adversariallyProvenBy="text"),
     *_missing("Blocker", "blockerEvidence"),
-    *_doubled("Blocker", blockerEvidence=("stated", "built"), blockerKind=_TWO, resolutionQuery=_TWO),
+    *_doubled("Blocker", blockerEvidence=("stated", "built"), resolutionQuery=_TWO, tool=_TWO),
+    *_doubled("Blocker", prRef=("a/b#1", "a/b#2"), repoRef=("a/b@one", "a/b@two"), minVersion=("1", "2")),
+    *_wrong("Blocker", blockerKind="weather", prRef="#1", repoRef="main", minVersion="latest"),
+    Fault("Blocker", "blockerKind", "two of blockerKind", _TWO_KINDS),
+    _bare_kind("date", "resolvesOn"),
+    _bare_kind("human-action", "resolutionQuery"),
+    _bare_kind("pr-merged", "prRef"),
+    _bare_kind("ci-green", "repoRef"),
+    _bare_kind("release-installed", "tool", minVersion=texts("1")),
+    _bare_kind("release-installed", "minVersion", tool=texts("probe")),
     *_wrong("Blocker", blockerEvidence="rumoured", demonstratedBy="text", resolvesOn="2026-01-02"),
     _odd("Blocker", "resolutionQuery", "a number for resolutionQuery", _NUMBER),
     _odd(

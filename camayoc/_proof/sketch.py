@@ -13,11 +13,13 @@ Properties = dict[str, list[Term]]
 Sketch = dict[str, Properties]
 """By node: the probe's own record first, then its blank nodes and the companion records that it needs."""
 
+PROBE = f"{URN}probe:"
+
 _KEY = CAM + "key"
 
 
 def new_iri() -> str:
-    return f"{URN}probe:{os.urandom(8).hex()}"
+    return PROBE + os.urandom(8).hex()
 
 
 def example(classes: list[Term], rules: Rulebook) -> Properties:
