@@ -5,6 +5,7 @@
 It exits 1 if a target is missed.
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -38,7 +39,9 @@ def warm(memory, label, proposals):
 def cold(memory, label, proposal):
     ours = ["-m", "camayoc", "settled", proposal, "--method", "hybrid", "--store", memory.path]
     bare = ["-c", BARE, *find_model(download=True), proposal]
-    run = partial(subprocess.run, check=True, capture_output=True)
+    # Both sides run from bytecode, as an installed package does.
+    compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(memory.path.parent / "bytecode")}
+    run = partial(subprocess.run, check=True, capture_output=True, env=os.environ | compiled)
     sides = (repeat(partial(run, [sys.executable, *arguments])) for arguments in (ours, bare))
     return at_most(f"Cold settled, {label}, against a bare process", 1.5, *medians(*sides, rounds=15))
 

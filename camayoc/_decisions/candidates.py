@@ -28,7 +28,7 @@ class Thresholds(NamedTuple):
 
 
 LEXICAL = Thresholds(0.229, 0.45)
-HYBRID = Thresholds(0.5, 0.67)
+HYBRID = Thresholds(0.5, 0.68)
 
 
 class Match(TypedDict):

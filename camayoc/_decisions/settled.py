@@ -31,6 +31,7 @@ _ADVICE: dict[Verdict, str] = {
     "nothing_found": "No close match was found. It may still have been decided in other words.",
     "empty": "There are no decisions to search.",
 }
+_NOT_ENGLISH = "The model reads only English, which this does not seem to be."
 
 
 class Answer(TypedDict):
@@ -90,9 +91,9 @@ class _Question(NamedTuple):
         if method == "lexical":
             return self._by_words()
         if method == "hybrid":
-            return self._by_meaning(self._embedder(retry=True))
+            return self._by_meaning(self._embedder(insist=True))
         try:
-            embedder = self._embedder(retry=False)
+            embedder = self._embedder(insist=False)
         except CamayocError as error:
             return {**self._by_words(), "note": error.message}
         try:
@@ -118,10 +119,10 @@ class _Question(NamedTuple):
             read_embedded(self.store.search, embedder, answer, self.impatient) if self.store else answer(None)
         )
 
-    def _embedder(self, *, retry: bool) -> Embedder:
+    def _embedder(self, *, insist: bool) -> Embedder:
         """The model, or an error that says why this question cannot be put to it."""
         if not is_latin(self.query.terms):
-            raise UsageError("The model cannot read this script, so only the lexical method applies.")
+            raise UsageError(_NOT_ENGLISH)
         if len(self.query.terms) > (most := _limits.EMBEDDED_KEYWORDS):
             raise LimitError(f"The model reads at most {most} keywords. Shorten the proposal.")
         most = _limits.IMPATIENT_CHUNKS if self.impatient else _limits.EMBEDDED_DECLARED
@@ -129,7 +130,10 @@ class _Question(NamedTuple):
             raise LimitError(
                 f"The model reads at most {most:,} decisions from a file. Put them in the store."
             )
-        return require_embedder(download=not self.impatient, retry=retry)
+        embedder = require_embedder(download=not self.impatient, retry=insist)
+        if not insist and embedder.is_foreign(self.query.text):
+            raise UsageError(_NOT_ENGLISH)
+        return embedder
 
 
 def _answer(candidates: "Candidates | Judged", limit: int, method: str) -> Answer:

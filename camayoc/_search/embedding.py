@@ -1,6 +1,7 @@
 """Text into vectors of meaning, with a small local model. Importing this module loads nothing heavy."""
 
 import os
+import re
 import zlib
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from camayoc._errors import CamayocError, UnreadableError
 from camayoc._search.model import ModelFiles, find_model
+from camayoc._search.words import lacks_stop_words
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     Floats = NDArray[np.float32]
 
 _MOST_TOKENS = 256
+_FOREIGN_TOKENS_A_WORD = 1.6
 _MOST_CHARACTERS = 16 * _MOST_TOKENS
 
 
@@ -68,6 +71,13 @@ class Embedder:
         kept = [place for place, word in enumerate(words) if not word.startswith("[")]
         sums = np.add.reduceat(states, starts)
         return Reading(_pooled(states), [words[place] for place in kept], sums[kept])
+
+    def is_foreign(self, text: str) -> bool:
+        """Whether a text seems not to be English. To the model, all of another language looks alike."""
+        if not lacks_stop_words(text):
+            return False
+        letters = re.findall(r"[^\W\d_]+", text[:_MOST_CHARACTERS])
+        return len(self._tokenizer.encode(" ".join(letters)).ids) - 2 > _FOREIGN_TOKENS_A_WORD * len(letters)
 
     def _run(self, text: str) -> tuple[list[int], "Floats"]:
         """The tokens and a row for each. One text at a time: an int8 model's output depends on its batch."""

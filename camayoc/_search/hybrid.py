@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _SHORT_LIST = 12
 _UNRELATED = 0.2
 """The cosine of two words that have nothing to do with each other."""
+_SYNONYM = 0.3
+"""The nearness from which a word counts as shared."""
 _COSINE_WEIGHT = 0.25
 _FEWEST_TERMS, _ENOUGH_TERMS, _BREVITY = 5, 30, 0.3
 """A decision of few terms can cover less of a proposal, so its evidence is scaled up by this power."""
@@ -58,6 +60,14 @@ class Pool(NamedTuple):
             np.hstack((self.weights, other.weights)),
             lambda key: (other if key in theirs else self).meaning(key),
         )
+
+
+class _Comparison(NamedTuple):
+    """`nearness` has a row for each term of the proposal, and a column for each of the decision's `terms`."""
+
+    terms: list[str]
+    nearness: "Floats"
+    lone: bool
 
 
 class Proposal:
@@ -111,7 +121,7 @@ class HybridRanking:
         # Squared, as in a TF-IDF cosine: the rarest words name the subject.
         rarities = np.array([rarity(count, counted.size) ** 2 for count in holders], np.float32)
         self._shares = rarities / rarities.sum()
-        self._compared: dict[int, tuple[list[str], Floats]] = {}
+        self._compared: dict[int, _Comparison] = {}
 
     def hits(self) -> Iterator[Hit]:
         """Best first. A later short list is scored only if it is asked for, and never overtakes."""
@@ -123,14 +133,14 @@ class HybridRanking:
                 chance = _CHANCE + min(_RIVALS_WEIGHT * rivals, _MOST_FROM_RIVALS)
             for evidence, key in weighed:
                 ceiling = min(ceiling, evidence)
-                yield Hit(key, ceiling / (ceiling + chance), lone=False)
+                yield Hit(key, ceiling / (ceiling + chance), self._compared[key].lone)
 
     def passage(self, document: Document, default: str, key: int | None) -> Passage:
         """As `Ranking.passage`, where the words of the hit `key` also count for those that they are near."""
         shares = self._shares.tolist()
         wordings = [{term: share} for term, share in zip(self._proposal.terms, shares, strict=True)]
-        if key is not None and self._compared[key][0]:
-            terms, nearness = self._compared[key]
+        if key is not None and self._compared[key].terms:
+            terms, nearness, _ = self._compared[key]
             nearest, worths = nearness.argmax(axis=1).tolist(), (nearness.max(axis=1) * self._shares).tolist()
             for wording, place, worth in zip(wordings, nearest, worths, strict=True):
                 wording.setdefault(terms[place], worth)
@@ -151,9 +161,11 @@ class HybridRanking:
         key = int(self._pool.keys[place])
         meaning = self._pool.meaning(key)
         nearness = self._nearness(meaning)
-        self._compared[key] = meaning.terms, nearness
+        exact = self._pool.weights[:, place]
+        shared = (exact > 0) | (nearness.max(axis=1, initial=0) >= _SYNONYM)
+        self._compared[key] = _Comparison(meaning.terms, nearness, int(shared.sum()) < min(len(shared), 2))
         near = np.sqrt(np.square(nearness * meaning.weights).sum(axis=1))
-        matched = np.maximum(near, self._pool.weights[:, place])
+        matched = np.maximum(near, exact)
         # A mean of square roots, so that matching every word a little beats matching one well.
         covered = float(np.sqrt(matched) @ self._shares) ** 2
         cosine = max(float((meaning.chunks @ self._proposal.vector).max()), 0)

@@ -61,6 +61,8 @@ class SearchIndex:
             embedder = require_embedder()
         except CamayocError as error:
             return found if is_turned_off() else {**found, "note": f"Only words were compared. {error}"}
+        if embedder.is_foreign(text):
+            return found
         backlog.work_off(self, embedder, Shelf.OTHERS, most=_limits.SEARCH_EMBEDS_RECORDS)
         return self.read(lambda snapshot: with_nearby(snapshot, embedder, text, of_class, limit))
 

@@ -61,6 +61,12 @@ def is_latin(terms: list[str]) -> bool:
     return 2 * sum(term.isascii() for term in terms) > len(terms)
 
 
+def lacks_stop_words(text: str) -> bool:
+    """Whether a text is long enough for English to show its small words, and hardly has them."""
+    said = _words(text)
+    return len(said) > 3 and sum(word in _STOP_WORDS for word in said) < 0.15 * len(said)
+
+
 def is_prose(text: str) -> bool:
     """Whether a text is words that have a meaning, and not a key, a path or a number to be found as it is."""
     has_word = any(piece.strip(".,;:?!\"'").replace("-", "").isalpha() for piece in text.split())

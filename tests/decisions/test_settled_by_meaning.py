@@ -59,6 +59,12 @@ def test_a_decision_is_found_in_other_words(memory, model):
     assert memory.decisions.settled("Bake a lemon cake")["verdict"] == "nothing_found"
 
 
+def test_one_shared_word_does_not_settle_unless_another_is_near(memory, model):
+    decide(memory, QUEUE)
+    assert memory.decisions.settled("Use PostgreSQL for analytics")["verdict"] == "related"
+    assert memory.decisions.settled("Put background jobs in Postgres")["verdict"] == "settled"
+
+
 def test_a_declared_file_scores_as_the_store_does(memory, model):
     assert memory.decisions.settled("job queue")["verdict"] == "empty"
     Path("d.json").write_text(json.dumps([{"iri": f"urn:x:{n}", "text": t} for n, t in enumerate(REWORDED)]))
@@ -131,7 +137,9 @@ def test_what_the_model_cannot_read_is_compared_by_words(memory, model, monkeypa
         return answer["note"]
 
     decide(memory, "Логи храним тридцать дней")
-    assert "script" in note("Платежи принимаем картой")
+    decide(memory, "Protokolle werden dreißig Tage aufbewahrt")
+    assert "English" in note("Платежи принимаем картой")
+    assert "English" in note("Zahlungen wickeln wir mit Karte ab")
     assert "keywords" in note(" ".join(f"w{n}" for n in range(_limits.EMBEDDED_KEYWORDS + 1)))
     monkeypatch.setattr(_limits, "EMBEDDED_DECLARED", 0)
     Path("d.json").write_text('[{"iri": "urn:x:d", "text": "Tabs"}]')
