@@ -21,6 +21,7 @@ RUN = (
     "gate.md",
     "shapes.md",
     "sharing.md",
+    "deployments.md",
     "facts.md",
     "questions.md",
     "governing.md",

@@ -24,6 +24,7 @@ _MODULES = {
     "grounds": ("Facts", ["ground", "unground", "verify", "doubt", "grant"]),
     "scheduling": ("Facts", ["tick", "stale"]),
     "deployments": ("Work", ["deployments", "terraform"]),
+    "work": ("Work", ["blocked-by", "review-due"]),
     "importing": ("Bring in", ["import"]),
     "records": ("Records", ["write", "why"]),
     "query": ("Records", ["query"]),

@@ -1,11 +1,17 @@
 """`Memory.deployments`."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from camayoc._deployments.files import entries_at, entries_in
 from camayoc._deployments.recording import record
 from camayoc._deployments.records import Deployment, deployments
 from camayoc._files import StrPath
 from camayoc._store import Store
 from camayoc._store.importing import Imported
+
+if TYPE_CHECKING:
+    from camayoc._deployments.terraform import Applied
 
 
 class Deployments:
@@ -31,6 +37,12 @@ class Deployments:
         if not (imported["recorded"] or imported["unchanged"] or imported["skipped"]):
             imported["warnings"].append({"source": str(path), "reason": "It holds no events."})
         return imported
+
+    def terraform(self, *arguments: str, echo: Callable[[str], None] = print) -> "Applied":
+        """Run Terraform as `camayoc terraform` does. Its event goes to the spool, and not into the store."""
+        from camayoc._deployments.terraform import run
+
+        return run(arguments, echo)
 
     def receive(self, events: object) -> Imported:
         """Record one event or a list of them, as parsed JSON. Agents may: it never replaces a record.
