@@ -6,6 +6,7 @@ import typer
 
 from camayoc._cli import output
 from camayoc._cli.options import Json, StoreDir, open_memory
+from camayoc._errors import UsageError
 from camayoc._history.log import Entry
 
 app = typer.Typer()
@@ -17,6 +18,9 @@ def log(
     actor: Annotated[str | None, typer.Option(help="Only this person's or agent's.")] = None,
     ref: Annotated[str | None, typer.Option(help="Only what touched this subject.")] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the newest N.")] = None,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="Print the changed triples as JSON, oldest first.")
+    ] = False,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
@@ -24,7 +28,12 @@ def log(
 
     Example: camayoc log --since 2026-03-01 --actor claude
     """
-    output.show(open_memory(store).log(since=since, actor=actor, ref=ref, limit=limit), as_json, _entries)
+    if not changes:
+        output.show(open_memory(store).log(since=since, actor=actor, ref=ref, limit=limit), as_json, _entries)
+    elif (actor, ref, limit) == (None, None, None):
+        output.print_json(open_memory(store).changes(since=since))
+    else:
+        raise UsageError("--changes takes only --since: a consumer must see every change.")
 
 
 def _entries(entries: list[Entry]) -> None:

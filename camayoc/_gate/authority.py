@@ -42,6 +42,7 @@ OPERATIONS = {
     "import ken": Operation(makes=("Ground",)),
     "import cdevents": Operation(),
     "receive": Operation(for_agents=True),
+    "import tracker": Operation(),
     "remember": Operation(for_agents=True),
     "pack import": Operation(),
     "sync": Operation(routine=True),

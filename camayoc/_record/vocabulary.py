@@ -27,6 +27,7 @@ EVIDENCE = CAM + "evidence"
 DECLARED_BY = CAM + "declaredBy"
 SUPERSEDES = CAM + "supersedes"
 BOUND_TO = CAM + "boundTo"
+IDENTIFIER = CAM + "identifier"
 
 DECISION = CAM + "Decision"
 FACT = CAM + "Fact"
