@@ -19,7 +19,6 @@ import pyoxigraph
 from camayoc import _limits
 from camayoc._errors import BusyError, LimitError, QueryStoppedError, TooDeepError
 
-_IDLE_WORKERS = 2
 _LONGEST_POLL_SECONDS = 86_400
 _ERRORS = {"SyntaxError": SyntaxError, "OSError": OSError}
 
@@ -29,6 +28,7 @@ class Pool:
 
     def __init__(self) -> None:
         self._idle: list[_Worker] = []
+        self._started = False
         self._lock = threading.Lock()
         self._slots = threading.Semaphore(_limits.QUERIES_AT_ONCE)
 
@@ -47,8 +47,9 @@ class Pool:
             self._slots.release()
 
     def warm(self) -> None:
-        """Start a worker if none waits, so that it loads while the caller does something else."""
-        if not self._idle:
+        """Start the first worker, so that it loads while the caller does something else."""
+        if not self._started:
+            self._started = True
             self._give_back(_Worker())
 
     def close(self) -> None:
@@ -63,7 +64,7 @@ class Pool:
 
     def _give_back(self, worker: "_Worker") -> None:
         with self._lock:
-            if worker.usable and len(self._idle) < _IDLE_WORKERS:
+            if worker.usable and len(self._idle) < _limits.QUERIES_AT_ONCE:
                 self._idle.append(worker)
             else:
                 worker.stop()

@@ -37,13 +37,14 @@ class Snapshots:
 
     @contextmanager
     def current(self) -> Iterator[Path]:
-        """A store at the ledger's head. While this is open, only a purge or damage deletes it.
+        """A store with all that was written before this call. While open, only a purge or damage deletes it.
 
         If it proves damaged, it is deleted before the error goes on, so that another try rebuilds it.
         """
+        asked_at = self._ledger.head().tx
         with ExitStack() as pins:
             with self._locked(), self._ledger.reading(), _on_damage(self._erase):
-                snapshot = self._catch_up()
+                snapshot = self._catch_up(asked_at)
                 pins.enter_context(locked(snapshot / _PIN, shared=True))
             with _on_damage(lambda: self._discard(snapshot)):
                 yield snapshot
@@ -66,11 +67,14 @@ class Snapshots:
         with self._locked():
             self._erase()
 
-    def _catch_up(self) -> Path:
-        head, edition = self._ledger.head(), self._dataset.edition()
+    def _catch_up(self, asked_at: int) -> Path:
+        edition = self._dataset.edition()
         base, position, base_edition = self._published()
-        if base and (position, base_edition) == (head, edition):
+        # Under a stream of writes, one catch-up serves every query that waited for it.
+        recent = position.tx >= asked_at and self._ledger.position(position.tx) == position
+        if base and recent and base_edition == edition:
             return base
+        head = self._ledger.head()
         change = self._dataset.since(position) if base else None
         if change is None:
             self._erase()

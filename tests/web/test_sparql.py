@@ -132,3 +132,12 @@ def test_a_runaway_query_is_stopped_and_holds_nothing_up(serve):
         assert not runaway.done()
     assert runaway.result().status_code == 503
     assert "limit of 2 s" in runaway.result().text
+
+
+def test_among_other_writers_each_client_reads_its_own_write(server):
+    def write_and_read(number):
+        assert server.write(f'<urn:w:{number}> a cam:WorkItem ; cam:provenance "inferred" .').ok
+        return ask(server, f"ASK {{ GRAPH ?g {{ <urn:w:{number}> ?p ?o }} }}").json()["boolean"]
+
+    with ThreadPoolExecutor(6) as threads:
+        assert all(threads.map(write_and_read, range(18)))
