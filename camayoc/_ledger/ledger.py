@@ -15,9 +15,10 @@ from camayoc._ledger import rows
 from camayoc._ledger.chain import GENESIS, Position, Transaction
 from camayoc._ledger.rows import LIVE, RECORD, TRANSACTION, Shelf
 from camayoc._record import Record, canonical
-from camayoc._record.vocabulary import IDENTIFIER, TYPE
+from camayoc._record.vocabulary import BOUND_TO, IDENTIFIER, SUPERSEDES, TYPE
 
 _LAST = 2**62
+_FEW_LINKS = (BOUND_TO, SUPERSEDES)
 
 
 class Delta(NamedTuple):
@@ -38,9 +39,9 @@ class Ledger(ABC):
     def select(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
         """The rows of a statement, with `?` for parameters. Only this package writes SQL."""
 
+    @abstractmethod
     def scan(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
-        """As `select`, for more rows than should be held at once."""
-        return self.select(sql, parameters)
+        """As `select`, streamed. One that starts inside `reading` or `writing` ends with it."""
 
     @abstractmethod
     def execute(self, sql: str, each: Iterable[Sequence[Any]]) -> None:
@@ -124,7 +125,7 @@ class Ledger(ABC):
         if predicate:
             where, values = f"{where} AND predicate = ?", [*values, rows.link_key(predicate)]
         linked = f"WHERE r.seq IN (SELECT seq FROM links WHERE {where}"
-        fetch = self._scan if predicate == TYPE else self._records
+        fetch = self._records if predicate in _FEW_LINKS else self._scan
         if as_of is None:
             found = fetch(f"{linked} AND ended = 0) ORDER BY r.seq", *values)
         else:
@@ -164,7 +165,7 @@ class Ledger(ABC):
         in_body = canonical.of_plain(text[:200])[1:-1]
         pattern = "%" + in_body.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
         where = "WHERE r.shelf = ? AND r.ended IS NULL AND r.body LIKE ? ESCAPE '!' ORDER BY r.seq"
-        return (record for record in self._records(where, int(shelf), pattern) if text in record.ntriples)
+        return (record for record in self._scan(where, int(shelf), pattern) if text in record.ntriples)
 
     def shelved_ids(self, shelf: Shelf) -> list[str]:
         current = "SELECT id FROM records WHERE shelf = ? AND ended IS NULL ORDER BY seq"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from camayoc import _limits
 from camayoc._errors import BusyError, UnreachableError
@@ -16,10 +17,13 @@ from camayoc._locks import locked
 
 
 class _Session(threading.local):
-    """One thread's connection, and whether it is inside `writing`."""
+    """One thread's connection, whether it is inside `writing`, and its transaction's open scans."""
 
     connection: sqlite3.Connection | None = None
     writing = False
+
+    def __init__(self) -> None:
+        self.cursors: WeakSet[sqlite3.Cursor] = WeakSet()
 
 
 class SqliteLedger(Ledger):
@@ -58,9 +62,23 @@ class SqliteLedger(Ledger):
 
     def select(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
         try:
-            # Not `yield from`: that closes the cursor on collection, which fails once `close` has run.
-            for row in self._connection().execute(sql, parameters):  # noqa: UP028
-                yield row
+            return iter(self._connection().execute(sql, parameters).fetchall())
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+
+    def scan(self, sql: str, parameters: Sequence[Any] = ()) -> Iterator[Any]:
+        """A half-read cursor pins a connection to an old state, so on ours none outlasts a transaction."""
+        try:
+            with ExitStack() as stack:
+                connection = self._connection()
+                if not connection.in_transaction:
+                    connection = stack.enter_context(closing(self._connect()))
+                cursor = connection.execute(sql, parameters)
+                if connection.in_transaction:
+                    self._session.cursors.add(cursor)
+                # Not `yield from`: that closes the cursor on collection, which fails once `close` has run.
+                for row in cursor:  # noqa: UP028
+                    yield row
         except sqlite3.Error as error:
             raise self._failure(error) from None
 
@@ -130,25 +148,31 @@ class SqliteLedger(Ledger):
                 raise
             raise self._failure(error) from None
         finally:
+            while self._session.cursors:
+                self._session.cursors.pop().close()
             if connection.in_transaction:
                 with suppress(sqlite3.Error):
                     connection.execute("ROLLBACK")
 
     def _connection(self) -> sqlite3.Connection:
         if self._session.connection is None:
-            address = f"{self.file.absolute().as_uri()}?mode=rw"
-            try:
-                connection = sqlite3.connect(
-                    address, uri=True, isolation_level=None, timeout=_limits.LOCK_SECONDS
-                )
-                connection.execute("PRAGMA synchronous = FULL")
-                connection.execute("PRAGMA secure_delete = ON")
-                # 32 MB at most. With the default 2 MB, an import writes the same index pages again and again.
-                connection.execute("PRAGMA cache_size = -32768")
-            except sqlite3.Error as error:
-                raise self._failure(error) from None
-            self._session.connection = connection
+            self._session.connection = self._connect()
         return self._session.connection
+
+    def _connect(self) -> sqlite3.Connection:
+        address = f"{self.file.absolute().as_uri()}?mode=rw"
+        try:
+            # Each is used by one thread, but an abandoned scan is closed by whichever collects it.
+            connection = sqlite3.connect(
+                address, uri=True, isolation_level=None, timeout=_limits.LOCK_SECONDS, check_same_thread=False
+            )
+            connection.execute("PRAGMA synchronous = FULL")
+            connection.execute("PRAGMA secure_delete = ON")
+            # 32 MB at most. With the default 2 MB, an import writes the same index pages again and again.
+            connection.execute("PRAGMA cache_size = -32768")
+        except sqlite3.Error as error:
+            raise self._failure(error) from None
+        return connection
 
     def _failure(self, error: sqlite3.Error) -> UnreachableError:
         name = getattr(error, "sqlite_errorname", "")

@@ -1,4 +1,5 @@
 import random
+from contextlib import nullcontext
 from datetime import UTC, datetime
 
 import pytest
@@ -144,3 +145,15 @@ def test_an_error_while_writing_rolls_everything_back(memory, ledger, check_chai
     assert ledger.current(A) is None
     assert write(memory, A, "two") == 2
     check_chain(ledger)
+
+
+@pytest.mark.parametrize("in_transaction", [False, True])
+def test_a_half_read_scan_hides_no_later_write_and_blocks_none(memory, ledger, in_transaction):
+    for name in "abcd":
+        write(memory, f"urn:example:{name}", "one")
+    with ledger.reading() if in_transaction else nullcontext():
+        abandoned = ledger.shelved()
+        next(abandoned)
+    with Memory() as other:
+        tx = write(other, A, "two")
+    assert (ledger.head().tx, write(memory, A, "three")) == (tx, tx + 1)
