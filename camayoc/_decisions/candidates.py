@@ -1,5 +1,6 @@
 """From scored texts to the decisions worth showing: an overruled one leads to the one in force."""
 
+import math
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
@@ -105,7 +106,7 @@ class Candidates:
         documents = [(-place, Document.of_text(entry.text)) for place, entry in enumerate(outside)]
         rankings: Sequence[Ranking | HybridRanking] = (proposal or query).rankings(snapshot, documents)
         self._trusted, self._leads = rankings
-        self._thresholds = HYBRID if proposal else LEXICAL
+        self._thresholds = HYBRID if proposal else _lexical(self._trusted.size)
         self.searched = self._trusted.size + self._leads.size
 
     def trusted(self) -> Iterator[Candidate]:
@@ -186,6 +187,11 @@ class Candidates:
         end = self._ends.get(record.iri) or self._standing.latest(record)
         self._ends.update(dict.fromkeys(walked, end))
         return end
+
+
+def _lexical(size: int) -> Thresholds:
+    """In a larger store every word is rarer and some decision holds it by chance, so settling takes more."""
+    return LEXICAL._replace(settled_above=LEXICAL.settled_above + 0.06 * math.log(max(size / 50, 1)))
 
 
 def _as_decision(entry: Declared) -> Decision:

@@ -127,7 +127,7 @@ def _quiet_unless_watched() -> Iterator[None]:
         if not sys.stderr.isatty():
             undo.enter_context(warnings.catch_warnings(action="ignore"))
             undo.callback(logging.set_verbosity, logging.get_verbosity())
-            logging.set_verbosity(logging.CRITICAL)
+            logging.set_verbosity_error()
             if not are_progress_bars_disabled():
                 undo.callback(enable_progress_bars)
                 disable_progress_bars()
