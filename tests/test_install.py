@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -86,6 +87,9 @@ def test_an_installed_package_bootstraps_decides_and_answers(source, repository,
         # By way of the source distribution, so that both are shown to be whole.
         run(*uv, "build", "--python", sys.executable, "--out-dir", tmp_path, repository, env=INSTALLER)
         [package] = tmp_path.glob("*.whl")
+        page = {str(file.relative_to(repository)) for file in repository.glob("camayoc/_web/page/**/*.*")}
+        with zipfile.ZipFile(package) as wheel:
+            assert page and page <= set(wheel.namelist())
     run(*uv, "venv", "--python", sys.executable, environment, env=INSTALLER)
     run(*uv, "pip", "install", "--python", environment, package, env=INSTALLER)
 

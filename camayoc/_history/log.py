@@ -6,7 +6,8 @@ from typing import TypedDict
 
 from camayoc._errors import UsageError
 from camayoc._ledger import Ledger, Transaction
-from camayoc._record.vocabulary import BOUND_TO
+from camayoc._record import Record
+from camayoc._record.vocabulary import BELIEF, BOUND_TO, CAM, CHALLENGE
 from camayoc._store import Store
 
 _SUBJECTS_SHOWN = 5
@@ -91,5 +92,12 @@ def _subject(record_id: str, ledger: Ledger) -> Subject:
         return {"iri": None, "text": None, "change": "purged"}
     before = ledger.live(record.iri, record.added - 1)
     if record.is_tombstone:
-        return {"iri": record.iri, "text": before.headline if before else None, "change": "forgotten"}
-    return {"iri": record.iri, "text": record.headline, "change": "corrected" if before else "added"}
+        return {"iri": record.iri, "text": _text(before, ledger) if before else None, "change": "forgotten"}
+    return {"iri": record.iri, "text": _text(record, ledger), "change": "corrected" if before else "added"}
+
+
+def _text(record: Record, ledger: Ledger) -> str:
+    """A belief has no headline, and a challenge's would pass for the write that it holds back."""
+    if BELIEF in record.classes and (claim := ledger.live(record.text(BOUND_TO) or "", record.added)):
+        return f"the belief in {claim.headline} ({record.text(CAM + 'groundedness')})"
+    return f"a challenge: {record.headline}" if CHALLENGE in record.classes else record.headline

@@ -6,10 +6,10 @@ import { clip, moment } from "./format.js";
 
 const TONES = new Map(
   Object.entries({
-    good: ["accepted", "verified", "confirmed", "usable", "live", "settled"],
+    good: ["accepted", "verified", "confirmed", "usable", "live"],
     bad: ["rejected", "refuted", "conflicted", "not usable", "challenge", "purged", "forgotten"],
     unsure: ["inferred", "lead", "unlocated", "errored", "inconclusive", "doubted", "stale"],
-    known: ["declared", "observed", "proposed", "related"],
+    known: ["declared", "observed", "proposed", "settled"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );
 
@@ -30,6 +30,12 @@ export const sentence = (text) => text.split(/`([^`]+)`/).map((part, i) => (i % 
 
 export const heading = (title, lede) =>
   el("header.heading", null, el("h1", { tabindex: -1 }, title), lede && el("p", null, sentence(lede)));
+
+/** Name a view once its subject has loaded. */
+export function retitle(title, text) {
+  fill(title, text);
+  if (title.isConnected) document.title = `${text} · Camayoc`;
+}
 
 export const section = (title, ...children) => el("section", null, el("h2", null, title), children);
 
@@ -67,10 +73,11 @@ export function prose(text, length = 280) {
   return [body, " ", button];
 }
 
-export function table(label, columns, rows) {
+/** `kind` is a class for the styles. */
+export function table(label, columns, rows, kind = "stacks") {
   const head = el("tr", null, columns.map((column) => el("th", { scope: "col" }, column)));
   const body = rows.map((cells) => el("tr", null, cells.map((cell) => el("td", null, cell))));
-  const whole = el("table", null, el("thead", null, head), el("tbody", null, body));
+  const whole = el(`table.${kind}`, null, el("thead", null, head), el("tbody", null, body));
   return el("div.scroller", { role: "region", "aria-label": label, tabindex: 0 }, whole);
 }
 

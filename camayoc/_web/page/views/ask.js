@@ -37,7 +37,7 @@ function matchItem(match) {
     quoted && el("figure.passage", null, quoted),
     match.via && meta(el("span", null, "Found through ", recordLink(match.via, "a decision that it overruled"), ".")),
     match.superseded_by && note("plain", "Overruled by ", recordLink(match.superseded_by, "a later decision"), "."),
-    match.drift && note("refuted", el("strong", null, "Drifted. "), sentence(match.drift)),
+    match.drift && note("refuted", el("strong", null, "Drifted. "), match.drift),
   );
 }
 

@@ -3,9 +3,10 @@
 import { toRecord } from "../address.js";
 import { get } from "../api.js";
 import { chart } from "../chart.js";
-import { el, fill } from "../dom.js";
+import { el } from "../dom.js";
 import { duration, valueText } from "../format.js";
-import { badge, loaded, meta, note, prose, section, sentence, table, tag, terms, tone, when } from "../parts.js";
+import { badge, loaded, meta, note, prose, retitle, section, sentence } from "../parts.js";
+import { table, tag, terms, tone, when } from "../parts.js";
 
 function groundItem({ source, kind, predicate, independent, enabled, last }) {
   return el(
@@ -44,17 +45,22 @@ function summary(claim) {
   );
 }
 
+function caution({ advice, groundedness }) {
+  // A refutation quotes its source, whose backticks are not ours to restyle.
+  return advice && (tone(groundedness.state) === "bad" ? note("refuted", advice) : note("stale", sentence(advice)));
+}
+
 export default function fact({ ref }) {
   const title = el("h1", { tabindex: -1 }, "Fact");
   const body = loaded(async () => {
     const curve = await get("curve", { ref });
     const { claim, events, cut } = curve;
-    fill(title, claim.key ?? "A grounded decision");
+    retitle(title, claim.key ?? "A grounded decision");
     const checks = table("Checks", ["When", "Outcome", "Source", "Confidence"], events.map(eventRow).reverse());
     return [
       el("p.value", null, prose(valueText(claim.value))),
       summary(claim),
-      claim.advice && note(claim.groundedness.state === "ungrounded" ? "lead" : "refuted", sentence(claim.advice)),
+      caution(claim),
       claim.accept && el("details", null, el("summary", null, "Accept what the source says"), el("pre", null, claim.accept)),
       chart(curve),
       cut && meta("Only the latest checks are shown."),

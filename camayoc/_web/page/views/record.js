@@ -2,10 +2,11 @@
 
 import { to } from "../address.js";
 import { get, session } from "../api.js";
-import { el, fill } from "../dom.js";
+import { el } from "../dom.js";
 import { clip, shortId } from "../format.js";
 import { graph } from "../graph.js";
-import { badge, bullets, loaded, meta, note, prose, recordLink, section, tag, terms, tone, when } from "../parts.js";
+import { badge, bullets, loaded, meta, note, prose, recordLink, retitle } from "../parts.js";
+import { section, tag, terms, tone, when } from "../parts.js";
 
 const FIRST = ["cam:key", "cam:value", "cam:chose", "cam:rationale", "cam:over", "cam:status"];
 const SHOWN_ABOVE = ["rdf:type", "cam:provenance"];
@@ -67,7 +68,7 @@ export default function record({ ref }) {
     const around = record.state === "live" ? await get("neighbours", { ref: record.id }) : null;
     const isClaim = around && (record.properties["cam:key"] || record.checks.length > 0);
     const gone = ["forgotten", "purged"].includes(record.state);
-    fill(title, gone ? `A ${record.state} record` : clip(record.text, 200));
+    retitle(title, gone ? `A ${record.state} record` : clip(record.text, 200));
     return [
       meta(
         !gone && [badge(record.kind), tag(record.provenance)],

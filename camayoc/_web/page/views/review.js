@@ -16,7 +16,7 @@ function comparison({ kind, proposes, contests, resembles }) {
   const linked = ({ iri, text }) => recordLink(iri, text);
   const sides = [
     side("Stands now", contests, linked),
-    kind === "challenge" && side("Would become", proposes, ({ text }) => prose(text)),
+    kind === "challenge" && side("Proposed instead", proposes, ({ text }) => prose(text)),
     resembles && side("Resembles", [resembles], linked),
   ];
   return sides.some(Boolean) && el("div.sides", null, sides);
@@ -56,6 +56,7 @@ function pendingItem(pending) {
     item,
     el("h2", null, recordLink(id, text)),
     meta(badge(kind), `by ${writer}`, when(time)),
+    kind === "lead" && text.length > 200 && el("p", null, prose(text, 1000)),
     comparison(pending),
     stale && note("stale", "What it contests has changed since, so it can only be rejected."),
     ruling(pending, item),

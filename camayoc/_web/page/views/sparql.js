@@ -16,7 +16,7 @@ const EXAMPLE = `SELECT ?choice ?why ?decision {
 
 function cell(term) {
   if (!term) return null;
-  if (term.type === "uri") return recordLink(term.value.replace(/^urn:camayoc:record:/, ""), term.value);
+  if (term.type === "uri") return el("code", null, recordLink(term.value.replace(/^urn:camayoc:record:/, ""), term.value));
   if (term.type === "bnode") return el("code", null, `_:${term.value}`);
   return prose(term.type === "triple" ? JSON.stringify(term.value) : term.value, 160);
 }
@@ -31,7 +31,7 @@ function answerTable(answer, place, limit = ROWS) {
   const onclick = () => place.load(async () => answerTable(answer, place, limit * 2));
   return [
     meta(count(rows.length, "row"), cut),
-    table("Results", names, rows.slice(0, limit).map((row) => names.map((name) => cell(row[name])))),
+    table("Results", names, rows.slice(0, limit).map((row) => names.map((name) => cell(row[name]))), "results"),
     rows.length > limit && el("p.pager", null, el("button", { type: "button", onclick }, "Show more")),
   ];
 }

@@ -45,7 +45,7 @@ export default function timeline({ actor, ref, before }) {
   const only = [actor && `Only what ${actor} wrote. `, ref && ["Only what concerns ", recordLink(ref, "one subject"), ". "]];
   return [
     heading("Timeline", "Who changed what, and why."),
-    (actor || ref) && note("related", only, el("a", { href: to("timeline") }, "Show everything")),
+    (actor || ref) && note("plain", only, el("a", { href: to("timeline") }, "Show everything")),
     body,
   ];
 }
