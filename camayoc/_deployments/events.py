@@ -75,9 +75,11 @@ class _Fields:
         return value.strip()
 
     def time(self, path: str) -> str:
-        if not instant(text := self.text(path)):
+        """The sender's text, except that a space for the T and an offset like +0100 are mended."""
+        text = self.text(path)
+        if not instant(mended := re.sub(r"([+-]\d\d)(\d\d)$", r"\1:\2", text.replace(" ", "T", 1))):
             raise UnreadableError(f"{path} is {text!r}. Give a real time, written like 2026-03-01T09:30:00Z.")
-        return text
+        return mended
 
     def artifact(self, path: str) -> str:
         if not PACKAGE_URL.fullmatch(text := self.text(path)):
@@ -147,9 +149,9 @@ def _check_recap(body: _Fields, outcome: str) -> None:
     recap = {}
     for name in counters.names:
         count = body.get(f"customData.recap.{name}")
-        if type(count) is not int or count < 0:
-            raise UnreadableError(f"customData.recap.{name} must be a count, 0 or more.")
-        recap[name] = count
+        if isinstance(count, bool) or not isinstance(count, int | float) or count < 0 or count % 1:
+            raise UnreadableError(f"customData.recap.{name} must be a count, 0 or more, without quotes.")
+        recap[name] = int(count)
     if counters.failed(recap) != (outcome == "failed"):
         raise UnreadableError(f"The recap's {' and '.join(counters.faults)} contradict the outcome.")
 

@@ -67,6 +67,7 @@ def test_an_event_is_named_by_its_source_and_id(memory):
         (service(kind="rolledback"), "rolledback", "1", None),
         (service(kind="rolledback", **UNVERIFIED), "failed", "1", "2"),
         (pipeline(), "succeeded", "2", "2"),
+        (changed(pipeline(), "data.customData.recap.add", 1.0), "succeeded", "2", "2"),
         (pipeline() | {"data": json.dumps(pipeline()["data"])}, "succeeded", "2", "2"),
         (pipeline(failed=True)["data"], "failed", None, "2"),
         (changed(pipeline(failed=True), "data.subject.content.outcome", "error"), "failed", None, "2"),
@@ -118,6 +119,11 @@ def test_outcomes(event, outcome, serving, attempted):
 def test_what_is_in_doubt_is_refused(event, reason):
     with pytest.raises(UnreadableError, match=reason):
         read_event(event)
+
+
+def test_a_time_as_a_shell_script_spells_it_is_the_same_event(memory):
+    spellings = ["2026-03-02 09:00:00+0100", "2026-03-02T09:00:00+01:00"]
+    assert tally(memory.deployments.receive([service(at=at) for at in spellings])) == (1, 1, 0)
 
 
 @given(st.data())
