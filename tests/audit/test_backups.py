@@ -42,15 +42,15 @@ def test_a_backup_holds_no_purged_bytes_even_if_the_purge_ran_beside_it(lived, m
 
 
 def test_a_backup_beside_a_writer_holds_one_state(lived, agent, monkeypatch):
-    select = SqliteLedger.select
+    scan = SqliteLedger.scan
 
     def write_between_tables(ledger, sql, parameters=()):
         if sql.startswith("SELECT seq, id,"):
             agent.decisions.decide("Tabs", provenance="inferred")
-        return select(ledger, sql, parameters)
+        return scan(ledger, sql, parameters)
 
     with monkeypatch.context() as patch:
-        patch.setattr(SqliteLedger, "select", write_between_tables)
+        patch.setattr(SqliteLedger, "scan", write_between_tables)
         lived.backup("kept")
     with Memory.restore("kept", store="again") as restored:
         assert (restored.status()["tx"], lived.status()["tx"]) == (10, 11)
