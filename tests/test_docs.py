@@ -26,6 +26,7 @@ RUN = (
     "questions.md",
     "governing.md",
     "jev.md",
+    "work.md",
 )
 
 
