@@ -21,7 +21,7 @@ from rich.console import Console
 from rich.table import Table
 from routine import routine_turtle
 
-from camayoc import Memory
+from camayoc import CamayocError, Memory
 from camayoc._search import Document, Query, Ranking
 from camayoc._search.embedding import require_embedder
 from camayoc._search.words import keywords
@@ -214,6 +214,10 @@ def main():
     arguments = parser.parse_args()
     if not (arguments.data / "proposals.jsonl").exists():
         parser.error(f"{arguments.data} has no proposals.jsonl. Name the folder that has.")
+    try:
+        require_embedder(retry=True)
+    except CamayocError as error:
+        parser.error(error.message)
     caption = "decided and novel: settled / related / nothing_found"
     table, misses = Table("setting", "method", *TARGETS, "decided", "novel", box=None, caption=caption), []
     with scratch() as folder:

@@ -224,7 +224,12 @@ def test_a_missing_or_deep_declared_file_is_refused(declared):
         settled(None, QUEUE, declared=declared)
 
 
-def test_real_adrs_reach_the_lexical_baseline(shared_data):
+def test_real_adrs_reach_the_baselines(shared_data, model):
     script = Path(__file__).parents[2] / "benchmarks" / "retrieval.py"
-    done = subprocess.run([sys.executable, script, shared_data / "adr"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+    command = [sys.executable, script, shared_data / "adr", "--only", "adrs"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    rows = [line.split()[2:6] for line in done.stdout.splitlines() if "--method" in line]
+    measured = {method: [float(figure) for figure in figures] for method, *figures in rows}
+    for method, least in {"lexical": (0.73, 0.84, 0.8), "hybrid": (0.81, 0.91, 0.81)}.items():
+        assert all(got >= low for got, low in zip(measured[method], least, strict=True)), done.stdout
+    assert "novel proposals are settled" not in done.stdout

@@ -50,6 +50,16 @@ def test_a_long_lived_handle_agrees_with_a_new_index(shelves, model, tmp_path):
     assert purged
 
 
+def test_a_correction_does_not_cost_a_rebuild(shelves, model):
+    epochs = set()
+    for chose in SAYINGS:
+        shelves.put("it", chose=chose)
+        shelves.put(chose.split()[0], chose=chose)
+        assert "urn:x:it" in dict(ranked(shelves.index, model, chose))
+        epochs.update(run(shelves, "SELECT epoch FROM model"))
+    assert len(epochs) == 1
+
+
 def test_a_purge_erases_its_vectors_and_the_rest_survive_it_and_a_correction(shelves, model):
     for name, chose in enumerate(SAYINGS):
         shelves.put(name, chose=chose)
