@@ -115,6 +115,7 @@ def _download() -> ModelFiles:
 @contextmanager
 def _quiet_unless_watched() -> Iterator[None]:
     import warnings
+    from logging import CRITICAL
 
     from huggingface_hub import logging
     from huggingface_hub.utils.tqdm import (
@@ -127,7 +128,7 @@ def _quiet_unless_watched() -> Iterator[None]:
         if not sys.stderr.isatty():
             undo.enter_context(warnings.catch_warnings(action="ignore"))
             undo.callback(logging.set_verbosity, logging.get_verbosity())
-            logging.set_verbosity_error()
+            logging.set_verbosity(CRITICAL)
             if not are_progress_bars_disabled():
                 undo.callback(enable_progress_bars)
                 disable_progress_bars()
