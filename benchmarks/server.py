@@ -100,7 +100,7 @@ def show(samples: list[Sample], seconds: float) -> None:
     for sample in samples:
         times[sample.kind].append(sample.seconds * 1000)
     table = Table("request", "answered", "a second", "median", "p99", "slowest", box=None)
-    for kind, each in [*sorted(times.items()), ("all", [t for each in times.values() for t in each])]:
+    for kind, each in [*sorted(times.items()), ("all", [s.seconds * 1000 for s in samples])]:
         figures = (
             statistics.median(each),
             statistics.quantiles(each, n=100, method="inclusive")[-1],

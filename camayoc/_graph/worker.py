@@ -10,7 +10,7 @@ import os
 import resource
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from queue import SimpleQueue
@@ -62,7 +62,7 @@ def evaluate(
 
 
 def _run(
-    directory: str, keep_open: bool, graphs: list[list[str]], rows: int, size: int, **query: Any
+    directory: str, keep_open: bool, rows: int, size: int, graphs: Sequence[list[str]] = (), **query: Any
 ) -> tuple[str, bytes, bool]:
     """The form, the answer with a row to a line, and whether it was cut. Python never touches a row."""
     if any(graphs):

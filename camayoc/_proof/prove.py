@@ -68,13 +68,13 @@ def _prove(target: Target, results: list[Result]) -> Proof:
         return twin_of(of_class, rules, lambda made: target.admit(made, dry_run=True))
 
     sent = list(probes(rules, twin))
-    disputed = _disputed(sent, twin, rules, target.ledger)
+    disputed = cache(lambda: _disputed(sent, twin, rules, target.ledger))
     for probe in sent:
         try:
             outcome, detail = _send(probe, twin(probe.of_class), target)
         except CamayocError as error:
             outcome, detail = "no_verdict", f"It could not be read back. {error}"
-        if outcome == "refused" and probe.bad.iri in disputed:
+        if outcome == "refused" and probe.bad.iri in disputed():
             outcome, detail = "no_verdict", "pySHACL disagrees with the gate."
         results.append({"name": probe.name, "outcome": outcome, "detail": detail, "headline": probe.headline})
     outcomes = {result["outcome"] for result in results}

@@ -146,7 +146,14 @@ def test_schemathesis_finds_no_server_error(server, project):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [sys.executable, "-m", "schemathesis.cli", "run", server.url + "/openapi.json"]
     command += ["--header", f"Authorization: Bearer {server.tokens['owner']}", "--checks", checks]
-    command += ["--seed", "1", "--phases", "fuzzing", "--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "5")]
+    command += [
+        "--seed",
+        "1",
+        "--phases",
+        "fuzzing",
+        "--max-examples",
+        os.environ.get("SCHEMATHESIS_EXAMPLES", "5"),
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout[-8000:]
     assert re.search(r"Tested: [2-9]\d", done.stdout)
