@@ -89,7 +89,7 @@ class Remote:
         """A route that failed to answer is not tried again: a write may have landed, and waits add up."""
         if path in self._silent:
             raise self._silent[path]
-        url, seconds = self.name + path, _limits.PROBE_SECONDS
+        url, seconds = self.name + path, _limits.SERVER_PROOF_SECONDS
         try:
             with self._session.request(
                 method, url, timeout=seconds, allow_redirects=False, stream=True, **options

@@ -103,7 +103,7 @@ def test_what_merely_answers_proves_nothing(responder, status, body, verdict):
 @pytest.mark.parametrize(("listens", "said"), [(False, "could not be reached"), (True, "did not answer")])
 def test_a_dead_or_silent_port_gives_no_verdict(monkeypatch, listens, said):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(_limits, "PROBE_SECONDS", 0.1)
+    monkeypatch.setattr(_limits, "SERVER_PROOF_SECONDS", 0.1)
     with socket.socket() as own:
         own.bind(("127.0.0.1", 0))
         if listens:
