@@ -57,8 +57,8 @@ def neighbours(store: Store, ref: str) -> Neighbours:
 def _incoming(record: Record, ledger: Ledger) -> Iterator[Neighbour]:
     for other in ledger.linking_to(record.iri):
         if other.iri != record.iri and BELIEF not in other.classes:
-            predicates = dict.fromkeys(p for _, p, value in other.triples if value == record.iri)
-            yield from ({**_node(other), "property": shorten(predicate)} for predicate in predicates)
+            for predicate in dict.fromkeys(p for _, p, value in other.triples if value == record.iri):
+                yield {**_node(other), "property": shorten(predicate)}
 
 
 def _outgoing(record: Record, ledger: Ledger) -> Iterator[Neighbour]:

@@ -12,7 +12,7 @@ MARKUP = """<img src=x onerror="window.ran=1"><script>window.ran=1</script></tex
 DECLARED = {"provenance": "declared"}
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
@@ -223,6 +223,23 @@ def test_markup_stays_text_in_every_view_and_fits_a_phone(tab, memory, agent, pr
         assert tab.main.locator("img, script, blink, [onerror], a:not([href^='#/'])").count() == 0, view
         assert tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), view
     assert tab.page.evaluate("window.ran") is None
+
+
+def test_ended_forgotten_and_purged_records_say_so(tab, memory):
+    first = memory.facts.add("api.port", "8080", **DECLARED)
+    memory.facts.add("api.port", "9090", **DECLARED)
+    tab.become_owner()
+    tab.open("record", ref=first["id"])
+    tab.shows("This version ended", "8080")
+    memory.forget("api.port", reason="The service is gone")
+    tab.follow("See the latest")
+    tab.shows("A forgotten record", "The service is gone")
+    memory.purge("api.port")
+    tab.open("record", ref=first["id"])
+    tab.shows("This record was erased")
+    tab.open("timeline")
+    tab.shows(f"{len(memory.log(limit=1)[0]['purged'])} erased")
+    expect(tab.main).not_to_contain_text("api.port")
 
 
 def test_long_lists_come_in_pages(tab, memory):
