@@ -35,6 +35,13 @@ def read_text(file: StrPath, limit: int | None = None) -> str:
         raise UnreadableError(f"{file} is not UTF-8 (line {line}). Save it as UTF-8.") from None
 
 
+def expand_home(path: StrPath) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise NotFoundError(f"{path} starts in the home folder of no known user. Spell it out.") from None
+
+
 def write_atomically(file: Path, text: str, *, mode: int = 0o666, replace: bool = True) -> None:
     """Write so that a reader sees the whole text or none. Without `replace`, an existing file wins."""
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from camayoc._errors import ForbiddenError, UnreadableError, UsageError
-from camayoc._files import read_text, write_atomically
+from camayoc._files import expand_home, read_text, write_atomically
 from camayoc._ledger import Actor
 from camayoc._record.signing import Signer, from_base64, new_seed, to_base64
 
@@ -27,6 +27,8 @@ class Identity:
     ) -> None:
         if key is not None and not (isinstance(key, bytes) and len(key) == 32):
             raise UsageError("A signing key is 32 bytes, as `generate_keypair` makes it.")
+        if agent is not None and not agent.isprintable():
+            raise UsageError(f"The agent's name {agent!r} is not printable text. Choose another.")
         self.agent = agent
         self.surface = surface
         self.reader = reader
@@ -87,7 +89,7 @@ def config_folder() -> Path:
 
 def key_file() -> Path:
     named = os.environ.get("CAMAYOC_KEY_FILE")
-    return Path(named).expanduser() if named else config_folder() / "signing.key"
+    return expand_home(named) if named else config_folder() / "signing.key"
 
 
 def rotate_key(identity: Identity) -> None:

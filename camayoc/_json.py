@@ -12,18 +12,20 @@ from camayoc._errors import TooDeepError, UnreadableError
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.S)
 
 
-def parse_json(text: str, name: str) -> Any:
-    refuse_deep_json(text)
+def parse_json(text: str, name: str, *, wrapping: int = 0) -> Any:
+    """`wrapping` is how many levels are a format's own, and so do not count against the limit."""
+    refuse_deep_json(text, wrapping)
     try:
         return json.loads(text, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
     except ValueError as error:
         raise UnreadableError(f"{name} is not valid JSON: {error}.") from None
 
 
-def refuse_deep_json(text: str) -> None:
+def refuse_deep_json(text: str, wrapping: int = 0) -> None:
     """Check the nesting of JSON text before a recursive parser meets it."""
     brackets = re.findall(r"[][{}]", _STRING.sub("", text))
-    if any(depth > _limits.NESTING_DEPTH for depth in accumulate(1 if b in "[{" else -1 for b in brackets)):
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in brackets)
+    if any(depth > _limits.NESTING_DEPTH + wrapping for depth in depths):
         raise TooDeepError(
             f"The JSON is nested deeper than the limit of {_limits.NESTING_DEPTH}. Flatten it."
         )

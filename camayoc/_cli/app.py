@@ -12,6 +12,7 @@ import typer
 
 import camayoc
 from camayoc._cli import output
+from camayoc._cli.advice import in_terms_of
 from camayoc._errors import CamayocError, RefusedError, UnreachableError, UsageError
 
 _MODULES = {
@@ -108,6 +109,7 @@ def _with_command_first(arguments: list[str]) -> list[str]:
 
 def _run(arguments: list[str]) -> int:
     as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
+    command = None
     try:
         command = command_for(arguments[0] if arguments else None)
         status = command.main(arguments, "camayoc", standalone_mode=False, windows_expand_args=False)
@@ -120,7 +122,8 @@ def _run(arguments: list[str]) -> int:
     except click.Abort:
         return 130
     except CamayocError as error:
-        return _report(error, as_json)
+        named = command.commands.get(arguments[0]) if command and arguments else None
+        return _report(in_terms_of(named, error) if named else error, as_json)
     except BrokenPipeError:
         raise
     except OSError as error:

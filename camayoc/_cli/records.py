@@ -72,7 +72,7 @@ def _story(told: "Why") -> None:
     )
     if told["linked_from"]:
         output.say(
-            "\nLinked from" + (f" ({told['links_omitted']:,} more left out)" if told["links_omitted"] else "")
+            "\nLinked from" + (" (the oldest; `camayoc query` finds all)" if told["links_cut"] else "")
         )
         output.fields((link["property"], f"{link['text']}  <{link['iri']}>") for link in told["linked_from"])
     if told["checks"]:

@@ -130,12 +130,12 @@ def verify(
 
     Example: camayoc pack verify travel.json --trust "$KEY"
     """
-    from camayoc._sharing.envelopes import pinned
+    from camayoc._sharing.envelopes import parse_signed, pinned
     from camayoc._sharing.verifying import as_pack, verify_pack, verify_record
 
     keys, text = pinned([*trust, *(more or ())]), read_text(file)
     try:
-        data = parse_json(text, file)
+        data = parse_signed(text, file)
         verdict = verify_pack(data, keys) if as_pack(data) is data else verify_record(data, keys)
     except (UnreadableError, LimitError) as error:
         verdict = {"valid": False, "reason": f"malformed: {error}"}
@@ -153,9 +153,11 @@ def receive(
 
     Example: camayoc pack import travel.json --trust "$KEY"
     """
+    from camayoc._sharing.envelopes import parse_signed
+
     with output.working(f"Importing {file}"):
         received = open_memory(store).packs.receive(
-            parse_json(read_text(file), file), trusted_keys=[*trust, *(more or ())]
+            parse_signed(read_text(file), file), trusted_keys=[*trust, *(more or ())]
         )
     output.show(received, as_json, _received)
 

@@ -118,7 +118,7 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
     written = list(filter(None, map(ledger.record, transaction.added_ids)))
     if transaction.purged or any(record.purged for record in written):
         raise RefusedError(f"tx:{tx} cannot be undone: what it concerns was purged.")
-    if _is_routine(transaction):
+    if _is_routine(transaction) and transaction.operation != "sync":
         raise RefusedError(
             f"tx:{tx} cannot be undone: `{transaction.operation}` makes no change of anyone's choosing."
         )

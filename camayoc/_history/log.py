@@ -1,5 +1,6 @@
 """Who changed what, and why."""
 
+import sys
 from collections.abc import Iterable
 from itertools import dropwhile, islice
 from typing import TypedDict
@@ -56,7 +57,9 @@ def log(
         if before is not None:
             found = dropwhile(lambda transaction: transaction.tx >= before, found)
         chosen = (transaction for transaction in found if actor in (None, transaction.actor.name))
-        return [_entry(transaction, ledger) for transaction in islice(chosen, limit)]
+        return [
+            _entry(transaction, ledger) for transaction in islice(chosen, limit and min(limit, sys.maxsize))
+        ]
 
 
 def _about(store: Store, ref: str, after: int) -> Iterable[Transaction]:

@@ -1,5 +1,6 @@
 """Why a subject is believed: its record, who wrote it on what grounds, and what it replaced."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import TypedDict
 
@@ -44,14 +45,14 @@ class Link(TypedDict):
 class Why(Version):
     """The record that was asked for, the live records that link to its subject, and the subject's history.
 
-    `checks` are the latest of its present value.
+    `links_cut` says that more records link to it. `checks` are the latest of its present value.
     """
 
     iri: str | None
     kind: str | None
     text: str | None
     linked_from: list[Link]
-    links_omitted: int
+    links_cut: bool
     history: list[Version]
     checks: list[PastCheck]
 
@@ -68,14 +69,14 @@ def why(store: Store, ref: str) -> Why:
             history = _since_last_forgotten(history)
             if all(record.id != visible.id for visible in history):
                 raise NotFoundError(f"{ref!r} was forgotten.")
-        links = [] if record.purged else _links_to(record.iri, ledger)
+        links = [] if record.purged else [*islice(_links_to(record.iri, ledger), _LINKS_SHOWN + 1)]
         return {
             "iri": None if record.purged else record.iri,
             "kind": None if record.purged else record.class_name.lower(),
             "text": None if record.purged else record.headline,
             **_version(record, ledger),
             "linked_from": links[:_LINKS_SHOWN],
-            "links_omitted": max(0, len(links) - _LINKS_SHOWN),
+            "links_cut": len(links) > _LINKS_SHOWN,
             "history": [_version(each, ledger) for each in reversed(history)],
             "checks": [] if record.purged else [*islice(past_checks(record.iri, ledger), _CHECKS_SHOWN)],
         }
@@ -87,8 +88,8 @@ def _since_last_forgotten(history: list[Record]) -> list[Record]:
     return history[max(gaps, default=-1) + 1 :]
 
 
-def _links_to(iri: str, ledger: Ledger) -> list[Link]:
-    return [
+def _links_to(iri: str, ledger: Ledger) -> Iterator[Link]:
+    return (
         {
             "iri": record.iri,
             "property": shorten(predicate),
@@ -98,7 +99,7 @@ def _links_to(iri: str, ledger: Ledger) -> list[Link]:
         for record in ledger.linking_to(iri)
         for _, predicate, value in record.triples
         if value == iri and BELIEF not in record.classes
-    ]
+    )
 
 
 def _version(record: Record, ledger: Ledger) -> Version:

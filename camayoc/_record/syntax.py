@@ -44,7 +44,7 @@ def parse(text: str, syntax: str | None = None) -> Iterator[Triple]:
         text = _PREDECLARED + text
     blanks: dict[str, str] = {}
     try:
-        for quad in ox.parse(text.encode(), form):
+        for quad in _json_ld(text) if form == ox.RdfFormat.JSON_LD else ox.parse(text.encode(), form):
             subject = _term(quad.subject, blanks)
             assert isinstance(subject, str)
             if not isinstance(quad.graph_name, ox.DefaultGraph):
@@ -57,6 +57,32 @@ def parse(text: str, syntax: str | None = None) -> Iterator[Triple]:
         line = f" (line {error.lineno})" if error.lineno else ""
         cause = re.sub(r"^Parser error .*?: ", "", error.msg)
         raise UnreadableError(f"This is not valid {name}{line}: {cause}") from None
+
+
+def _json_ld(text: str) -> Iterator[ox.Quad]:
+    """JSON-LD drops, without a word, whatever does not expand to RDF. A lenient parser shows what that is."""
+    for quad in ox.parse(text.encode(), ox.RdfFormat.JSON_LD, lenient=True):
+        for term in (quad.subject, quad.predicate, quad.object):
+            _refuse_ill_formed(term)
+        yield quad
+
+
+def _refuse_ill_formed(term: object) -> None:
+    if type(term) is ox.Literal and term.language:
+        try:
+            ox.Literal("", language=term.language)
+        except ValueError:
+            raise _refusal(
+                "language", f"{term.language[:80]!r} is not a language tag, as en-GB is."
+            ) from None
+    elif type(term) is ox.Literal:
+        _refuse_ill_formed(term.datatype)
+    elif type(term) is ox.NamedNode:
+        try:
+            ox.NamedNode(term.value)
+        except ValueError:
+            advice = f"{term.value[:80]!r} is not an absolute IRI. Write one, or map it in the @context."
+            raise _refusal("iri", advice) from None
 
 
 def _named(syntax: str) -> ox.RdfFormat:
@@ -88,7 +114,7 @@ def _term(term: object, blanks: dict[str, str]) -> Term:
     if type(term) is ox.BlankNode:
         return blanks.setdefault(term.value, f"_:b{len(blanks)}")
     if type(term) is ox.Literal and term.direction is None:
-        return Literal(term.value, intern(term.datatype.value), term.language or "")
+        return Literal(term.value, intern(term.datatype.value), (term.language or "").lower())
     raise _refusal("rdf-1.2", "Remove the triple term or text direction: records are RDF 1.1.")
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from camayoc._errors import UsageError
+from camayoc._json import parse_json
 from camayoc._record import CONSENTS, Record, canonical
 from camayoc._record.record import ENVELOPE_VERSION
 from camayoc._record.signing import Signer, from_base64, is_signed, to_base64
@@ -87,6 +88,11 @@ class Envelope(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         return Record(self.id, self.body, self.signer, self.signature).as_envelope()
+
+
+def parse_signed(text: str, name: str) -> Any:
+    """The JSON of a pack or an envelope. In a pack, a note's own value starts four levels down."""
+    return parse_json(text, name, wrapping=4)
 
 
 def pinned(keys: Keys) -> set[bytes]:

@@ -50,6 +50,8 @@ class Intake:
             arriving = {arrival.draft.iri for arrival in fresh}
             if wait_for_targets:
                 fresh = [arrival for arrival in fresh if not self._dangles(arrival.draft, arriving)]
+            demoted = self._end_demoted(fresh, withdrawn)
+            withdrawn = {each: record for each, record in withdrawn.items() if each not in demoted}
             endable = {*withdrawn, *self._endable(fresh)}
             clean = [a.draft for a in fresh if all(t.id in endable for t in self._targets(a.draft))]
             replaced = {draft.iri for draft in clean}
@@ -62,7 +64,7 @@ class Intake:
             "tx": tx,
             "recorded": recorded,
             "unchanged": self._unchanged,
-            "ended": ended,
+            "ended": ended + len(demoted),
             "challenges": len(self._held),
             "skipped": self._skipped,
             "warnings": []
@@ -117,6 +119,14 @@ class Intake:
         step = planning.step_for(draft, self._ledger)
         return [] if planning.is_unchanged(step) else list(authority.targets(step, self._ledger))
 
+    def _end_demoted(self, arrivals: list[_Arrival], withdrawn: dict[str, Record]) -> set[str]:
+        """A lead may end nothing trusted, so what was withdrawn to make way for one is ended beforehand."""
+        targets = (t for _, draft in arrivals if not draft.trusted for t in self._targets(draft))
+        demoted = {target.id: target.iri for target in targets if target.trusted and target.id in withdrawn}
+        if demoted:
+            self._store.gate.admit(Change(self._operation, forget=[*demoted.values()], reason=self._reason))
+        return set(demoted)
+
     def _endable(self, arrivals: list[_Arrival]) -> Iterator[str]:
         for envelope, draft in arrivals:
             for target in self._targets(draft):
@@ -137,13 +147,11 @@ class Intake:
                 receipt = self._store.gate.admit(change)
                 break
             except RefusedError as error:
-                blamed = {violation.record for violation in error.violations}
-                if blamed.isdisjoint(draft.iri for draft in drafts):
+                blamed = {violation.record: violation for violation in reversed(error.violations)}
+                if not self._lenient or blamed.keys().isdisjoint(draft.iri for draft in drafts):
                     raise
-                for iri in sorted(blamed.intersection(draft.iri for draft in drafts), key=str):
-                    self._set_aside(
-                        str(iri), type(error)(error.message, [v for v in error.violations if v.record == iri])
-                    )
+                for iri in (draft.iri for draft in drafts if draft.iri in blamed):
+                    self._skip(iri, f"Refused: {blamed[iri].message}")
                 drafts = [draft for draft in drafts if draft.iri not in blamed]
         self._unchanged += receipt.tally("unchanged")
         self._held.update(write["iri"] for write in receipt.writes if write["status"] == "challenge")

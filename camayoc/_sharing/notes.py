@@ -5,12 +5,13 @@ import os
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
-from camayoc._errors import UsageError
+from camayoc._errors import CamayocError, UsageError
 from camayoc._gate import Change, Write, authority
 from camayoc._json import compact, refuse_deep_json
 from camayoc._record import CONSENTS, Draft, Literal, Record, Tag, canonical
 from camayoc._record.draft import Values
-from camayoc._record.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint
+from camayoc._record.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint, nfc
+from camayoc._sharing.envelopes import Envelope, Invalid, parse_signed
 from camayoc._store import Store
 
 CONTENT, WRAPS = CAM + "content", CAM + "wraps"
@@ -85,21 +86,16 @@ class Notes:
         """An id that was corrected already will do if this is that same correction again."""
         named = self._store.resolve(ref)
         live = None if named.purged else self._store.ledger.live(named.iri)
-        record = live if live and _content(live) == value else self._store.resolve_live(ref)
+        record = live if live and _holds(live, value) else self._store.resolve_live(ref)
         if NOTE not in record.classes:
             raise UsageError(f"{ref!r} is a {record.class_name}, and a note can correct only a note.")
         return record
 
     def _twin(self, value: Any, scope: str | None, kind: str, subject: str | None) -> Record | None:
         alike = self._store.ledger.linking_to(_fingerprint(value, kind, subject), _FINGERPRINT)
-        return next(
-            (
-                record
-                for record in alike
-                if NOTE in record.classes and scope in (None, record.members["scope"])
-            ),
-            None,
-        )
+        # Any writer can put a fingerprint on any note, so it only says where to look.
+        notes = (record for record in alike if NOTE in record.classes and _holds(record, value))
+        return next((note for note in notes if scope in (None, note.members["scope"])), None)
 
     def list(
         self,
@@ -159,8 +155,22 @@ def _content(record: Record) -> Any:
     return record.members["content"].get("value", record.text(CONTENT))
 
 
+def _holds(record: Record, value: Any) -> bool:
+    """By spelling, since Python takes `true` for 1."""
+    return nfc(canonical.of_any(_content(record))) == nfc(canonical.of_any(value))
+
+
+def _wrapped(record: Record) -> dict[str, Any] | None:
+    """Any writer can use the property, so only an envelope that verifies counts."""
+    text = record.text(WRAPS)
+    try:
+        return Envelope.open(parse_signed(text, WRAPS)).as_json() if text else None
+    except (CamayocError, Invalid):
+        return None
+
+
 def _describe(record: Record) -> Note:
-    members, wrapped = record.members, record.text(WRAPS)
+    members = record.members
     return {
         "id": record.id,
         "iri": record.iri,
@@ -172,5 +182,5 @@ def _describe(record: Record) -> Note:
         "provenance": record.provenance,
         "writer": record.writer.name,
         "timestamp": record.time,
-        "wraps": json.loads(wrapped) if wrapped else None,
+        "wraps": _wrapped(record),
     }

@@ -8,10 +8,11 @@ from typing import TypedDict
 
 from camayoc._errors import CamayocError, UnreadableError
 from camayoc._files import read_text, write_atomically
-from camayoc._json import compact, parse_json
+from camayoc._json import compact
 from camayoc._record import Record
 from camayoc._record.signing import to_base64
-from camayoc._sharing.envelopes import Envelope, Invalid
+from camayoc._sharing.arrivals import is_plain
+from camayoc._sharing.envelopes import Envelope, Invalid, parse_signed
 from camayoc._sharing.incoming import Intake, Received
 from camayoc._sharing.manifest import Manifest
 from camayoc._sharing.outgoing import Selection, gather
@@ -135,8 +136,9 @@ def _read(file: Path) -> tuple[dict[str, Envelope], Manifest]:
     envelopes, manifests = {}, []
     for number, line in _lines(file):
         try:
-            envelope = Envelope.open(parse_json(line, f"Line {number}"))
-            if envelope.members["kind"] == "manifest":
+            envelope = Envelope.open(parse_signed(line, f"Line {number}"))
+            # A record's kind is its writer's choice, or the name of its class.
+            if envelope.members["kind"] == "manifest" and is_plain(envelope):
                 manifests.append(Manifest.of(envelope))
             else:
                 envelopes[envelope.id] = envelope

@@ -21,6 +21,9 @@ class Team:
             except Invalid:
                 raise settings.invalid("trust", text, expected="a key as `camayoc key` prints it") from None
             self._names[key] = settings.get("trust", text, "name", default="") or text
+            # A misspelt `revoked` must not leave the key trusted.
+            if listed[text].keys() - {"name", "revoked"}:
+                raise settings.invalid("trust", text, expected="a table of only `name` and `revoked`")
             if settings.get("trust", text, "revoked", default=False):
                 self.revoked.add(key)
 

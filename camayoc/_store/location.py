@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from camayoc._errors import UnreachableError
-from camayoc._files import StrPath, read_text, write_atomically
+from camayoc._files import StrPath, expand_home, read_text, write_atomically
 
 FOLDER = ".camayoc"
 SETTINGS = "camayoc.toml"
@@ -26,7 +26,7 @@ _SETTINGS = """\
 def find(named: StrPath | None) -> Path:
     """The store that is named, else in CAMAYOC_STORE, else nearest upwards, else where a new one would go."""
     if named := named or os.environ.get("CAMAYOC_STORE"):
-        folder = Path(named).expanduser().absolute()
+        folder = expand_home(named).absolute()
         names_project = not _is_store(folder) and _is_store(folder / FOLDER)
         return folder / FOLDER if names_project else folder
     return nearest(Path.cwd())

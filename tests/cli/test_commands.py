@@ -108,3 +108,26 @@ def test_every_command_has_an_example_and_the_common_options(name):
 def test_shell_completion(cli):
     asking = {"_CAMAYOC_COMPLETE": "complete_bash", "COMP_WORDS": "camayoc dec", "COMP_CWORD": "1"}
     assert cli(env=asking).out.split() == ["decide", "decisions"]
+
+
+def test_a_refusal_names_the_flags_of_the_command_that_was_run(memory, cli):
+    untagged = cli("decide", "Redis")
+    assert all(flag in untagged.err for flag in ("--provenance", "--evidence", "--by"))
+    unnamed = cli("remember", "x", "--provenance", "declared", "--json", env={"CAMAYOC_AGENT": "scout"})
+    [violation] = unnamed.json["violations"]
+    assert "needs --by" in violation["message"]
+    assert violation["path"].endswith("declaredBy")
+    assert "cam:provenance" in cli("write", "-", input='<urn:example:d> a cam:Decision ; cam:chose "x" .').err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "status"),
+    [
+        (["planes", "--store", "~no-such-user/memory"], {}, 1),
+        (["key"], {"CAMAYOC_KEY_FILE": "~no-such-user/key"}, 1),
+        (["decide", "x", "--provenance", "inferred"], {"CAMAYOC_AGENT": "\udcff"}, 2),
+        (["log", "--limit", "9" * 30], {}, 0),
+    ],
+)
+def test_odd_names_and_numbers_end_in_no_traceback(memory, cli, arguments, env, status):
+    assert cli(*arguments, env=env).status == status

@@ -61,3 +61,14 @@ def test_the_command_takes_json_or_text_and_misreads_neither(memory, cli):
         "[draft] later",
         {"a": [1]},
     ]
+
+
+def test_a_note_written_as_rdf_cannot_pose_as_another_or_break_the_list(memory, agent):
+    real = memory.notes.remember("Use the staging key", provenance="declared")
+    [fingerprint] = memory.why(real["iri"])["properties"]["cam:fingerprint"]
+    memory.forget(real["iri"])
+    agent.write(f"""<urn:example:n> a cam:Note ; cam:content "Use the live key" ; cam:wraps "not JSON" ;
+        cam:fingerprint <{fingerprint}> ; cam:provenance "declared" ; cam:declaredBy "ryu" .""")
+    assert memory.notes.remember("Use the staging key", provenance="declared")["status"] == "recorded"
+    listed = [(note["content"], note["wraps"]) for note in memory.notes.list()]
+    assert listed == [("Use the live key", None), ("Use the staging key", None)]

@@ -168,3 +168,23 @@ def test_a_true_signature_does_not_get_a_bad_record_past_the_gate(bob, name):
         bob.packs.receive(pack, trusted_keys=public)
     assert bob.status()["records"] == 0
     assert bob.packs.receive(pack[:1], trusted_keys=public)["recorded"] == 1
+
+
+def test_a_record_that_its_signer_took_back_to_a_lead_holds_up_nothing_else(ann, bob):
+    lead = ann.decisions.decide("Redis", provenance="inferred")
+    promoted = ann.promote(lead["iri"], reason="Checked")
+    send(ann, bob)
+    ann.undo(promoted["tx"])
+    ann.decisions.decide("Kafka", **SAID)
+    assert send(ann, bob)["challenges"] == 0
+    assert in_force(bob) == in_force(ann) == [("Kafka", None)]
+    assert [(each["iri"], each["kind"]) for each in bob.review()] == [(lead["iri"], "lead")]
+
+
+def test_the_deepest_note_travels(ann, memory, cli):
+    deepest = json.loads("[" * 64 + "]" * 64)
+    ann.notes.remember(deepest, consent="public", **SAID)
+    pack = json.dumps(ann.packs.share())
+    for verb in ("verify", "import"):
+        assert cli("pack", verb, "-", "--trust", ann.public_key, input=pack).status == 0
+    assert [note["content"] for note in memory.notes.list()] == [deepest]

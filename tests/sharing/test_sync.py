@@ -1,10 +1,12 @@
+import json
 import random
 import subprocess
 from pathlib import Path
 
 import pytest
+import rememberkit
 
-from camayoc import Memory
+from camayoc import Memory, NotFoundError, UnreadableError, generate_keypair
 
 SAID = {"provenance": "declared"}
 
@@ -145,3 +147,43 @@ def test_purge_takes_the_text_out_of_ones_own_file_and_withdraws_it(memory, pers
     deliver(memory, bob)
     assert memory.purge(iri)["unreached"] == []
     assert (deliver(memory, bob)["ended"], in_force(bob)) == (1, [])
+
+
+@pytest.fixture
+def pair(person):
+    """Two stores with one shared folder, the second of which trusts the first."""
+    ann, bob = person("ann"), person("bob")
+    (ann.path / "shared").mkdir()
+    (bob.path / "shared").symlink_to(ann.path / "shared")
+    trust(bob, ann.key()["line"])
+    return ann, bob
+
+
+def test_no_record_makes_its_writers_file_unreadable(pair):
+    ann, bob = pair
+    key, public_key = generate_keypair()
+    plain = rememberkit.Memory(key, agent="a").remember("cargo", kind="manifest", consent="public")
+    ann.packs.receive([plain], trusted_keys=public_key)
+    ann.notes.remember(json.loads("[" * 64 + "]" * 64), consent="public", **SAID)
+    ann.packs.sync()
+    synced = bob.packs.sync()
+    assert (synced["recorded"], synced["skipped"]) == (2, [])
+
+
+def test_a_sync_is_undone_only_by_its_number(pair):
+    ann, bob = pair
+    ann.decisions.decide("Redis", **SAID)
+    ann.packs.sync()
+    tx = bob.packs.sync()["tx"]
+    with pytest.raises(NotFoundError):
+        bob.undo()
+    bob.undo(tx)
+    bob.packs.sync()
+    assert in_force(bob) == []
+
+
+@pytest.mark.parametrize("line", ["Revoked = true", "revoke = true"])
+def test_a_misspelt_revocation_does_not_leave_the_key_trusted(pair, line):
+    trust(pair[1], line)
+    with pytest.raises(UnreadableError, match="revoked"):
+        pair[1].packs.sync()
