@@ -27,8 +27,6 @@ server.run()
 
 
 def main() -> int:
-    # This file's own name would hide the SDK.
-    sys.path.remove(str(Path(__file__).resolve().parent))
     with scratch() as folder, ExitStack() as stack:
         with filled(folder / "store", RECORDS) as memory:
             print("Search method:", memory.decisions.settled("build the index")["method"])
