@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camayoc._errors import NotFoundError
-from camayoc._facts.sources import bounds
+from camayoc._facts.sources import bounds, reach
 from camayoc._facts.sources.roots import closed_paths, real
 from camayoc._facts.sources.scripts import Rights
 from camayoc._facts.sources.source import ReadFailure, Reading
@@ -55,10 +55,11 @@ def run(
     settings = store.settings
     variables = {f"{prefix}_{name}": value for name, value in given.items() for prefix in ("KEN", "CAMAYOC")}
     launcher = _LAUNCHER % (json.dumps(variables), json.dumps(base64.b64encode(text.encode()).decode()))
+    opened, closed = reach.granted(rights.read, base, store.project), closed_paths(store)
     permissions = [
         *_flag("--allow-net", rights.net),
-        *_flag("--allow-read", (real(base / Path(path).expanduser()) for path in rights.read)),
-        *_flag("--deny-read", closed_paths(store)),
+        *_flag("--allow-read", opened),
+        *_flag("--deny-read", (*closed, *reach.escapes(opened, closed))),
         *_flag("--allow-env", (*rights.env, *variables)),
     ]
     env = {

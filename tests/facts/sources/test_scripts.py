@@ -138,3 +138,39 @@ def test_a_handler_that_changed_does_not_run(source, handler, configure, failure
     assert (source("kb:Release").identity, source("kb:Release").noisy) == (page.identity, True)
     configure("")
     assert "no longer" in failure(page)
+
+
+@pytest.mark.parametrize("path", ["out", "away/secret", "alias/out", "own/ledger.sqlite", "chain"])
+def test_a_link_does_not_widen_a_right(store, generator, failure, project, tmp_path_factory, path):
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "secret").write_text("zangief")
+    (project / "sub").mkdir()
+    secret = outside / "secret"
+    links = {
+        "out": secret,
+        "away": outside,
+        "sub/out": secret,
+        "alias": "sub",
+        "own": ".camayoc",
+        "chain": "out",
+    }
+    for name, target in links.items():
+        (project / name).symlink_to(target)
+    assert "Requires read access" in failure(generator(f'Deno.readFileSync("{path}")', read=["."]))
+
+
+def test_a_link_within_a_right_is_followed(store, generator, project):
+    (project / "v2").mkdir()
+    (project / "v2" / "owner").write_text("ryu")
+    (project / "current").symlink_to("v2")
+    (project / "broken").symlink_to("/no/such/file")
+    script = generator(
+        '[...Deno.readDirSync(".")]; console.log(Deno.readTextFileSync("current/owner"))', read=["."]
+    )
+    assert read(script, store, "").text == "ryu\n"
+
+
+def test_a_granted_path_that_becomes_a_link_out_is_refused(generator, failure, project, tmp_path_factory):
+    script = generator("1", read=["config"])
+    (project / "config").symlink_to(tmp_path_factory.mktemp("outside"))
+    assert "leaves the project" in failure(script)
