@@ -1,7 +1,7 @@
 """Adding a fact. Saying the same thing again adds no record and no confidence."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from camayoc._errors import UsageError
 from camayoc._facts import confidence
@@ -9,8 +9,19 @@ from camayoc._facts.durations import parse_half_life
 from camayoc._facts.fact import DEFAULT_HALF_LIFE, HINT, Claim, fact_draft, is_same_value, spell
 from camayoc._gate import Change, Write, authority
 from camayoc._record import Draft, Tag
-from camayoc._record.vocabulary import BOUND_TO, GROUND, fact_iri
+from camayoc._record.vocabulary import BOUND_TO, GROUND
 from camayoc._store import Store
+
+
+class _Terms(NamedTuple):
+    """What a writer says of a fact, beside its value and its tag."""
+
+    half_life: str
+    hint: str | None
+    stated: float | None
+    prior: float | None
+    scope: str | None
+    consent: str | None
 
 
 def add(
@@ -32,32 +43,48 @@ def add(
         from camayoc._facts.calibration import recalibrated
 
         prior = confidence.clamp(recalibrated(probability(stated), ledger), confidence.UNPROVEN)
-    envelope = {"scope": scope, "consent": consent}
     lifetime = _default_half_life(store) if half_life is None else half_life
-    fresh = fact_draft(key, value, tag, half_life=lifetime, hint=hint, stated=stated, prior=prior, **envelope)
-
-    def restated(old: Claim) -> Draft:
-        """The old value with what the writer adds to it. An echo of what was recalled adds nothing."""
-        known = old.record
-        kept = {"half_life": half_life or spell(old.half_life), "hint": hint or known.text(HINT)}
-        scores = {"stated": old.stated, "prior": None if old.stated is None else old.prior}
-        draft = fact_draft(key, old.value, tag, **kept, **scores, **envelope)  # type: ignore[arg-type]
-        # A missing or half-made tag is the gate's to refuse, whatever else is the same.
-        store.gate.admit(Change("add", [draft]), dry_run=True)
-        same_terms = spell(parse_half_life(half_life)) == spell(old.half_life) if half_life else True
-        same_terms &= all(given in (None, known.members[name]) for name, given in envelope.items())
-        may_not = authority.is_beyond(draft, known, store.identity, ledger)
-        adds_nothing = may_not or (tag.provenance == known.provenance and hint in (None, known.text(HINT)))
-        return known.as_draft() if same_terms and adds_nothing else draft
+    given = _Terms(spell(parse_half_life(lifetime)), hint, stated, prior, scope, consent)
+    fresh = fact_draft(key, value, tag, **given._asdict())
 
     def plan() -> Change:
-        live = ledger.live(fact_iri(key))
+        live = ledger.live(fresh.iri)
         if live and is_same_value(value, (old := Claim.of(live)).value):
-            return Change("add", [restated(old)])
+            terms = given._replace(
+                half_life=spell(old.half_life) if half_life is None else given.half_life,
+                hint=hint or live.text(HINT),
+                stated=old.stated,
+                prior=None if old.stated is None else old.prior,
+            )
+            return Change("add", [_restated(store, key, old, tag, terms)])
         bound = ledger.linking_to(fresh.iri, BOUND_TO) if keep_grounds else ()
         return Change("add", [fresh], keep=[record.iri for record in bound if GROUND in record.classes])
 
     return store.gate.admit(plan).writes[0]
+
+
+def _restated(store: Store, key: str, old: Claim, tag: Tag, terms: _Terms) -> Draft:
+    """The old value on the writer's terms, or as it stands if the writer only echoes what was recalled."""
+    known = old.record
+    draft = fact_draft(key, old.value, tag, **terms._asdict())
+    # A missing or half-made tag is the gate's to refuse, whatever else is the same.
+    store.gate.admit(Change("add", [draft]), dry_run=True)
+    if _changes_handling(terms, old):
+        return draft
+    is_echo = (tag.provenance, terms.hint) == (known.provenance, known.text(HINT))
+    if is_echo or authority.is_beyond(draft, known, store.identity, store.ledger):
+        return known.as_draft()
+    return draft
+
+
+def _changes_handling(terms: _Terms, old: Claim) -> bool:
+    """Whether the fact would age or travel differently, which is worth a challenge."""
+    members = old.record.members
+    return (
+        terms.half_life != spell(old.half_life)
+        or terms.scope not in (None, members["scope"])
+        or terms.consent not in (None, members["consent"])
+    )
 
 
 def probability(number: float) -> float:

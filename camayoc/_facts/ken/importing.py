@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from camayoc._errors import CamayocError, RefusedError
@@ -22,6 +22,7 @@ from camayoc._store import Store
 from camayoc._store.importing import Imported, Mirror, Remark, import_all, ruling
 
 _OPERATION = "import ken"
+_TRIED_TOGETHER = 200
 
 
 class _Arrival(NamedTuple):
@@ -49,13 +50,14 @@ def import_ken(
             reason = "A write was interrupted, so the store was read as it stood before it."
             warnings.append({"source": name_here(ken.path / "transaction.json", store), "reason": reason})
         drafts = []
+        recordable = set(_recordable([arrival.fact for arrival in arrivals], store))
         for arrival in arrivals:
             if _would_end_the_owners_checks(arrival, store):
                 reason = "It has another value in Camayoc, with a ground that you bound. That value stands."
                 skipped.append({"source": arrival.source, "reason": reason})
                 continue
             drafts.append((arrival.source, arrival.fact))
-            if _will_be_recorded(arrival.fact, store):
+            if arrival.fact.iri in recordable:
                 grounds = list(_ground_drafts(arrival, store))
                 drafts += [(arrival.source, draft) for draft, _ in grounds]
                 reasons = [*arrival.warnings, *(warning for _, warning in grounds if warning)]
@@ -126,13 +128,22 @@ def _would_end_the_owners_checks(arrival: _Arrival, store: Store) -> bool:
     return any(ruling(ground.record, store.ledger) for ground in grounds_of(live.iri, store.ledger))
 
 
-def _will_be_recorded(fact: Draft, store: Store) -> bool:
-    """Otherwise its grounds would be bound to a correction, or lie in wait for the next fact of that key."""
+def _recordable(facts: Sequence[Draft], store: Store) -> Iterator[str]:
+    """The others' grounds would be bound to a correction, or lie in wait for the next fact of that key."""
+    for start in range(0, len(facts), _TRIED_TOGETHER):
+        left = facts[start : start + _TRIED_TOGETHER]
+        while blamed := _refused(left, store):
+            left = [fact for fact in left if fact.iri not in blamed]
+        yield from (fact.iri for fact in left if not ruling(store.ledger.current(fact.iri), store.ledger))
+
+
+def _refused(facts: Sequence[Draft], store: Store) -> set[str]:
     try:
-        store.gate.admit(Change(_OPERATION, [fact]), dry_run=True)
-    except RefusedError:
-        return False
-    return not ruling(store.ledger.current(fact.iri), store.ledger)
+        store.gate.admit(Change(_OPERATION, facts), dry_run=True)
+    except RefusedError as error:
+        iris = {fact.iri for fact in facts}
+        return iris.intersection(violation.record for violation in error.violations) or iris
+    return set()
 
 
 def _ground_drafts(arrival: _Arrival, store: Store) -> Iterator[tuple[Draft, str | None]]:

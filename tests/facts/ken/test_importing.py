@@ -315,3 +315,15 @@ def test_the_sample_store(memory, project, shared_data, cli):
     ]
     assert memory.facts.recall("release.owner")["groundedness"]["state"] == "conflicted"
     assert memory.facts.import_ken(project)["tx"] is None
+
+
+def test_facts_are_tried_together_and_a_refused_one_takes_only_its_own_grounds(memory, ken, monkeypatch):
+    gate, dry_runs = memory._store.gate, []
+    admit = gate.admit
+    monkeypatch.setattr(gate, "admit", lambda change, **how: dry_runs.extend(how) or admit(change, **how))
+    values = ["postgres://app:hunter2secret@db.test/app", *"abcdefgh"]
+    for number, value in enumerate(values):
+        ken.save(fact(f"api.v{number}", value, binding(file())), str(number))
+    imported = memory.facts.import_ken(ken.path)
+    assert (imported["recorded"], len(imported["skipped"])) == (16, 1)
+    assert 0 < len(dry_runs) < len(values)
