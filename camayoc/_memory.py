@@ -88,11 +88,6 @@ class Memory:
         """The store's folder."""
         return self._store.directory
 
-    @property
-    def replaced(self) -> bool:
-        """Whether the ledger that this handle opened was since removed or restored over. If so, open anew."""
-        return self._store.replaced
-
     @cached_property
     def decisions(self) -> Decisions:
         from camayoc._decisions.decisions import Decisions
@@ -134,20 +129,6 @@ class Memory:
         from camayoc._tokens import Tokens
 
         return Tokens(self._store)
-
-    def require_owner(self, action: str) -> None:
-        """Raise `ForbiddenError` unless this is the owner's handle."""
-        self._store.identity.require_owner(action)
-
-    def acting_as(self, name: str, role: Role, *, surface: str = "http") -> Self:
-        """A handle with another name and role, for a server. Only the owner's handle can make one.
-
-        It shares this one's ledger, indexes and query workers, so close only this one.
-        """
-        other = object.__new__(type(self))
-        other._store = self._store.shared_with(self._store.identity.lend(name, role, surface))
-        other._subject = self._subject
-        return other
 
     @cached_property
     def work(self) -> Work:
@@ -294,23 +275,11 @@ class Memory:
         """
         return self._store.search.embed(progress, retry=retry)
 
-    def awaiting(self, *, limit: int = 3) -> list[Awaiting]:
-        """The oldest challenges, then leads, in brief. Unlike `review`, it is open to agents."""
-        from camayoc._governance.awaiting import awaiting
-
-        return awaiting(self._store, limit)
-
     def why(self, ref: str) -> Why:
         """Who wrote a record, how it is known, and its subject's history."""
         from camayoc._history.why import why
 
         return why(self._store, ref)
-
-    def neighbours(self, ref: str) -> Neighbours:
-        """The subjects that a live record links to, and the live records that link to it."""
-        from camayoc._history.neighbours import neighbours
-
-        return neighbours(self._store, ref)
 
     def query(
         self,
@@ -374,12 +343,6 @@ class Memory:
 
         return ask(self._store, name, params or {}, as_of, sparql)
 
-    def stored_query(self, name: str) -> str:
-        """The SPARQL that answers a question, with its patterns spelt out."""
-        from camayoc._competency import stored_query
-
-        return stored_query(self._store, name)
-
     def competency(
         self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False
     ) -> Report:
@@ -428,3 +391,42 @@ class Memory:
         directory = location.find(store)
         restore(file, directory, Identity(agent=os.environ.get("CAMAYOC_AGENT") or None, surface="python"))
         return cls(directory)
+
+    # For Camayoc's own servers, hooks and page. These may change in any release.
+
+    @property
+    def _replaced(self) -> bool:
+        """Whether the ledger that this handle opened was since removed or restored over. If so, open anew."""
+        return self._store.replaced
+
+    def _require_owner(self, action: str) -> None:
+        """Raise `ForbiddenError` unless this is the owner's handle."""
+        self._store.identity.require_owner(action)
+
+    def _acting_as(self, name: str, role: Role, *, surface: str = "http") -> Self:
+        """A handle with another name and role, for a server. Only the owner's handle can make one.
+
+        It shares this one's ledger, indexes and query workers, so close only this one.
+        """
+        other = object.__new__(type(self))
+        other._store = self._store.shared_with(self._store.identity.lend(name, role, surface))
+        other._subject = self._subject
+        return other
+
+    def _awaiting(self, *, limit: int = 3) -> list[Awaiting]:
+        """The oldest challenges, then leads, in brief. Unlike `review`, it is open to agents."""
+        from camayoc._governance.awaiting import awaiting
+
+        return awaiting(self._store, limit)
+
+    def _neighbours(self, ref: str) -> Neighbours:
+        """The subjects that a live record links to, and the live records that link to it."""
+        from camayoc._history.neighbours import neighbours
+
+        return neighbours(self._store, ref)
+
+    def _stored_query(self, name: str) -> str:
+        """The SPARQL that answers a question, with its patterns spelt out."""
+        from camayoc._competency import stored_query
+
+        return stored_query(self._store, name)

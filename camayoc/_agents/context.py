@@ -59,7 +59,7 @@ class Context:
                 heading = "Decided earlier. Follow it, or tell the user that the request departs from it:"
                 lines += _listed(heading, [*map(_decision, decisions)], "`settled`")
                 yield _fitted(lines)
-            if facts := [f for f in memory.facts.mentioned(said, impatient=True) if not f["usable"]]:
+            if facts := [f for f in memory.facts._mentioned(said, impatient=True) if not f["usable"]]:
                 facts.sort(key=lambda fact: fact["groundedness"]["state"] == "ungrounded")
                 lines += _listed("Not usable. Check before relying on it:", [*map(_claim, facts)], "`search`")
                 yield _fitted(lines)
@@ -94,7 +94,7 @@ def _state(status: Status) -> str:
 
 
 def _refuted(memory: Memory) -> list[str]:
-    refuted = memory.facts.refuted(limit=_REFUTED_SHOWN)
+    refuted = memory.facts._refuted(limit=_REFUTED_SHOWN)
     if not refuted["claims"]:
         return []
     heading = "Refuted by a source" + ("" if refuted["current"] else " when last checked")
@@ -107,7 +107,7 @@ def _awaiting(memory: Memory, count: int) -> list[str]:
         return []
     lines = [
         f"- [inferred, {found['kind']}] {_quoted(found['text'])} (ref {found['id'][:SHORT_ID]})"
-        for found in memory.awaiting(limit=_SHOWN)
+        for found in memory._awaiting(limit=_SHOWN)
     ]
     more = [f"- And {count - len(lines):,} more."] * (count > len(lines))
     return ["Awaiting the owner's `camayoc review`, and settling nothing until then:", *lines, *more]

@@ -7,7 +7,7 @@ import typer
 
 from camayoc._cli import output
 from camayoc._cli.options import AsOf, Json, StoreDir, open_memory
-from camayoc._cli.query import _table
+from camayoc._cli.query import show_results
 from camayoc._errors import UsageError
 
 app = typer.Typer()
@@ -39,7 +39,7 @@ def ask(
     if as_json:
         output.print_json(results.as_json())
     else:
-        _table(results)
+        show_results(results)
     if results.cut:
         output.warn(f"The answer was cut at {output.count(len(results.rows), 'row')}. Narrow the question.")
 

@@ -55,7 +55,7 @@ def query(
     if as_json or name == "json":
         output.print_json(results.as_json())
     elif name == "table":
-        _table(results)
+        show_results(results)
         tell = output.say
     elif sys.stdout.isatty():
         output.say(results.serialize(name).rstrip("\r\n"))
@@ -65,7 +65,7 @@ def query(
         tell(f"The answer was cut at {output.count(limit, 'row')}. Raise --limit to see more.")
 
 
-def _table(results: Results) -> None:
+def show_results(results: Results) -> None:
     if results.form == "ask":
         output.say("true" if results else "false")
     elif results.rows:

@@ -55,7 +55,7 @@ def serve(
         return
 
     memory = open_memory(store)
-    memory.require_owner("serve")
+    memory._require_owner("serve")
     scheduler = Scheduler(memory, _log, interval)
     if install:
         options = ["--interval", interval.strip()] if interval else []

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from camayoc import _limits
 from camayoc._errors import UnreadableError
-from camayoc._graph.bindings import _TOKEN, bind
+from camayoc._graph.bindings import TOKEN, bind
 from camayoc._record.sparql import check_syntax, parse, refuse_unsafe
 from camayoc._record.vocabulary import CAM, OWL, PREFIXES, PROV, RDF, RDFS, TYPE
 
@@ -57,4 +57,4 @@ def _terms(words: list[str]) -> Iterator[str]:
 
 
 def _words(sparql: str) -> list[str]:
-    return [word for word in _TOKEN.findall(sparql) if word[0] != "#"]
+    return [word for word in TOKEN.findall(sparql) if word[0] != "#"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from camayoc import _limits
-from camayoc._decisions.candidates import Band, Candidate, Match, _as_decision
+from camayoc._decisions.candidates import Band, Candidate, Match, as_decision
 from camayoc._decisions.declared import Declared
 from camayoc._decisions.parts import matched_part
 from camayoc._decisions.standing import Decision, Standing
@@ -113,7 +113,7 @@ class Judged:
 
     def _describe(self, found: Found) -> Decision:
         if isinstance(found, Declared):
-            return _as_decision(found)
+            return as_decision(found)
         assert self._standing
         return self._standing.describe(found)
 

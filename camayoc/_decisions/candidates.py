@@ -118,7 +118,7 @@ class Candidates:
     def match(self, candidate: Candidate) -> Match:
         found = candidate.found
         if isinstance(found, Declared):
-            decision, document = _as_decision(found), Document.of_text(found.text)
+            decision, document = as_decision(found), Document.of_text(found.text)
         else:
             decision, document = self._describe(found), Document.of_decision(found)
         ranking = self._leads if isinstance(found, Record) and not found.trusted else self._trusted
@@ -194,7 +194,7 @@ def _lexical(size: int) -> Thresholds:
     return LEXICAL._replace(settled_above=LEXICAL.settled_above + 0.06 * math.log(max(size / 50, 1)))
 
 
-def _as_decision(entry: Declared) -> Decision:
+def as_decision(entry: Declared) -> Decision:
     return {
         "iri": entry.iri,
         "id": "",

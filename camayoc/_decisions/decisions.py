@@ -79,7 +79,7 @@ class Decisions:
             self._store, proposal, limit=limit, declared=declared, method=method, impatient=impatient
         )
 
-    def browse(
+    def _browse(
         self, text: str = "", *, group: "Group" = "in-force", offset: int = 0, limit: int = 20
     ) -> "Browsed":
         """A page of the decisions that hold every word of `text`, newest first."""

@@ -96,7 +96,7 @@ class Facts:
             )
         return describe(store, self._claim(record).record, when)
 
-    def curve(self, ref: str) -> Curve:
+    def _curve(self, ref: str) -> Curve:
         """A claim's confidence since it took its present value, with each check, and how it will age."""
         from camayoc._facts.curve import curve
 
@@ -126,7 +126,7 @@ class Facts:
         else:
             origin, locator = sources.generator_source(str(generator), store), ""
         bind(store, claim, Ground(claim.iri, origin, locator, predicate.strip(), independent))
-        return self._recorded(claim.iri)
+        return self._standing(claim.iri)
 
     def unground(self, ref: str, ground: str | None = None, *, all: bool = False) -> Recalled:
         """Unbind a ground, named by its source or its number from 1 unless it is the only one."""
@@ -134,7 +134,7 @@ class Facts:
 
         claim = self._owned(ref, "unground")
         unbind(self._store, claim, ground, all)
-        return self._recorded(claim.iri)
+        return self._standing(claim.iri)
 
     def grant(
         self, file: StrPath, *, net: Sequence[str] = (), read: Sequence[str] = (), env: Sequence[str] = ()
@@ -143,7 +143,7 @@ class Facts:
         from camayoc._facts.binding import grant
 
         self._store.identity.require_owner("grant")
-        return [self._recorded(iri) for iri in grant(self._store, str(file), net, read, env)]
+        return [self._standing(iri) for iri in grant(self._store, str(file), net, read, env)]
 
     def verify(self, ref: str) -> Verified:
         """Check every ground of a claim, and record the results."""
@@ -184,7 +184,7 @@ class Facts:
             return Change("doubt", [belief.as_draft(claim, store.tag("declared", None, None))], reason=reason)
 
         store.gate.admit(plan)
-        return self._recorded(iri)
+        return self._standing(iri)
 
     def conflicts(self) -> Conflicts:
         """The facts and decisions that a ground refutes, with local files as they are now."""
@@ -192,13 +192,13 @@ class Facts:
 
         return conflicts(self._store)
 
-    def refuted(self, *, limit: int = 5) -> Refuted:
+    def _refuted(self, *, limit: int = 5) -> Refuted:
         """The first few of `conflicts`, at a cost that does not grow with the number of facts."""
         from camayoc._facts.cautions import refuted
 
         return refuted(self._store, limit)
 
-    def mentioned(self, sentences: Sequence[str], *, impatient: bool = False) -> list[Recalled]:
+    def _mentioned(self, sentences: Sequence[str], *, impatient: bool = False) -> list[Recalled]:
         """The facts that these name, by key or in words. If `impatient`, a wait is a `BusyError`."""
         from camayoc._facts.cautions import mentioned
 
@@ -224,7 +224,7 @@ class Facts:
         verified: list[Verified] = []
         for iri, sightings in checking.check(store, jobs, "verify").items():
             if sightings and store.ledger.live(iri):
-                recalled = self._recorded(iri)
+                recalled = self._standing(iri, reread=False)
                 outcomes = {seen.check.outcome for seen in sightings}
                 worst = (
                     "refuted"
@@ -238,8 +238,8 @@ class Facts:
                 verified.append({**recalled, "outcome": worst})
         return verified
 
-    def _recorded(self, iri: str) -> Recalled:
-        return describe(self._store, self._store.resolve_live(f"<{iri}>"), When(_clock.now(), reread=False))
+    def _standing(self, iri: str, *, reread: bool = True) -> Recalled:
+        return describe(self._store, self._store.resolve_live(f"<{iri}>"), When(_clock.now(), reread=reread))
 
     def _owned(self, ref: str, action: str) -> Claim:
         self._store.identity.require_owner(action)
@@ -257,7 +257,9 @@ class Facts:
         store = self._store
         tx = store.as_of(as_of)
         if not as_of.strip().lower().startswith("tx:"):
-            return When(_clock.parse(as_of), tx, reread=False)
+            moment = _clock.parse(as_of)
+            ahead = moment >= _clock.now()
+            return When(moment, tx, reread=ahead, forecast=ahead)
         transaction = store.ledger.transaction(store.tx_at(as_of))
         return When(
             datetime.fromisoformat(transaction.time) if transaction else _clock.now(), tx, reread=False

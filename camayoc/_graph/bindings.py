@@ -15,7 +15,7 @@ from camayoc._record import Literal
 from camayoc._record.vocabulary import STRING, XSD
 
 _DATATYPES = {bool: "boolean", int: "integer", float: "double"}
-_TOKEN = re.compile(
+TOKEN = re.compile(
     "|".join(
         [
             r"#[^\r\n]*",
@@ -34,7 +34,7 @@ def bind(query: str, bindings: Mapping[str, object]) -> tuple[str, dict[str, Pla
     """The query to run and its arguments. A binding that the query does not mention is dropped."""
     if not bindings:
         return query, {}
-    tokens = [token for token in _TOKEN.finditer(query) if token[0][0] != "#"]
+    tokens = [token for token in TOKEN.finditer(query) if token[0][0] != "#"]
     mentioned = {token[0][1:] for token in tokens if token[0][0] in "?$"}
     named = {name.lstrip("?$"): term for name, term in bindings.items()}
     arguments = {name: _checked(name, term) for name, term in named.items() if name in mentioned}

@@ -95,7 +95,7 @@ class Snapshots:
         with suppress(OSError, ValueError, LookupError, TypeError):
             manifest = json.loads(self._manifest.read_bytes())
             snapshot = self._directory / Path(manifest["folder"]).name
-            if manifest["seal"] == _seal(snapshot):
+            if isinstance(manifest["position"][0], int) and manifest["seal"] == _seal(snapshot):
                 return snapshot, Position(*manifest["position"]), manifest["edition"]
         return None, Position(0, ""), ""
 

@@ -62,7 +62,7 @@ class Shapes:
         rules = self._store.gate.rules
         return [_listed(rules.sets[name], rules) for name in sorted(rules.sets, key=lambda n: (n != CORE, n))]
 
-    def definitions(self) -> dict[str, str]:
+    def _definitions(self) -> dict[str, str]:
         """The N-Triples of each set in force, by its name."""
         return {name: shapes.ntriples for name, shapes in self._store.gate.rules.sets.items()}
 

@@ -68,7 +68,7 @@ class Tokens:
                 raise NotFoundError("No token has that name. See `camayoc token list`.")
             return tokens.pop(found)
 
-    def find(self, secret: str) -> Token | None:
+    def _find(self, secret: str) -> Token | None:
         """The token with this secret, unless there is none or it was revoked."""
         return self._load().get(_hash(secret))
 

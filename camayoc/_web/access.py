@@ -59,13 +59,13 @@ class Access:
         """The caller's own handle. Call it in a worker thread."""
         with self._lock:
             if (caller, surface) not in self._handles:
-                made = self._memory.acting_as(caller.name or "anonymous", caller.role, surface=surface)
+                made = self._memory._acting_as(caller.name or "anonymous", caller.role, surface=surface)
                 self._handles[caller, surface] = made
             return self._handles[caller, surface]
 
     def current(self) -> Memory:
         """The server's handle on the store that is there now, which may have been restored over."""
-        if (seen := self._memory).replaced:
+        if (seen := self._memory)._replaced:
             with self._lock:
                 # The old one is not closed, since another thread may still be using it.
                 if self._memory is seen:
@@ -74,7 +74,7 @@ class Access:
 
     def _find(self, secret: str | None) -> Token | None:
         memory = self.current()
-        return None if secret is None else memory.tokens.find(secret)
+        return None if secret is None else memory.tokens._find(secret)
 
 
 def _secret(request: Request) -> str | None:

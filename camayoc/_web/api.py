@@ -16,7 +16,7 @@ from camayoc._web.routes import Route, route
 
 def shapes(memory: Memory) -> dict[str, str]:
     """The N-Triples of each shape set in force, by its name."""
-    return memory.shapes.definitions()
+    return memory.shapes._definitions()
 
 
 def forget(memory: Memory, ref: str, reason: str | None = None) -> Any:

@@ -21,7 +21,7 @@ class Server:
     """Listens as soon as it is made, so that a client may connect once `url` is known."""
 
     def __init__(self, memory: Memory, host: str, port: int) -> None:
-        memory.require_owner("serve")
+        memory._require_owner("serve")
         settings = ServeSettings.of(memory.path)
         self._socket = _listen(host, port)
         address, port = self._socket.getsockname()[:2]

@@ -18,7 +18,7 @@ def decisions(
     memory: Memory, text: str = "", group: Group = "in-force", offset: int = 0, limit: int = 20
 ) -> object:
     """A page of decisions, newest first, with what each overruled and what overruled it."""
-    return memory.decisions.browse(text, group=group, offset=offset, limit=limit)
+    return memory.decisions._browse(text, group=group, offset=offset, limit=limit)
 
 
 def facts(memory: Memory, text: str | None = None, state: State | None = None, limit: int = 50) -> object:
@@ -28,7 +28,7 @@ def facts(memory: Memory, text: str | None = None, state: State | None = None, l
 
 def curve(memory: Memory, ref: str) -> object:
     """A claim's confidence over time, with its checks."""
-    return memory.facts.curve(ref)
+    return memory.facts._curve(ref)
 
 
 def record(memory: Memory, ref: str) -> object:
@@ -38,7 +38,7 @@ def record(memory: Memory, ref: str) -> object:
 
 def neighbours(memory: Memory, ref: str) -> object:
     """The subjects one link away from a live record."""
-    return memory.neighbours(ref)
+    return memory._neighbours(ref)
 
 
 def questions(memory: Memory) -> object:
@@ -48,7 +48,7 @@ def questions(memory: Memory) -> object:
 
 def stored_query(memory: Memory, name: str) -> object:
     """The SPARQL that answers a standing question."""
-    return {"sparql": memory.stored_query(name)}
+    return {"sparql": memory._stored_query(name)}
 
 
 def ask(

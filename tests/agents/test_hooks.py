@@ -106,7 +106,7 @@ def test_long_lists_are_cut_and_say_so(memory, project):
         ground(memory, project, f"{'<' * 200}{number}.k", "<" * 3_000)
         (project / f"{'<' * 200}{number}.k.txt").write_text("<" * 2_000)
         memory.decisions.decide(f"{'<' * 3_000} {number}", provenance="inferred")
-    assert memory.facts.refuted(limit=5)["more"]
+    assert memory.facts._refuted(limit=5)["more"]
     text = opening()
     assert len(text) <= 8_000
     assert text.endswith("(cut)\nThe rest was left out for length.")

@@ -43,7 +43,7 @@ def test_every_point_is_what_recall_says_as_of_then(seed, memory, source, wait):
         memory.facts.verify("api.port")
     wait(3)
 
-    drawn = memory.facts.curve("api.port")
+    drawn = memory.facts._curve("api.port")
     assert [event["outcome"] for event in drawn["events"]] == outcomes
     jumps = {event["at"] for event in drawn["events"]}
     points = [point for point in drawn["past"] + drawn["future"] if point[0] not in jumps]
@@ -54,12 +54,12 @@ def test_every_point_is_what_recall_says_as_of_then(seed, memory, source, wait):
 def test_a_new_value_starts_a_new_curve_and_a_forgotten_fact_has_none(memory, agent, source, wait):
     wait(1)
     memory.facts.add("api.port", "9090", half_life="never", provenance="declared")
-    drawn = agent.facts.curve("api.port")
+    drawn = agent.facts._curve("api.port")
     assert drawn["events"] == []
     assert {level for _, level in drawn["past"] + drawn["future"]} == {0.4}
     memory.forget("api.port")
     with pytest.raises(NotFoundError):
-        agent.facts.curve("api.port")
+        agent.facts._curve("api.port")
 
 
 def test_a_long_history_keeps_its_latest_checks(memory, source, wait, monkeypatch):
@@ -67,6 +67,6 @@ def test_a_long_history_keeps_its_latest_checks(memory, source, wait, monkeypatc
     for _ in range(5):
         wait(1)
         memory.facts.verify("api.port")
-    drawn = memory.facts.curve("api.port")
+    drawn = memory.facts._curve("api.port")
     assert drawn["cut"]
     assert [event["tx"] for event in drawn["events"]] == [entry["tx"] for entry in memory.log(limit=3)][::-1]
