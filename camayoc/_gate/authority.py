@@ -90,12 +90,12 @@ def is_import(operation: str) -> bool:
 def contested(change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Record]:
     """The records that the change would end or overrule, and that its writer may not."""
     is_agent, endable = identity.agent is not None, change.endable
-    found = {}
+    found, written = {}, {draft.iri for draft in change.drafts}
     for step in steps:
         if step.draft.trusted and not is_agent and endable is None:
             continue
         if step.draft.trusted and is_agent:
-            _refuse_dangling(step, change, ledger)
+            _refuse_dangling(step, written, ledger)
         for target in targets(step, ledger):
             if is_beyond(step.draft, target, identity, ledger) or (
                 endable is not None and target.id not in endable
@@ -123,14 +123,14 @@ def targets(step: Step, ledger: Ledger) -> Iterator[Record]:
 
 
 def _new_links(step: Step) -> list[str]:
-    standing = step.live.overrules if step.live else []
+    standing = set(step.live.overrules if step.live else ())
     return [iri for iri in step.draft.links(SUPERSEDES) if iri not in standing]
 
 
-def _refuse_dangling(step: Step, change: Change, ledger: Ledger) -> None:
+def _refuse_dangling(step: Step, written: set[str], ledger: Ledger) -> None:
     """Such a link would lie in wait for whatever the owner writes under that IRI."""
     for iri in _new_links(step):
-        if not ledger.live(iri) and all(draft.iri != iri for draft in change.drafts):
+        if iri not in written and not ledger.live(iri):
             advice = f"<{iri}> is not a live record, so it cannot be superseded. Remove the link."
             refuse_any([Violation(step.draft.iri, SUPERSEDES, "supersedes", advice)])
 

@@ -10,6 +10,7 @@ from camayoc._gate.challenge import Proposal
 from camayoc._governance.corrections import not_shapes
 from camayoc._ledger import Ledger
 from camayoc._record import Description, Literal, Record, terms
+from camayoc._record.signing import to_base64
 from camayoc._record.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc
 from camayoc._sharing import sync
 from camayoc._store import Store, location
@@ -37,15 +38,18 @@ class Purged(TypedDict):
 
 
 class _Extent(NamedTuple):
+    """`signatures` outlast a purge, and show a copy of an envelope however short its text is."""
+
     records: list[Record]
     reasons: list[str]
     wordings: set[str]
+    signatures: list[str]
 
 
 def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purged:
     store.identity.require_owner("purge")
     ledger = store.ledger
-    extent = _Extent([], [], set())
+    extent = _Extent([], [], set(), [])
 
     def plan() -> Change:
         nonlocal extent
@@ -63,7 +67,7 @@ def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purge
         "records": len(extent.records),
         "reasons": len(extent.reasons),
         "also_in": _also_in(extent, ledger),
-        "unreached": [*unreached, *_other_files(store.directory, extent.wordings)],
+        "unreached": [*unreached, *_other_files(store.directory, extent)],
         "out_of_reach": [*ledger.out_of_reach],
         "dry_run": dry_run,
     }
@@ -71,9 +75,11 @@ def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purge
 
 def _extent(record: Record, ledger: Ledger) -> _Extent:
     """Every version of the subject, of its grounds and beliefs, and of the challenges that concern it."""
-    own = [version for version in ledger.history_of(record) if not version.purged]
+    history = ledger.history_of(record)
+    signatures = [to_base64(version.signature) for version in history]
+    own = [version for version in history if not version.purged]
     if not own:
-        return _Extent([], [], set())
+        return _Extent([], [], set(), signatures)
     iri = own[0].iri
     challenges = (held for held in ledger.ever_of_class(CHALLENGE) if iri in Proposal.held_by(held).basis)
     attached = dict.fromkeys(found.iri for found in (*ledger.ever_linking_to(iri, BOUND_TO), *challenges))
@@ -86,7 +92,7 @@ def _extent(record: Record, ledger: Ledger) -> _Extent:
         if transaction.reason and transaction.reason_digest
         if transaction.tx in touched or _holds(transaction.reason, wordings)
     ]
-    return _Extent(records, reasons, wordings)
+    return _Extent(records, reasons, wordings, signatures)
 
 
 def _wordings(record: Record) -> Iterator[str]:
@@ -133,12 +139,12 @@ def _scrub(store: Store) -> list[str]:
     return unreached + store.ledger.scrub()
 
 
-def _other_files(directory: Path, wordings: set[str]) -> Iterator[str]:
+def _other_files(directory: Path, extent: _Extent) -> Iterator[str]:
     """Files in the store's folder that are the user's and not ours to change, such as a backup."""
     import mmap
 
-    spellings = [text.encode() for text in _spellings(wordings)]
-    for file in directory.rglob("*") if spellings else ():
+    spellings = [text.encode() for text in (*_spellings(extent.wordings), *extent.signatures)]
+    for file in directory.rglob("*"):
         ours = file.relative_to(directory).parts[0] == location.INDEXES or file.name in location.LEDGER_FILES
         if ours or not file.is_file() or not file.stat().st_size:
             continue

@@ -1,7 +1,7 @@
 """Reading users' RDF, with literals as written and without the network."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from sys import intern
 
@@ -23,6 +23,7 @@ _SYNTAXES = {
 _BY_NAME = {name: syntax for syntax, names in _SYNTAXES.items() for name in names}
 # On the first line, so that errors keep their line numbers.
 _PREDECLARED = "".join(f"@prefix {prefix}: <{iri}> . " for prefix, iri in PREFIXES.items())
+_ONLY_RDF_1_1 = "Remove the triple term or text direction: records are RDF 1.1."
 _XML_ENTITY = re.compile(r"""<!ENTITY\s+%?\s*([^\s>]+)\s+("[^"]*"|'[^']*')""")
 
 
@@ -36,15 +37,9 @@ def parse(text: str, syntax: str | None = None) -> Iterator[Triple]:
     """The triples of a document. Blank nodes are numbered as they appear, so a second parse is equal."""
     text = text.removeprefix("\ufeff")
     form = _named(syntax) if syntax else _told_by_opening(text)
-    if form == ox.RdfFormat.JSON_LD:
-        refuse_deep_json(text)
-    elif form == ox.RdfFormat.RDF_XML:
-        _refuse_entity_growth(text)
-    elif form == ox.RdfFormat.TRIG:
-        text = _PREDECLARED + text
     blanks: dict[str, str] = {}
     try:
-        for quad in _json_ld(text) if form == ox.RdfFormat.JSON_LD else ox.parse(text.encode(), form):
+        for quad in _quads(text, form):
             subject = _term(quad.subject, blanks)
             assert isinstance(subject, str)
             if not isinstance(quad.graph_name, ox.DefaultGraph):
@@ -57,6 +52,49 @@ def parse(text: str, syntax: str | None = None) -> Iterator[Triple]:
         line = f" (line {error.lineno})" if error.lineno else ""
         cause = re.sub(r"^Parser error .*?: ", "", error.msg)
         raise UnreadableError(f"This is not valid {name}{line}: {cause}") from None
+
+
+def _quads(text: str, form: ox.RdfFormat) -> Iterable[ox.Quad]:
+    if form == ox.RdfFormat.JSON_LD:
+        refuse_deep_json(text)
+        return _json_ld(text)
+    if form == ox.RdfFormat.RDF_XML:
+        _refuse_entity_growth(text)
+        _check_xml(text)
+    else:
+        text = _PREDECLARED + text if form == ox.RdfFormat.TRIG else text
+        _refuse_deep_triple_terms(text, form)
+    return ox.parse(text.encode(), form)
+
+
+def _refuse_deep_triple_terms(text: str, form: ox.RdfFormat) -> None:
+    """They overflow the parser's stack. Only in a string or a comment can `^^^` stand for their opening."""
+    if text.count("<<(") > _limits.NESTING_DEPTH:
+        try:
+            for _ in ox.parse(text.replace("<<(", "^^^").encode(), form):
+                pass
+        except SyntaxError:
+            raise _refusal("rdf-1.2", _ONLY_RDF_1_1) from None
+
+
+def _check_xml(text: str) -> None:
+    """Oxigraph takes a document that is cut short for a whole one."""
+    from xml.parsers import expat
+
+    def refuse_triple_term(_: str, attributes: dict[str, str]) -> None:
+        if any(name.endswith("parseType") and value == "Triple" for name, value in attributes.items()):
+            raise _refusal("rdf-1.2", _ONLY_RDF_1_1)
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = refuse_triple_term
+    # XML allows nothing before its declaration, but people leave blank lines there.
+    body = text.lstrip()
+    try:
+        parser.Parse(body, True)
+    except expat.ExpatError as error:
+        line = error.lineno + text.count("\n", 0, len(text) - len(body))
+        cause = f"{expat.ErrorString(error.code)}. Check that it is whole and well-formed"
+        raise UnreadableError(f"This is not valid RDF/XML (line {line}): {cause}.") from None
 
 
 def _json_ld(text: str) -> Iterator[ox.Quad]:
@@ -115,7 +153,7 @@ def _term(term: object, blanks: dict[str, str]) -> Term:
         return blanks.setdefault(term.value, f"_:b{len(blanks)}")
     if type(term) is ox.Literal and term.direction is None:
         return Literal(term.value, intern(term.datatype.value), (term.language or "").lower())
-    raise _refusal("rdf-1.2", "Remove the triple term or text direction: records are RDF 1.1.")
+    raise _refusal("rdf-1.2", _ONLY_RDF_1_1)
 
 
 def _refusal(rule: str, advice: str) -> RefusedError:

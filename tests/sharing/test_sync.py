@@ -187,3 +187,14 @@ def test_a_misspelt_revocation_does_not_leave_the_key_trusted(pair, line):
     trust(pair[1], line)
     with pytest.raises(UnreadableError, match="revoked"):
         pair[1].packs.sync()
+
+
+def test_purge_names_a_teammates_file_however_short_the_text_and_however_often_it_is_run(pair):
+    ann, bob = pair
+    note = ann.notes.remember("4821", consent="shareable", **SAID)
+    file = Path(ann.packs.sync()["file"])
+    bob.packs.sync()
+    copy = bob.path / file.name
+    file.rename(copy)
+    for _ in range(2):
+        assert [str(copy) in place for place in bob.purge(note["iri"])["unreached"]] == [True]
