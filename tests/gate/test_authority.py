@@ -83,6 +83,13 @@ def test_an_agent_cannot_lay_a_link_for_a_future_record(agent):
         agent.write(decision("b", "trap", more="cam:supersedes <urn:example:future>"))
 
 
+def test_an_agents_link_does_not_overrule_what_the_owner_writes_there_later(memory, agent):
+    agent.write(decision("a", "planted") + decision("b", "trap", more="cam:supersedes <urn:example:a>"))
+    assert in_force(memory) == ["trap"]
+    memory.write(decision("a", "the owner's"))
+    assert in_force(memory) == ["the owner's", "trap"]
+
+
 def test_a_lead_written_first_overrules_nothing(memory):
     memory.write(decision("b", "guess", "inferred", "cam:supersedes <urn:example:a>"))
     memory.write(decision("a", "settled"))
