@@ -157,8 +157,11 @@ class Belief(NamedTuple):
         return self._replace(confidence=number, variance=variance, anchor=now, doubt=doubt)._capped()
 
     def without(self, grounds: Sequence[Ground]) -> "Belief":
+        """What is left is only as fresh as its own evidence."""
         gone = {ground.iri for ground in grounds}
-        return self._replace(tracks={iri: t for iri, t in self.tracks.items() if iri not in gone})._capped()
+        left = self._replace(tracks={iri: t for iri, t in self.tracks.items() if iri not in gone})
+        times = (datetime.fromisoformat(check.at) for check in left.standing_evidence)
+        return left._replace(anchor=min(self.anchor, max(times, default=self.anchor)))._capped()
 
     def as_draft(self, claim: Claim, tag: Tag, *, first_test: bool = False) -> Draft:
         saved = {

@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from camayoc._errors import NotFoundError, RefusedError, UsageError, Violation
 from camayoc._facts import checking, judging, sources
-from camayoc._facts.belief import EVIDENCE, Belief
-from camayoc._facts.checking import CHECKED, Seen
+from camayoc._facts.belief import Belief
+from camayoc._facts.checking import CANNOT_FAIL, CHECKED, Seen
 from camayoc._facts.fact import Claim
 from camayoc._facts.ground import Ground, grounds_of
 from camayoc._gate import Change
@@ -20,7 +20,7 @@ def bind(store: Store, claim: Claim, ground: Ground) -> None:
     judging.validate(ground.locator, ground.predicate, name=ground.source.name)
     _refuse_duplicate(ground, grounds_of(claim.iri, store.ledger), store)
     seen = checking.run(ground, claim.value, store)
-    _refuse_if_it_cannot_fail(seen, claim, store)
+    _refuse_if_it_cannot_fail(seen, claim)
     ground = ground._replace(independent=ground.independent or judging.ignores_claim(ground.predicate))
 
     def plan() -> Change:
@@ -65,15 +65,16 @@ def grant(store: Store, file: str, net: Sequence[str], read: Sequence[str], env:
 
 
 def _refuse_duplicate(ground: Ground, bound: Sequence[Ground], store: Store) -> None:
-    """Binding again does replace a ground that is disabled or another's, or whose script has changed."""
+    """Binding again does replace a ground that is disabled, another's, changed or newly independent."""
     for other in bound:
         same = other.iri == ground.iri and other.source.as_json() == ground.source.as_json()
+        same &= other.independent or not ground.independent
         if same and other.may_run(store.identity):
             advice = f"{ground.label} is bound with this predicate already, and would count twice."
             refuse_any([Violation(ground.claim, None, "duplicate-ground", advice)])
 
 
-def _refuse_if_it_cannot_fail(seen: Seen, claim: Claim, store: Store) -> None:
+def _refuse_if_it_cannot_fail(seen: Seen, claim: Claim) -> None:
     ground = seen.ground
     if ground.independent:
         return
@@ -82,14 +83,9 @@ def _refuse_if_it_cannot_fail(seen: Seen, claim: Claim, store: Store) -> None:
         has_failed = seen.check.outcome == "refuted"
         passes = judging.always_passes(ground.predicate) if claim.key is None else not has_failed
     else:
-        wrong = judging.wrong_values(claim.value) if seen.check.outcome in EVIDENCE else []
-        passes = any(checking.run(ground, value, store).check.outcome == "confirmed" for value in wrong[:2])
+        passes = seen.check.reason == CANNOT_FAIL
     if passes:
-        advice = (
-            "This check passes with a wrong value too, so it proves nothing about the value. Use a predicate "
-            "that tests it, such as equals or contains, or add --independent if that is what you mean."
-        )
-        refuse_any([Violation(claim.iri, None, "cannot-fail", advice)])
+        refuse_any([Violation(claim.iri, None, "cannot-fail", CANNOT_FAIL)])
 
 
 def _chosen(grounds: list[Ground], which: str | None, every: bool) -> list[Ground]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,10 +18,15 @@ from camayoc._store import Store
 _BATCH = 200
 _LONGEST_OFFER = 2_000
 _MOST_MEMBERS = 1_000
+_WRONG_VALUES = 2
 _UNTRUSTED = (
     "It was bound with a key that you do not trust, so it was not read. Bind it again, or trust the key."
 )
 
+CANNOT_FAIL = (
+    "This check passes with a wrong value too, so it proves nothing about the value. Use a predicate "
+    "that tests it, such as equals or contains, or bind it with --independent if that is what you mean."
+)
 CHECKED = Tag("observed", evidence="the claim's grounds")
 
 
@@ -46,7 +52,10 @@ def read(ground: Ground, value: Any, store: Store, *, unless: str | None = None)
         return Seen(ground, Check(failure.outcome, _now(), _safe(failure.reason), seconds=_since(started)))
     if unless and reading.digest == unless:
         return None
-    found = judging.judge(reading.text, ground.locator, ground.predicate, value, name=ground.source.name)
+    found = _judge(reading, ground, value)
+    if found.outcome == "confirmed" and _passes_wrongly(ground, value, store, reading):
+        unproven = Check("errored", _now(), CANNOT_FAIL, digest=reading.digest, seconds=_since(started))
+        return Seen(ground, unproven)
     offer = as_text(found.offered)
     offered = found.offered if len(offer) <= _LONGEST_OFFER and not secrets.find(offer) else None
     said = (_safe(found.reason), _safe(found.excerpt), found.span_hash or None, offered)
@@ -58,6 +67,18 @@ def run(ground: Ground, value: Any, store: Store) -> Seen:
     seen = read(ground, value, store)
     assert seen
     return seen
+
+
+def _passes_wrongly(ground: Ground, value: Any, store: Store, reading: sources.Reading) -> bool:
+    """Whether a wrong value is confirmed too. Only a source that is shown the value is read again."""
+    if ground.independent or judging.ignores_claim(ground.predicate):
+        return False
+    for wrong in judging.wrong_values(value)[:_WRONG_VALUES]:
+        with suppress(sources.ReadFailure):
+            text = sources.read(ground.source, store, as_text(wrong)) if ground.source.sees_claim else reading
+            if _judge(text, ground, wrong).outcome == "confirmed":
+                return True
+    return False
 
 
 def learn(belief: Belief, claim: Claim, sightings: Iterable[Seen]) -> Belief:
@@ -104,6 +125,10 @@ def check(store: Store, jobs: Iterable[Job], operation: str) -> dict[str, list[S
 def is_current(record_id: str, store: Store) -> bool:
     record = store.ledger.record(record_id)
     return record is not None and record.ended is None
+
+
+def _judge(reading: sources.Reading, ground: Ground, value: Any) -> judging.Judgement:
+    return judging.judge(reading.text, ground.locator, ground.predicate, value, name=ground.source.name)
 
 
 def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: str) -> None:

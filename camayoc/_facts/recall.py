@@ -71,11 +71,15 @@ class Recalled(TypedDict):
 
 
 class When(NamedTuple):
-    """The moment to age to, the transaction to read as of, and whether files may be read again."""
+    """The moment to age to, the transaction to read as of, and whether files may be read again.
+
+    In a `forecast`, a file that agrees today does not keep a claim from falling due.
+    """
 
     now: datetime
     tx: int | None = None
     reread: bool = True
+    forecast: bool = False
 
 
 def describe(store: Store, record: Record, when: When) -> Recalled:
@@ -89,7 +93,8 @@ def describe(store: Store, record: Record, when: When) -> Recalled:
     reread = [ground for ground in reread if ground.may_run(store.identity)]
     belief = _with_files_as_they_are(belief, claim, reread, store)
     changeable = [ground for ground in grounds if ground.enabled and not ground.source.pinned]
-    overdue = due is not None and when.now > due and not (reread and reread == changeable)
+    just_read = bool(reread) and reread == changeable and not when.forecast
+    overdue = due is not None and when.now > due and not just_read
     advice = _advice(claim, belief, grounds, overdue)
     return {
         "key": claim.key,
@@ -144,6 +149,11 @@ def _advice(claim: Claim, belief: Belief, grounds: Sequence[Ground], overdue: bo
         return (
             "Nothing has checked it. Confirm it yourself; the owner can bind a source with `camayoc ground`."
         )
+    for ground in grounds:
+        if ground.enabled and ground.iri not in belief.tracks:
+            return f"It has not been checked against {ground.label} yet. The owner can run `camayoc verify`."
+    if overdue and all(ground.source.pinned for ground in grounds if ground.enabled):
+        return "It is past due, and reading the same commit again renews nothing. Bind a working file."
     return "It is past due for a check. The owner can run `camayoc verify`." if overdue else None
 
 
