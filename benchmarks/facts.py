@@ -76,9 +76,15 @@ def ticking(folder: Path) -> Iterator[Result]:
         chosen = policy.choose(ranking.load(store, overdue), overdue, policy.Budget(), lambda _: True)
         assert len(chosen) == 20
 
+    def first_tick() -> None:
+        (memory.path / "index" / "lull.json").unlink(missing_ok=True)
+        memory.facts.tick()
+
     query = partial(store.graph.select, ranking.QUERY)
-    ranked, queried, idle = medians(repeat(rank), repeat(query), repeat(memory.facts.tick), rounds=9)
-    print(f"A whole idle tick, with {_FILES} files to compare: {idle:.2f} s")
+    ranked, queried, first, idle = medians(
+        *map(repeat, (rank, query, first_tick, memory.facts.tick)), rounds=9
+    )
+    print(f"A whole idle tick, with {_FILES} files to compare: {first:.2f} s, and then {idle:.3f} s")
     yield at_most("Ranking a `tick` at 10,000 facts, against its query", 1.5, ranked, queried)
 
 

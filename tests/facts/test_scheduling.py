@@ -302,3 +302,26 @@ def test_the_commands(cli, project, bind):
     assert "refuted" in cli("stale").out
     assert cli("tick").out.splitlines()[1].split()[:3] == ["a.x", "changed", "refuted"]
     assert cli("tick", "--json").json == {"checked": []}
+
+
+def test_an_idle_tick_is_not_ranked_again_until_something_happens(memory, bind, project, wait, monkeypatch):
+    load, ranked = ranking.load, []
+    monkeypatch.setattr(ranking, "load", lambda *given: ranked.append(1) or load(*given))
+
+    def settle():
+        assert tick(memory) == {}
+        ranked.clear()
+        assert (tick(memory), ranked) == ({}, [])
+
+    bind("a.b")
+    settle()
+    memory.facts.doubt("a.b", reason="old")
+    assert tick(memory) == {"a.b": "verified"}
+    settle()
+    wait(days=4)
+    assert tick(memory, "reason") == {"a.b": "due"}
+    settle()
+    (memory.path / "index" / "lull.json").write_text("[")
+    settle()
+    (project / "a.b").write_text("no")
+    assert tick(memory) == {"a.b": "refuted"}

@@ -14,7 +14,7 @@ from camayoc._facts.belief import belief_iri
 from camayoc._facts.fact import Claim
 from camayoc._facts.ground import grounds_of
 from camayoc._facts.recall import When, describe
-from camayoc._facts.scheduling import policy, ranking, watching
+from camayoc._facts.scheduling import lull, policy, ranking, watching
 from camayoc._settings import Settings
 from camayoc._store import Store
 
@@ -54,9 +54,13 @@ def tick(store: Store) -> Ticked:
     store.identity.require_owner("tick")
     budget = _budget(store.settings)
     with store.ledger.scheduling():
-        ranked_at = store.ledger.head().tx
-        claims, now = _survey(store)
-        job = cache(lambda index: _job(claims.iris[index], ranked_at, store))
+        if lull.holds(store):
+            return {"checked": []}
+        head, files = store.ledger.head(), watching.watched_files(store)
+        claims, now = _survey(files, store)
+        if (until := float(policy.due_at(claims).min(initial=np.inf))) > now:
+            lull.begin(store, head.hash, until, files)
+        job = cache(lambda index: _job(claims.iris[index], head.tx, store))
         chosen = policy.choose(claims, now, budget, lambda index: job(int(index)) is not None)
         checking.check(store, filter(None, map(job, chosen)), "tick")
         return {"checked": [*_report({claims.iris[index]: why for index, why in chosen.items()}, store)]}
@@ -65,7 +69,7 @@ def tick(store: Store) -> Ticked:
 def stale(store: Store, limit: int) -> list[Stale]:
     if limit < 1:
         raise UsageError("The limit must be 1 or more.")
-    claims, now = _survey(store)
+    claims, now = _survey(watching.watched_files(store), store)
     priority, due_at = policy.priority(claims, now), policy.due_at(claims)
     found: list[Stale] = []
     for index in np.argsort(-priority, kind="stable")[:limit]:
@@ -90,8 +94,8 @@ def stale(store: Store, limit: int) -> list[Stale]:
     return found
 
 
-def _survey(store: Store) -> tuple[policy.Claims, float]:
-    changed = watching.changed_claims(store)
+def _survey(files: watching.Files, store: Store) -> tuple[policy.Claims, float]:
+    changed = watching.changed_claims(files, store)
     now = _clock.now().timestamp()
     return ranking.load(store, now, changed), now
 

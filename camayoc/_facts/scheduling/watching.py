@@ -10,30 +10,39 @@ from camayoc._facts.ground import Ground
 from camayoc._store import Store
 
 _QUERY = """
-SELECT ?source ?ground ?claim ?checks {
+SELECT ?source ?ground ?checks {
   ?ground cam:reach "watched" ; cam:reads ?source ; cam:boundTo ?claim
   LATERAL { ?belief cam:boundTo ?claim ; cam:checks ?checks }
 }
 """
 
 
-class _Watcher(NamedTuple):
+class Watcher(NamedTuple):
+    """A ground on a local file, and the digest of what it last read. An unreadable file has none."""
+
     ground: str
-    claim: str
     digest: str | None
 
 
-def changed_claims(store: Store) -> set[str]:
-    """Each file is read once, and only if a ground that may run names it. An unreadable one has no digest."""
-    files: dict[str, list[_Watcher]] = defaultdict(list)
+Files = list[list[Watcher]]
+"""The watchers of each file."""
+
+
+def watched_files(store: Store) -> Files:
+    files: dict[str, list[Watcher]] = defaultdict(list)
     rows: list[Any] = store.graph.select(_QUERY)
-    for source, ground, claim, checks in rows:
+    for source, ground, checks in rows:
         if track := tracks_in(checks[0]).get(ground):
-            files[source].append(_Watcher(ground, claim, track.last.digest))
-    return {claim for watchers in files.values() for claim in _behind(watchers, store)}
+            files[source].append(Watcher(ground, track.last.digest))
+    return list(files.values())
 
 
-def _behind(watchers: list[_Watcher], store: Store) -> Iterable[str]:
+def changed_claims(files: Files, store: Store) -> set[str]:
+    """Each file is read once, and only if a ground that may run names it."""
+    return {claim for watchers in files for claim in _behind(watchers, store)}
+
+
+def _behind(watchers: list[Watcher], store: Store) -> Iterable[str]:
     ground = next(filter(None, (_runnable(watcher, store) for watcher in watchers)), None)
     if ground is None:
         return ()
@@ -41,10 +50,11 @@ def _behind(watchers: list[_Watcher], store: Store) -> Iterable[str]:
         digest = sources.read(ground.source, store, "").digest
     except sources.ReadFailure:
         digest = None
-    return (watcher.claim for watcher in watchers if watcher.digest != digest and _runnable(watcher, store))
+    behind = (_runnable(watcher, store) for watcher in watchers if watcher.digest != digest)
+    return (each.claim for each in behind if each)
 
 
-def _runnable(watcher: _Watcher, store: Store) -> Ground | None:
+def _runnable(watcher: Watcher, store: Store) -> Ground | None:
     record = store.ledger.live(watcher.ground)
     ground = Ground.of(record) if record else None
     return ground if ground and ground.source.watched and ground.may_run(store.identity) else None
