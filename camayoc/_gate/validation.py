@@ -15,7 +15,7 @@ from camayoc._ledger import LIVE, Ledger, Shelf
 from camayoc._record import Description, terms
 from camayoc._record.vocabulary import SHAPE_SET, TYPE, shorten
 
-_BATCH = 2_000
+_BATCH = 3_000
 
 
 def judge_change(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[Violation]:
@@ -48,7 +48,13 @@ def judge_store(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[
 
 def judge_all(ledger: Ledger, rules: Rulebook, engine: engines.Engine) -> Iterator[Violation]:
     """Every live trusted record under every set, and every lead under the core."""
-    yield from judge_alone(ledger.shelved(), rules, engine)
+    from camayoc._gate.sifting import doubtful
+
+    assert rules.core
+    batches = _batches(ledger.shelved(), rules)
+    yield from _judge_batches(
+        doubtful(rules.core.ntriples, batches) if engine is engines.reference else batches, rules, engine
+    )
     yield from _judge_linked([], rules, ledger, engine, afresh=True)
 
 
@@ -56,11 +62,19 @@ def judge_alone(
     records: Iterable[Description], rules: Rulebook, engine: engines.Engine
 ) -> Iterator[Violation]:
     """The core shapes, which follow no link and so take records in batches of any size."""
+    return _judge_batches(_batches(records, rules), rules, engine)
+
+
+def _batches(records: Iterable[Description], rules: Rulebook) -> Iterator[str]:
+    parts = map(_named_part, records)
+    while data := "".join(islice(parts, _BATCH)):
+        yield rules.added_axioms + data
+
+
+def _judge_batches(batches: Iterable[str], rules: Rulebook, engine: engines.Engine) -> Iterator[Violation]:
     core = rules.core
     assert core
-    records = iter(records)
-    while batch := list(islice(records, _BATCH)):
-        data = rules.added_axioms + "".join(map(_named_part, batch))
+    for data in batches:
         if findings := core.validate(data, engine):
             from camayoc._gate.advice import explain
 

@@ -109,6 +109,7 @@ FAULTS = [
     *_missing("Verification", "falsifier"),
     *_doubled("Verification", falsifier=_TWO),
     *_wrong("Verification", falsifier=" ", adversariallyProvenBy="text"),
+    _odd("Verification", "falsifier", "a number for falsifier", _NUMBER),
     *_missing("Blocker", "blockerEvidence"),
     *_doubled("Blocker", blockerEvidence=("stated", "built"), resolutionQuery=_TWO, tool=_TWO),
     *_doubled("Blocker", prRef=("a/b#1", "a/b#2"), repoRef=("a/b@one", "a/b@two"), minVersion=("1", "2")),
