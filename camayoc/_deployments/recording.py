@@ -6,13 +6,13 @@ from typing import NamedTuple
 from camayoc._deployments.events import read_event
 from camayoc._deployments.files import Entry
 from camayoc._deployments.records import draft_of
-from camayoc._errors import CamayocError, RefusedError
+from camayoc._errors import CamayocError
 from camayoc._gate import Change, Receipt
 from camayoc._ledger import Ledger
 from camayoc._record import Description, Draft, Triple
 from camayoc._record.vocabulary import EVIDENCE
 from camayoc._store import Store
-from camayoc._store.importing import Imported, Remark, ruling
+from camayoc._store.importing import Imported, Remark, admit_the_rest, ruling
 
 _CONFLICT = "An event with this source and id is already recorded, with other content. Give each its own id."
 
@@ -60,22 +60,15 @@ def _draft(entry: Entry, scope: str | None, consent: str | None) -> Draft | str:
 
 
 def _admit(store: Store, operation: str, deliveries: list[_Delivery]) -> tuple[Receipt, list[Remark]]:
-    refused: dict[str, str] = {}
     plan = _Plan({}, [])
 
-    def change() -> Change:
+    def change(refused: Mapping[str, str]) -> Change:
         nonlocal plan
         plan = _plan(deliveries, refused, store.ledger)
         return Change(operation, list(plan.drafts.values()))
 
-    while True:
-        try:
-            return store.gate.admit(change), plan.skipped
-        except RefusedError as error:
-            blamed = {v.record: v.message for v in error.violations if v.record and v.record in plan.drafts}
-            if not blamed:
-                raise
-            refused |= {iri: f"Refused: {message}" for iri, message in blamed.items()}
+    receipt = admit_the_rest(store, change)
+    return receipt, plan.skipped
 
 
 def _plan(deliveries: list[_Delivery], refused: Mapping[str, str], ledger: Ledger) -> _Plan:

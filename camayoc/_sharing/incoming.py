@@ -14,7 +14,7 @@ from camayoc._sharing.custody import Aliases, Custody, delivery_note
 from camayoc._sharing.envelopes import Envelope
 from camayoc._sharing.verifying import NO_MANIFEST, Pack
 from camayoc._store import Store
-from camayoc._store.importing import Imported, Remark
+from camayoc._store.importing import Imported, Remark, refusals
 
 
 class Received(Imported):
@@ -147,11 +147,11 @@ class Intake:
                 receipt = self._store.gate.admit(change)
                 break
             except RefusedError as error:
-                blamed = {violation.record: violation for violation in reversed(error.violations)}
-                if not self._lenient or blamed.keys().isdisjoint(draft.iri for draft in drafts):
+                blamed = refusals(reversed(error.violations), drafts)
+                if not (self._lenient and blamed):
                     raise
-                for iri in (draft.iri for draft in drafts if draft.iri in blamed):
-                    self._skip(iri, f"Refused: {blamed[iri].message}")
+                for iri, reason in blamed.items():
+                    self._skip(iri, reason)
                 drafts = [draft for draft in drafts if draft.iri not in blamed]
         self._unchanged += receipt.tally("unchanged")
         self._held.update(write["iri"] for write in receipt.writes if write["status"] == "challenge")

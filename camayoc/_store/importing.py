@@ -1,10 +1,10 @@
 """What all importers share: sources are mirrored, but a ruling made in Camayoc stands."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
-from camayoc._errors import RefusedError
-from camayoc._gate import Change
+from camayoc._errors import RefusedError, Violation
+from camayoc._gate import Change, Receipt
 from camayoc._gate.authority import is_import
 from camayoc._ledger import Ledger
 from camayoc._record import Draft, Record
@@ -42,45 +42,57 @@ def import_all(
 ) -> Imported:
     """Import in one transaction. A draft that the gate refuses is reported, and harms no other."""
     store.identity.require_owner(operation)
-    refused: dict[str, str] = {}
-    sources: dict[str, str] = {}
     left_out: list[Remark] = []
 
-    def plan() -> Change:
+    def plan(refused: Mapping[str, str]) -> Change:
         drafts, gone = mirror()
         kept = []
         left_out.clear()
         for source, draft in drafts:
-            sources[draft.iri] = source
             if reason := refused.get(draft.iri) or ruling(store.ledger.current(draft.iri), store.ledger):
                 left_out.append({"source": source, "reason": reason})
             else:
                 kept.append(draft)
         return Change(operation, kept, [record.iri for record in gone if not ruling(record, store.ledger)])
 
+    receipt = admit_the_rest(store, plan)
+    return {
+        "tx": receipt.tx,
+        "recorded": receipt.tally("recorded"),
+        "unchanged": receipt.tally("unchanged"),
+        "ended": len(receipt.forgotten),
+        "skipped": [*skipped, *left_out],
+        "warnings": list(warnings),
+    }
+
+
+def admit_the_rest(store: Store, plan: Callable[[Mapping[str, str]], Change]) -> Receipt:
+    """Admit what `plan` gives, planning again until the gate refuses none of its drafts.
+
+    `plan` runs inside the write lock. It is given the reason for each IRI that it must leave out.
+    """
+    refused: dict[str, str] = {}
+    offered: Sequence[Draft] = ()
+
+    def change() -> Change:
+        nonlocal offered
+        planned = plan(refused)
+        offered = planned.drafts
+        return planned
+
     while True:
         try:
-            receipt = store.gate.admit(plan)
+            return store.gate.admit(change)
         except RefusedError as error:
-            _set_aside(error, sources, refused)
-        else:
-            return {
-                "tx": receipt.tx,
-                "recorded": receipt.tally("recorded"),
-                "unchanged": receipt.tally("unchanged"),
-                "ended": len(receipt.forgotten),
-                "skipped": [*skipped, *left_out],
-                "warnings": list(warnings),
-            }
+            if not (blamed := refusals(error.violations, offered)):
+                raise
+            refused |= blamed
 
 
-def _set_aside(error: RefusedError, sources: Mapping[str, str], refused: dict[str, str]) -> None:
-    blamed = {
-        v.record: v.message for v in error.violations if v.record in sources and v.record not in refused
-    }
-    if not blamed:
-        raise error
-    refused.update({iri: f"Refused: {message}" for iri, message in blamed.items() if iri})
+def refusals(violations: Iterable[Violation], drafts: Iterable[Draft]) -> dict[str, str]:
+    """Why each draft that a violation names is set aside, by IRI. Its last violation speaks for it."""
+    messages = {violation.record: violation.message for violation in violations}
+    return {draft.iri: f"Refused: {messages[draft.iri]}" for draft in drafts if draft.iri in messages}
 
 
 def ruling(current: Record | None, ledger: Ledger) -> str | None:
