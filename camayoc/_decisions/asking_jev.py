@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 from camayoc import _limits
-from camayoc._decisions.candidates import Band, Candidate, Match, as_decision
+from camayoc._decisions.candidates import Band, Candidate, Match, as_decision, following
 from camayoc._decisions.declared import Declared
 from camayoc._decisions.parts import matched_part
 from camayoc._decisions.standing import Decision, Standing
@@ -54,10 +54,10 @@ class Judged:
         self._scored = sorted(zip(sent, self._asked.probabilities, strict=True), key=lambda pair: -pair[1])
 
     def trusted(self) -> Iterator[Candidate]:
-        return self._following(leads=False)
+        return self._following(trusted=True)
 
     def leads(self) -> Iterator[Candidate]:
-        return self._following(leads=True)
+        return self._following(trusted=False)
 
     def match(self, candidate: Candidate) -> Match:
         unquoted = self._unquoted(candidate.found)
@@ -75,23 +75,13 @@ class Judged:
             advice += f" Private decisions were not sent or judged ({private:,}); a local method finds those."
         return {"advice": advice, "model": self._asked.model, "usage": self._asked.usage, **self._counts}
 
-    def _following(self, *, leads: bool) -> Iterator[Candidate]:
-        """Best first. As in the local methods, an overruled decision gives its score to the one in force."""
-        shown: set[str] = set()
-        explained: set[str] = set()
-        for found, score in self._scored:
-            if _is_lead(found) != leads:
-                continue
-            latest = self._standing.latest(found) if self._standing and isinstance(found, Record) else found
-            lapsed = self._describe(latest)["status"] in ("superseded", "deprecated")
-            via = found.iri if latest.iri != found.iri else None
-            if latest.iri not in shown:
-                shown.add(latest.iri)
-                may_decide = not (lapsed or (leads and via))
-                yield _ByProbability(latest, score, may_decide=may_decide, dead_end=lapsed, via=via)
-            if via and latest.iri not in explained:
-                explained.add(latest.iri)
-                yield _ByProbability(found, score, may_decide=False, dead_end=lapsed)
+    def _following(self, *, trusted: bool) -> Iterator[Candidate]:
+        hits = (_ByProbability(found, score) for found, score in self._scored if _is_lead(found) != trusted)
+        return following(hits, self._latest, self._describe, trusted=trusted)
+
+    def _latest(self, record: Record) -> Record:
+        assert self._standing
+        return self._standing.latest(record)
 
     def _text(self, found: Found) -> str:
         said = self._describe(found)

@@ -1,20 +1,18 @@
 """From scored texts to the decisions worth showing: an overruled one leads to the one in force."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from camayoc._decisions.declared import Declared
 from camayoc._decisions.parts import Part, matched_part
-from camayoc._decisions.standing import Decision, Standing
+from camayoc._decisions.standing import LAPSED, Decision, Standing
 from camayoc._record import Record
 from camayoc._search import Document, Query, Ranking, Snapshot, is_decision
 
 if TYPE_CHECKING:
     from camayoc._search.hybrid import HybridRanking, Proposal
-
-_LAPSED = ("superseded", "deprecated")
 
 
 class Band(IntEnum):
@@ -144,25 +142,12 @@ class Candidates:
         }
 
     def _following(self, ranking: "Ranking | HybridRanking", *, trusted: bool) -> Iterator[Candidate]:
-        """Best first and each once, with at most one overruled decision for each that is in force."""
-        shown: dict[str, Candidate] = {}
-        explained: set[str] = set()
-        for key, score, lone in ranking.hits():
-            found = self._found(key)
-            latest = self._latest(found) if isinstance(found, Record) else found
-            overruled = latest.iri != found.iri
-            if latest.iri not in shown:
-                lapsed = isinstance(latest, Record) and self._describe(latest)["status"] in _LAPSED
-                # One shared word is often chance, and a lead must not settle by way of its successor.
-                may_decide = not (lapsed or lone) and (trusted or not overruled)
-                own, via = (None, found.iri) if overruled else (key, None)
-                shown[latest.iri] = Candidate(latest, score, may_decide, lapsed, via, own, self._thresholds)
-                yield shown[latest.iri]
-            if overruled and latest.iri not in explained:
-                explained.add(latest.iri)
-                yield shown[latest.iri]._replace(
-                    found=found, score=score, may_decide=False, via=None, key=key
-                )
+        # One shared word is often chance, so a lone hit decides nothing.
+        hits = (
+            Candidate(self._found(key), score, may_decide=not lone, key=key, thresholds=self._thresholds)
+            for key, score, lone in ranking.hits()
+        )
+        return following(hits, self._latest, self._describe, trusted=trusted)
 
     def _describe(self, record: Record) -> Decision:
         if record.id not in self._described:
@@ -187,6 +172,36 @@ class Candidates:
         end = self._ends.get(record.iri) or self._standing.latest(record)
         self._ends.update(dict.fromkeys(walked, end))
         return end
+
+
+def following(
+    hits: Iterable[Candidate],
+    latest_of: Callable[[Record], Record],
+    describe: Callable[[Record], Decision],
+    *,
+    trusted: bool,
+) -> Iterator[Candidate]:
+    """Each hit gives its score to the decision in force. Best first and each once, like the hits.
+
+    At most one overruled decision is shown for each that is in force.
+    """
+    shown: dict[str, Candidate] = {}
+    explained: set[str] = set()
+    for hit in hits:
+        latest = latest_of(hit.found) if isinstance(hit.found, Record) else hit.found
+        overruled = latest.iri != hit.iri
+        if latest.iri not in shown:
+            lapsed = isinstance(latest, Record) and describe(latest)["status"] in LAPSED
+            # A lead must not settle by way of its successor.
+            may_decide = hit.may_decide and not lapsed and (trusted or not overruled)
+            key, via = (None, hit.iri) if overruled else (hit.key, None)
+            shown[latest.iri] = hit._replace(
+                found=latest, may_decide=may_decide, dead_end=lapsed, via=via, key=key
+            )
+            yield shown[latest.iri]
+        if overruled and latest.iri not in explained:
+            explained.add(latest.iri)
+            yield hit._replace(may_decide=False, dead_end=shown[latest.iri].dead_end)
 
 
 def _lexical(size: int) -> Thresholds:

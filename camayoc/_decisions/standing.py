@@ -8,6 +8,7 @@ from camayoc._record.vocabulary import CAM, DECLARED_BY, LABEL
 from camayoc._store import overruling
 
 STATUSES = ("proposed", "accepted", "rejected", "deprecated", "superseded")
+LAPSED = ("superseded", "deprecated")
 
 SOURCE = CAM + "source"
 
