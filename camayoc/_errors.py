@@ -104,6 +104,12 @@ class RateLimitError(LimitError):
         self.retry_after = retry_after
 
 
+def check_limit(limit: int | None) -> None:
+    """Refuse a caller's `limit` on the number of results if it leaves room for none."""
+    if limit is not None and limit < 1:
+        raise UsageError(f"The limit is {limit}. Make it 1 or more.")
+
+
 def _line(violation: Violation) -> str:
     record = f"<{violation.record}>: " if violation.record else ""
     return f"{record}{violation.message} [{violation.rule}]"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, NotRequired, TypedDict, c
 from camayoc import _limits
 from camayoc._decisions.candidates import Band, Candidate, Candidates, Match
 from camayoc._decisions.declared import Declared, read_declared
-from camayoc._errors import BusyError, CamayocError, LimitError, UsageError
+from camayoc._errors import BusyError, CamayocError, LimitError, UsageError, check_limit
 from camayoc._files import StrPath
 from camayoc._record.vocabulary import BOUND_TO
 from camayoc._search import Query, Snapshot
@@ -158,8 +158,7 @@ def _with_drift(answer: Answer, store: "Store") -> Answer:
 
 
 def _check(limit: int, method: str) -> None:
-    if limit < 1:
-        raise UsageError(f"The limit is {limit}. Make it 1 or more.")
+    check_limit(limit)
     if method not in ("auto", "lexical", "hybrid", "jev"):
         raise UsageError(f"Unknown method {method!r}. Use auto, lexical, hybrid or jev.")
 

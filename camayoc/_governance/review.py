@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
 
-from camayoc._errors import UsageError, Violation
+from camayoc._errors import UsageError, Violation, check_limit
 from camayoc._gate import Change, Write
 from camayoc._gate.challenge import Proposal
 from camayoc._gate.change import refuse_any
@@ -58,8 +58,7 @@ class Promoted(Write):
 
 def review(store: Store, limit: int | None) -> list[Pending]:
     store.identity.require_owner("review")
-    if limit is not None and limit < 1:
-        raise UsageError(f"The limit is {limit}. Make it 1 or more.")
+    check_limit(limit)
     waiting = sorted(
         store.ledger.shelved([Shelf.QUARANTINE]), key=lambda record: CHALLENGE not in record.classes
     )

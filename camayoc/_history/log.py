@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import dropwhile, islice
 from typing import TypedDict
 
-from camayoc._errors import UsageError
+from camayoc._errors import check_limit
 from camayoc._ledger import Ledger, Transaction
 from camayoc._record import Record
 from camayoc._record.vocabulary import BELIEF, BOUND_TO, CAM, CHALLENGE
@@ -48,8 +48,7 @@ def log(
     limit: int | None,
 ) -> list[Entry]:
     store.identity.require_owner("read the log")
-    if limit is not None and limit < 1:
-        raise UsageError(f"The limit is {limit}. Make it 1 or more.")
+    check_limit(limit)
     ledger = store.ledger
     with ledger.reading():
         after = 0 if since is None else store.tx_at(since)

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from camayoc import _clock
-from camayoc._errors import UsageError
+from camayoc._errors import check_limit
 from camayoc._facts import checking
 from camayoc._facts.belief import belief_iri
 from camayoc._facts.fact import Claim
@@ -67,8 +67,7 @@ def tick(store: Store) -> Ticked:
 
 
 def stale(store: Store, limit: int) -> list[Stale]:
-    if limit < 1:
-        raise UsageError("The limit must be 1 or more.")
+    check_limit(limit)
     claims, now = _survey(watching.watched_files(store), store)
     priority, due_at = policy.priority(claims, now), policy.due_at(claims)
     found: list[Stale] = []
