@@ -31,10 +31,6 @@ class Command(Source):
     def noisy(self) -> bool:
         return True
 
-    @property
-    def default_seconds(self) -> float:
-        return 0.1
-
     def fetch(self, store: "Store", claim: str) -> Reading:
         settings = store.settings
         _require_allowed(self.argv, settings)

@@ -40,10 +40,6 @@ class File(Source):
     def pinned(self) -> bool:
         return self.rev is not None
 
-    @property
-    def default_seconds(self) -> float:
-        return 0.02 if self.pinned else 0.001
-
     def fetch(self, store: "Store", claim: str) -> Reading:
         root = find_root(self.root, store)
         target = confine(root, self.path, store, follow=self.watched)

@@ -45,10 +45,6 @@ class Script(Source):
     def noisy(self) -> bool:
         return bool(self.net)
 
-    @property
-    def default_seconds(self) -> float:
-        return 0.4 if self.net else 0.1
-
 
 def script_text(file: Path) -> str:
     data = bounds.file_bytes(real(file), str(file), _limits.SCRIPT_BYTES)

@@ -75,11 +75,6 @@ class Source(ABC):
     def pinned(self) -> bool:
         return False
 
-    @property
-    @abstractmethod
-    def default_seconds(self) -> float:
-        """A guess at the cost of a reading, until one is measured."""
-
     @abstractmethod
     def fetch(self, store: "Store", claim: str) -> Reading:
         """Check that the source is still allowed, and read it. Callers use `read`."""

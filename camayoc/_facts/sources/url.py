@@ -34,10 +34,6 @@ class Url(Source):
     def noisy(self) -> bool:
         return True
 
-    @property
-    def default_seconds(self) -> float:
-        return 0.3
-
     def fetch(self, store: "Store", claim: str) -> Reading:
         from camayoc._facts.sources.download import download
 
