@@ -13,7 +13,7 @@ from camayoc._decisions.parts import matched_part
 from camayoc._decisions.standing import Decision, Standing
 from camayoc._jev import ask_nouls
 from camayoc._record import Record
-from camayoc._record.vocabulary import DECISION, TYPE
+from camayoc._record.vocabulary import DECISION
 from camayoc._search import Passage, Query
 
 if TYPE_CHECKING:
@@ -113,8 +113,7 @@ def _decisions(store: "Store | None", outside: Sequence[Declared]) -> tuple[list
     records: dict[str, Record] = {}
     if store:
         with store.ledger.reading():
-            classes = store.gate.rules.subclasses(DECISION)
-            records = {r.iri: r for of_class in classes for r in store.ledger.linking_to(of_class, TYPE)}
+            records = {record.iri: record for record in store.instances(DECISION)}
     private = {iri for iri, record in records.items() if record.members["consent"] == "private"}
     known = private | {iri for iri, record in records.items() if record.trusted}
     stored = (record for iri, record in records.items() if iri not in private)

@@ -9,7 +9,7 @@ from camayoc._files import StrPath
 from camayoc._gate import Change, Write
 from camayoc._record import Draft, Literal, Record
 from camayoc._record.draft import literal
-from camayoc._record.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, TYPE, mint
+from camayoc._record.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, mint
 from camayoc._store import Store
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ class Decisions:
 
     def _decision(self, ref: str) -> Record:
         record = self._store.resolve_live(ref)
-        if set(record.classes).isdisjoint(self._store.gate.rules.subclasses(DECISION)):
+        if not self._store.is_a(record, DECISION):
             raise UsageError(f"{ref!r} is a {record.class_name}, and only a decision can be superseded.")
         return record
 
@@ -113,9 +113,7 @@ class Decisions:
         """The decisions in force, oldest first. `all` adds the overruled, the rejected and the leads."""
         ledger, tx = self._store.ledger, self._store.as_of(as_of)
         with ledger.reading():
-            classes = self._store.gate.rules.subclasses(DECISION)
-            records = {r.id: r for of_class in classes for r in ledger.linking_to(of_class, TYPE, tx)}
-            described = map(Standing(ledger, tx).describe, records.values())
+            described = map(Standing(ledger, tx).describe, self._store.instances(DECISION, tx))
             return [decision for decision in described if all or is_in_force(decision)]
 
 

@@ -9,7 +9,7 @@ from camayoc._deployments.events import Event
 from camayoc._deployments.instants import EARLIEST, instant
 from camayoc._record import Draft, Literal, Record, Tag
 from camayoc._record.draft import Values, literal
-from camayoc._record.vocabulary import CAM, LABEL, TYPE, URN, nfc
+from camayoc._record.vocabulary import CAM, LABEL, URN, nfc
 from camayoc._store import Store
 
 _CLASS = CAM + "DeploymentEvent"
@@ -51,9 +51,8 @@ def deployments(store: Store) -> list[Deployment]:
     ledger = store.ledger
     name = cache(lambda iri: _service_name(iri, ledger.live(iri)))
     with ledger.reading():
-        classes = store.gate.rules.subclasses(_CLASS)
-        records = {r.iri: r for each in classes for r in ledger.linking_to(each, TYPE) if r.trusted}
-        found = [_listed(record, name(record.text(CAM + "deployedService"))) for record in records.values()]
+        records = (record for record in store.instances(_CLASS) if record.trusted)
+        found = [_listed(record, name(record.text(CAM + "deployedService"))) for record in records]
     return sorted(found, key=lambda d: (instant(d["occurred_at"]) or EARLIEST, d["iri"]), reverse=True)
 
 

@@ -247,7 +247,7 @@ class Facts:
 
     def _claim(self, record: Record) -> Claim:
         claim = Claim.of(record)
-        if claim.key is None and set(record.classes).isdisjoint(self._store.gate.rules.subclasses(DECISION)):
+        if claim.key is None and not self._store.is_a(record, DECISION):
             raise UsageError(f"<{record.iri}> is a {record.class_name}, not a fact or a decision.")
         return claim
 

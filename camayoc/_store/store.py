@@ -10,7 +10,7 @@ from camayoc._errors import NotFoundError, UnreachableError, UsageError
 from camayoc._gate import Change, Gate, ShapeSet
 from camayoc._identity import Identity
 from camayoc._record import Record, Tag
-from camayoc._record.vocabulary import fact_iri
+from camayoc._record.vocabulary import TYPE, fact_iri
 from camayoc._store import backends, location
 
 if TYPE_CHECKING:
@@ -126,6 +126,15 @@ class Store:
                 f"Record {ref} was ended in tx:{record.ended}. Its subject is <{record.iri}>."
             )
         return record
+
+    def is_a(self, record: Record, of_class: str) -> bool:
+        """Whether a record has this class, or one below it."""
+        return not set(record.classes).isdisjoint(self.gate.rules.subclasses(of_class))
+
+    def instances(self, of_class: str, as_of: int | None = None) -> list[Record]:
+        """The live records of a class and those below it, leads included. Call it inside `reading`."""
+        classes = self.gate.rules.subclasses(of_class)
+        return [*{r.id: r for each in classes for r in self.ledger.linking_to(each, TYPE, as_of)}.values()]
 
     def tx_at(self, time: str) -> int:
         """The last transaction at or before a TIME."""
