@@ -10,6 +10,7 @@ from camayoc._facts import confidence
 from camayoc._facts.fact import HINT, STATED, Claim, double
 from camayoc._facts.ground import Ground
 from camayoc._facts.scheduling.rhythm import LEAST_COST, Rhythm
+from camayoc._facts.tracks import Check, Track, read_track, saved_track
 from camayoc._json import compact
 from camayoc._ledger import Ledger
 from camayoc._record import Draft, Literal, Record, Tag
@@ -23,28 +24,6 @@ CALIBRATES = CAM + "calibrates"
 FOUND, REFUTATION = CAM + "found", CAM + "Refutation"
 _CHECKS = CAM + "checks"
 _NEW_MEMBER = 0.6
-
-
-class Check(NamedTuple):
-    """One reading of one ground. `digest` is of the whole source, `span_hash` of the part judged."""
-
-    outcome: str
-    at: str
-    reason: str | None = None
-    excerpt: str | None = None
-    span_hash: str | None = None
-    offered: Any = None
-    rev: str | None = None
-    digest: str | None = None
-    seconds: float = 0.0
-
-
-class Track(NamedTuple):
-    """A ground's `last` attempt, its last that was `evidence`, and the `failures` since."""
-
-    last: Check
-    evidence: Check | None
-    failures: int
 
 
 class Sample(NamedTuple):
@@ -86,7 +65,7 @@ class Belief(NamedTuple):
     @classmethod
     def of(cls, record: Record) -> "Belief":
         saved = json.loads(record.text(_CHECKS) or "")
-        tracks = {iri: _track(**track) for iri, track in saved["tracks"].items()}
+        tracks = {iri: read_track(**track) for iri, track in saved["tracks"].items()}
         number, variance, anchor = (
             record.text(CAM + name) or "" for name in ("confidence", "variance", "lastVerified")
         )
@@ -165,7 +144,7 @@ class Belief(NamedTuple):
 
     def as_draft(self, claim: Claim, tag: Tag, *, first_test: bool = False) -> Draft:
         saved = {
-            "tracks": {iri: _saved(track) for iri, track in self.tracks.items()},
+            "tracks": {iri: saved_track(track) for iri, track in self.tracks.items()},
             "doubt": self.doubt,
             "members": self.members,
             "samples": [sample._asdict() for sample in self.samples],
@@ -216,11 +195,6 @@ def belief_iri(claim_iri: str) -> str:
     return mint("belief", claim_iri)
 
 
-def tracks_in(checks: str) -> dict[str, Track]:
-    """The tracks in the text of a belief's `cam:checks`, by the ground's IRI."""
-    return {iri: _track(**track) for iri, track in json.loads(checks)["tracks"].items()}
-
-
 def _rhythm(record: Record) -> Rhythm:
     attempted = record.text(CAM + "lastAttempted")
     if attempted is None:
@@ -230,20 +204,3 @@ def _rhythm(record: Record) -> Rhythm:
     )
     holding = record.text(CAM + "groundedness") == "verified"
     return Rhythm(datetime.fromisoformat(attempted).timestamp(), int(setbacks), changes, held, holding)
-
-
-def _saved(track: Track) -> dict[str, Any]:
-    """Evidence is spelt out only when it is not the last attempt."""
-    saved: dict[str, Any] = {"last": _filled(track.last), "failures": track.failures}
-    if track.evidence != track.last:
-        saved["evidence"] = track.evidence and _filled(track.evidence)
-    return saved
-
-
-def _filled(check: Check) -> dict[str, Any]:
-    return {name: value for name, value in check._asdict().items() if value is not None}
-
-
-def _track(last: dict[str, Any], failures: int, **more: dict[str, Any] | None) -> Track:
-    evidence = more.get("evidence", last)
-    return Track(Check(**last), Check(**evidence) if evidence else None, failures)

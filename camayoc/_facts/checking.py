@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from camayoc import _clock
 from camayoc._facts import judging, sources
-from camayoc._facts.belief import Belief, Check
+from camayoc._facts.belief import Belief
 from camayoc._facts.fact import Claim, as_text
 from camayoc._facts.ground import Ground
+from camayoc._facts.tracks import Check
 from camayoc._gate import Change, secrets
 from camayoc._record import Draft, Tag
 from camayoc._store import Store

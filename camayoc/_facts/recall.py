@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TypedDict
 
 from camayoc import _clock
 from camayoc._facts import checking
-from camayoc._facts.belief import EVIDENCE, Belief, Check, Track
+from camayoc._facts.belief import EVIDENCE, Belief
 from camayoc._facts.fact import HINT, Claim, as_text, spell
 from camayoc._facts.ground import Ground, grounds_of
+from camayoc._facts.tracks import Check, Track
 from camayoc._record import Record
 from camayoc._store import Store
 

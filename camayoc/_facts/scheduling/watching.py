@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from camayoc._facts import sources
-from camayoc._facts.belief import tracks_in
 from camayoc._facts.ground import Ground
+from camayoc._facts.tracks import tracks_in
 from camayoc._store import Store
 
 _QUERY = """
