@@ -1,13 +1,20 @@
 """The `jev` MCP server."""
 
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from inspect import cleandoc
 from typing import Annotated, Literal
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 from pydantic import Field, SkipValidation, WithJsonSchema
 
-from camayoc._errors import UsageError
+import camayoc
+from camayoc._errors import CamayocError, UsageError
 from camayoc._jev import Jev, Result
-from camayoc._mcp.serving import add_tool, new_server
 
 # Declared as text, or the SDK would parse a state that looks like JSON. `Jev` checks its type.
 State = Annotated[
@@ -42,10 +49,11 @@ def server(store: str | None = None) -> MCPServer:
 
         return dict(_competency.map_question(question, store))
 
-    jev = new_server("jev", _INSTRUCTIONS)
+    # At its default level the SDK copies failed calls to stderr.
+    jev = MCPServer("jev", instructions=_INSTRUCTIONS, version=camayoc.__version__, log_level="WARNING")
     for tool in (jev_noul, jev_choice, jev_score, map_question):
-        add_tool(jev, tool, read_only=True, open_world=True)
-    add_tool(jev, jev_dry_run, read_only=True)
+        _add_tool(jev, tool, open_world=True)
+    _add_tool(jev, jev_dry_run)
     return jev
 
 
@@ -89,3 +97,27 @@ def jev_dry_run(
     if kind == "choice":
         return Jev().choice(state, instructions, criteria or {}, none_text, dry_run=True)
     return Jev().score(state, instructions, levels or [], dry_run=True)
+
+
+def _add_tool(server: MCPServer, tool: Callable[..., object], *, open_world: bool = False) -> None:
+    """The function's name, docstring and signature describe the tool. `open_world` tools use the network."""
+
+    @functools.wraps(tool)
+    def call(**arguments: object) -> object:
+        with _as_tool():
+            return tool(**arguments)
+
+    hints = ToolAnnotations(read_only_hint=True, open_world_hint=open_world)
+    server.add_tool(call, description=cleandoc(tool.__doc__ or ""), annotations=hints)
+
+
+@contextmanager
+def _as_tool() -> Iterator[None]:
+    try:
+        yield
+    except CamayocError as error:
+        # The SDK shows the agent the text of no other exception.
+        raise ToolError(str(error)) from None
+    finally:
+        # While serving, the SDK diverts stdout. What stayed in the buffer would reach the client later.
+        sys.stdout.flush()
