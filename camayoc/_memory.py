@@ -88,17 +88,13 @@ class Memory:
         """The store's folder."""
         return self._store.directory
 
+    # Features with several commands
+
     @cached_property
     def decisions(self) -> Decisions:
         from camayoc._decisions.decisions import Decisions
 
         return Decisions(self._store)
-
-    @cached_property
-    def deployments(self) -> Deployments:
-        from camayoc._deployments.deployments import Deployments
-
-        return Deployments(self._store)
 
     @cached_property
     def facts(self) -> Facts:
@@ -119,6 +115,18 @@ class Memory:
         return Packs(self._store)
 
     @cached_property
+    def work(self) -> Work:
+        from camayoc._work.work import Work
+
+        return Work(self._store)
+
+    @cached_property
+    def deployments(self) -> Deployments:
+        from camayoc._deployments.deployments import Deployments
+
+        return Deployments(self._store)
+
+    @cached_property
     def shapes(self) -> Shapes:
         from camayoc._shapes import Shapes
 
@@ -130,19 +138,13 @@ class Memory:
 
         return Tokens(self._store)
 
-    @cached_property
-    def work(self) -> Work:
-        from camayoc._work.work import Work
+    # Setting up
 
-        return Work(self._store)
+    def status(self) -> Status:
+        return status(self._store)
 
-    def key(self, *, rotate: bool = False) -> Key:
-        """The public key that this handle signs with. `rotate` first replaces the user's key file."""
-        from camayoc._sharing.keys import describe_key
-
-        return describe_key(self._store.identity, rotate=rotate)
-
-    # The gate
+    def planes(self) -> list[Plane]:
+        return planes(self._store)
 
     def prove(self) -> Proof:
         """Send bad records for real, and report whether each was refused for its own rule."""
@@ -157,11 +159,118 @@ class Memory:
 
         return prove_server(url, token or os.environ.get("CAMAYOC_TOKEN"))
 
-    def status(self) -> Status:
-        return status(self._store)
+    def key(self, *, rotate: bool = False) -> Key:
+        """The public key that this handle signs with. `rotate` first replaces the user's key file."""
+        from camayoc._sharing.keys import describe_key
 
-    def planes(self) -> list[Plane]:
-        return planes(self._store)
+        return describe_key(self._store.identity, rotate=rotate)
+
+    def embed(self, *, progress: Progress | None = None, retry: bool = False) -> int:
+        """Embed the records that wait for it now, and not at the next question. Returns their number.
+
+        `progress` is told how many are done, of how many. `retry` tries a failed download again at once.
+        """
+        return self._store.search.embed(progress, retry=retry)
+
+    # Asking
+
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        kind: str | None = None,
+        entity: str | None = None,
+        relation: str | None = None,
+        grounded: str | None = None,
+        due: bool = False,
+        limit: int = 20,
+    ) -> Found:
+        """The live records that hold this text, leads included. Any of `entity` to `due` keeps only facts."""
+        from camayoc._facts.searching import Filters, search
+
+        return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
+
+    @overload
+    def ask(
+        self, name: None = None, params: Mapping[str, object] | None = None, *, as_of: str | None = None
+    ) -> list[Listed]: ...
+
+    @overload
+    def ask(
+        self,
+        name: str,
+        params: Mapping[str, object] | None = None,
+        *,
+        as_of: str | None = None,
+        sparql: str | None = None,
+    ) -> Results: ...
+
+    def ask(
+        self,
+        name: str | None = None,
+        params: Mapping[str, object] | None = None,
+        *,
+        as_of: str | None = None,
+        sparql: str | None = None,
+    ) -> Results | list[Listed]:
+        """Run a question's stored query. Without a name, list the questions and their parameters.
+
+        `sparql` is run in the stored query's place, with the same parameters.
+        """
+        from camayoc._competency import ask
+
+        return ask(self._store, name, params or {}, as_of, sparql)
+
+    def competency(
+        self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False
+    ) -> Report:
+        """Find a question's stored query, locally or with `map` by Jev. Without one, the suite's coverage."""
+        from camayoc._competency import competency
+
+        return competency(self._store, question, map=map, coverage=coverage, dry_run=dry_run)
+
+    def why(self, ref: str) -> Why:
+        """Who wrote a record, how it is known, and its subject's history."""
+        from camayoc._history.why import why
+
+        return why(self._store, ref)
+
+    def query(
+        self,
+        sparql: str,
+        *,
+        as_of: str | None = None,
+        history: bool = False,
+        bindings: Mapping[str, object] | None = None,
+        seconds: float | None = None,
+        rows: int | None = None,
+        default_graphs: Sequence[str] = (),
+        named_graphs: Sequence[str] = (),
+    ) -> Results:
+        """Run a read-only SPARQL query, within limits on its time and rows.
+
+        `history` asks the PROV-O dataset instead of the live records. `bindings` gives variables their
+        values: a string is an IRI, and an `rdflib.Literal`, number, boolean, date or time is a literal.
+        `default_graphs` and `named_graphs` take the place of the query's FROM and FROM NAMED.
+        """
+        if history:
+            self._store.identity.require_owner("query the history")
+        tx = self._store.as_of(as_of)
+        return self._store.graph.query(
+            sparql,
+            as_of=tx,
+            history=history,
+            bindings=bindings,
+            seconds=seconds,
+            rows=rows,
+            graphs=(default_graphs, named_graphs),
+        )
+
+    def graph(self) -> rdflib.Graph:
+        """A read-only snapshot for rdflib users."""
+        return self._store.graph.rdflib_graph()
+
+    # Writing RDF
 
     def write(
         self,
@@ -230,7 +339,7 @@ class Memory:
 
         return purge(self._store, ref, reason, dry_run=dry_run)
 
-    # Reading
+    # History
 
     def log(
         self,
@@ -251,109 +360,6 @@ class Memory:
         from camayoc._history.changes import changes
 
         return changes(self._store, since)
-
-    def search(
-        self,
-        text: str | None = None,
-        *,
-        kind: str | None = None,
-        entity: str | None = None,
-        relation: str | None = None,
-        grounded: str | None = None,
-        due: bool = False,
-        limit: int = 20,
-    ) -> Found:
-        """The live records that hold this text, leads included. Any of `entity` to `due` keeps only facts."""
-        from camayoc._facts.searching import Filters, search
-
-        return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
-
-    def embed(self, *, progress: Progress | None = None, retry: bool = False) -> int:
-        """Embed the records that wait for it now, and not at the next question. Returns their number.
-
-        `progress` is told how many are done, of how many. `retry` tries a failed download again at once.
-        """
-        return self._store.search.embed(progress, retry=retry)
-
-    def why(self, ref: str) -> Why:
-        """Who wrote a record, how it is known, and its subject's history."""
-        from camayoc._history.why import why
-
-        return why(self._store, ref)
-
-    def query(
-        self,
-        sparql: str,
-        *,
-        as_of: str | None = None,
-        history: bool = False,
-        bindings: Mapping[str, object] | None = None,
-        seconds: float | None = None,
-        rows: int | None = None,
-        default_graphs: Sequence[str] = (),
-        named_graphs: Sequence[str] = (),
-    ) -> Results:
-        """Run a read-only SPARQL query, within limits on its time and rows.
-
-        `history` asks the PROV-O dataset instead of the live records. `bindings` gives variables their
-        values: a string is an IRI, and an `rdflib.Literal`, number, boolean, date or time is a literal.
-        `default_graphs` and `named_graphs` take the place of the query's FROM and FROM NAMED.
-        """
-        if history:
-            self._store.identity.require_owner("query the history")
-        tx = self._store.as_of(as_of)
-        return self._store.graph.query(
-            sparql,
-            as_of=tx,
-            history=history,
-            bindings=bindings,
-            seconds=seconds,
-            rows=rows,
-            graphs=(default_graphs, named_graphs),
-        )
-
-    @overload
-    def ask(
-        self, name: None = None, params: Mapping[str, object] | None = None, *, as_of: str | None = None
-    ) -> list[Listed]: ...
-
-    @overload
-    def ask(
-        self,
-        name: str,
-        params: Mapping[str, object] | None = None,
-        *,
-        as_of: str | None = None,
-        sparql: str | None = None,
-    ) -> Results: ...
-
-    def ask(
-        self,
-        name: str | None = None,
-        params: Mapping[str, object] | None = None,
-        *,
-        as_of: str | None = None,
-        sparql: str | None = None,
-    ) -> Results | list[Listed]:
-        """Run a question's stored query. Without a name, list the questions and their parameters.
-
-        `sparql` is run in the stored query's place, with the same parameters.
-        """
-        from camayoc._competency import ask
-
-        return ask(self._store, name, params or {}, as_of, sparql)
-
-    def competency(
-        self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False
-    ) -> Report:
-        """Find a question's stored query, locally or with `map` by Jev. Without one, the suite's coverage."""
-        from camayoc._competency import competency
-
-        return competency(self._store, question, map=map, coverage=coverage, dry_run=dry_run)
-
-    def graph(self) -> rdflib.Graph:
-        """A read-only snapshot for rdflib users."""
-        return self._store.graph.rdflib_graph()
 
     # Auditing, for the owner alone
 
