@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from camayoc._decisions.standing import LAPSED
 from camayoc._errors import UsageError
 from camayoc._memory import Memory
 from camayoc._search.words import keywords
@@ -62,7 +63,7 @@ def _settling(memory: Memory, proposal: str) -> list["Match"]:
     standing = [
         match
         for match in answer["matches"]
-        if match["provenance"] != "inferred" and match["status"] not in ("superseded", "deprecated")
+        if match["provenance"] != "inferred" and match["status"] not in LAPSED
     ]
     if answer["verdict"] != "settled":
         return []
