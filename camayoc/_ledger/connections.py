@@ -1,5 +1,6 @@
 """Connections to PostgreSQL, and its errors as ours. No message ever holds the password."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -53,7 +54,7 @@ class Pool:
                 "password in ~/.pgpass or PGPASSWORD, or else percent-encoded."
             )
         self._options = {**_DEFAULTS, **given, "client_encoding": "UTF8"}
-        self._idle: list[Connection] = []
+        self._idle_by_process: dict[int, list[Connection]] = {}
         place = " ".join(f"{name}={given[name]}" for name in ("host", "port", "dbname") if name in given)
         self.name = f"PostgreSQL ({place})"
 
@@ -88,9 +89,13 @@ class Pool:
         return UnreachableError(f"The ledger on {self.name} could not be reached or used: {cause}")
 
     def close(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
+        for connection in self._idle_by_process.pop(os.getpid(), []):
             connection.close()
+
+    @property
+    def _idle(self) -> list[Connection]:
+        """A forked child must neither use nor close its parent's connections."""
+        return self._idle_by_process.setdefault(os.getpid(), [])
 
     def _take(self) -> tuple[Connection, bool]:
         with suppress(IndexError):

@@ -171,10 +171,11 @@ class PostgresLedger(Ledger):
                 f"DECLARE {name} CURSOR FOR ".encode() + _spelt(sql), parameters, prepare=False
             )
             fetch = f"FETCH {_BATCH} FROM {name}".encode()
-            while found := connection.execute(fetch, prepare=False, binary=True).fetchall():
+            while len(found := connection.execute(fetch, prepare=False, binary=True).fetchall()) == _BATCH:
                 yield from found
-                if len(found) < _BATCH:
-                    break
+            # An open cursor holds about 100 kB on the server, and one transaction may scan for every record.
+            connection.execute(f"CLOSE {name}".encode(), prepare=False)
+            yield from found
         except psycopg.Error as error:
             raise self._pool.failure(error) from None
 
