@@ -14,6 +14,7 @@ def names():
 
 
 def test_a_restored_store_has_the_same_ids_history_and_proof(lived, sql):
+    """https://github.com/gastownhall/beads/issues/3884"""
     lived.prove()
     assert lived.backup("kept")["tx"] == 10
     assert names() == [".camayoc", "kept"]

@@ -24,6 +24,7 @@ AWKWARD = r"""
 
 @pytest.mark.parametrize("form", ["turtle", "ntriples", "nquads", "trig", "JSON-LD", "rdfxml"])
 def test_another_store_takes_an_export_with_every_literal_as_written(memory, form):
+    """https://github.com/oxigraph/oxigraph/issues/526"""
     memory.write(AWKWARD)
     with Memory.init("other") as other:
         assert other.write(memory.export(form)["text"])["recorded"] == 2

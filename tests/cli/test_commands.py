@@ -75,6 +75,7 @@ def test_the_environment_opens_an_agents_handle(memory, cli):
 
 
 def test_text_is_stored_found_and_printed_as_written_in_any_locale(memory, cli):
+    """https://github.com/basicmachines-co/basic-memory/issues/29"""
     narrow = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "cp1252"}
     for text in TEXTS:
         iri = cli("decide", text, "--provenance", "declared", "--json", env=narrow).json["iri"]

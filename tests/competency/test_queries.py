@@ -201,6 +201,7 @@ def cells(results):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_a_query_gives_its_rows_and_no_near_miss(case, world, everything):
+    """https://github.com/oxigraph/oxrdflib/issues/11"""
     rows = cells(world.ask(case.name, case.params))
     assert sorted("|".join(row[name] for name in case.columns.split()) for row in rows) == sorted(case.rows)
     for miss in case.excluded:

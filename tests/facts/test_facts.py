@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import sqlite3
@@ -192,6 +193,7 @@ def test_a_result_belongs_to_the_value_that_was_checked(facts, verified, monkeyp
 
 
 def test_an_echo_is_unchanged_and_an_agents_other_value_is_a_challenge(memory, agent, facts, verified):
+    """https://github.com/mem0ai/mem0/issues/4573"""
     before = memory.status()["tx"]
     assert agent.facts.add(KEY, "ryu", provenance="inferred", confidence=0.99)["status"] == "unchanged"
     assert agent.facts.add(KEY, "ryu", provenance="observed", evidence="recall")["status"] == "unchanged"
@@ -255,7 +257,9 @@ def test_a_ground_runs_only_under_a_true_signature_by_a_trusted_key(memory, fact
     )
     assert facts.verify(KEY)["outcome"] == "confirmed"
     with closing(sqlite3.connect(memory.path / "ledger.sqlite")) as db, db:
+        db.create_function("sha256", 1, lambda body: hashlib.sha256(body.encode()).digest())
         db.execute("UPDATE records SET body = replace(body, 'Release.md', './Release.md')")
+        db.execute("UPDATE records SET id = sha256(body)")
     assert facts.verify(KEY)["outcome"] == "failed"
 
 

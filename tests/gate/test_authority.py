@@ -34,6 +34,7 @@ def test_a_correction_ends_the_previous_record_and_inherits_its_envelope(memory)
 
 
 def test_saying_it_again_is_unchanged_even_in_another_normal_form(memory):
+    """https://github.com/letta-ai/letta/issues/3116"""
     first = memory.decisions.decide("café", provenance="declared")
     again = memory.decisions.decide(unicodedata.normalize("NFD", "café"), provenance="declared")
     assert again == {**first, "status": "unchanged"}

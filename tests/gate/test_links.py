@@ -114,6 +114,7 @@ def play(memory, project, text, seed, rounds):
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_the_verdict_is_that_of_the_whole_graph(memory, project, name):
+    """https://github.com/RDFLib/pySHACL/issues/170"""
     verdicts = play(memory, project, SHAPES[name], name, 60)
     assert verdicts[True] > 0 < verdicts[False]
 

@@ -15,6 +15,7 @@ def state(memory, as_of=None):
 
 
 def test_what_is_forgotten_leaves_every_live_view_and_stays_in_history(memory):
+    """https://github.com/mem0ai/mem0/issues/3245"""
     tx = put(memory, "a", "Redis")["tx"]
     with Memory() as running:
         assert running.search("Redis")["total"] == 1

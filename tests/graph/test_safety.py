@@ -103,6 +103,7 @@ def test_senseless_limits_are_refused(library, limits):
 
 
 def test_a_runaway_is_killed_and_holds_up_neither_queries_nor_catching_up(bench):
+    """https://github.com/oxigraph/oxigraph/issues/1926"""
     assert bench.labels() == []
     [worker] = bench.index._pool._idle
     with ThreadPoolExecutor(1) as thread:

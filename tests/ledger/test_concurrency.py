@@ -74,6 +74,7 @@ def decide(memory, choice):
 
 
 def test_eight_processes_create_one_store_and_lose_no_write(spawn, check_chain):
+    """https://github.com/modelcontextprotocol/servers/issues/1819"""
     racers = [spawn(RACER, n) for n in range(8)]
     assert [racer.stdout.readline() for racer in racers] == ["ready\n"] * 8
     for racer in racers:
@@ -105,6 +106,7 @@ def test_threads_share_one_handle(memory, ledger, check_chain):
 
 
 def test_kill_9_loses_no_acknowledged_write_and_leaves_no_half_one(memory, spawn, check_chain):
+    """https://github.com/gastownhall/beads/issues/3884"""
     # With no other connection open, each new writer has to recover the log of the last.
     memory.close()
     chance, acknowledged = random.Random(0), set()

@@ -52,6 +52,7 @@ def test_ask_decide_refused_mended_recalled(memory, mode, version):
 
 
 def test_two_servers_the_cli_and_the_scheduler_share_a_store(memory, cli, project):
+    """https://github.com/modelcontextprotocol/servers/issues/1819"""
     (project / "owner.txt").write_text("ryu")
 
     async def run():
@@ -79,6 +80,7 @@ def test_two_servers_the_cli_and_the_scheduler_share_a_store(memory, cli, projec
 
 
 def test_the_store_may_appear_be_restored_or_be_made_anew(project, tmp_path):
+    """https://github.com/getzep/graphiti/issues/1707"""
     folder = project / ".camayoc"
 
     async def keys(client):
@@ -113,6 +115,7 @@ def test_the_store_may_appear_be_restored_or_be_made_anew(project, tmp_path):
 
 
 def test_stdout_holds_only_frames_and_stderr_nothing(memory):
+    """https://github.com/basicmachines-co/basic-memory/issues/74"""
     text = "→ А 🧶"
     hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "", "version": "1"}}
     calls = [

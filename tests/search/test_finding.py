@@ -27,6 +27,7 @@ AWKWARD = [
 
 @pytest.mark.parametrize("text", AWKWARD)
 def test_awkward_text_is_found_and_returned_as_written(shelves, text):
+    """https://github.com/getzep/graphiti/issues/1144"""
     shelves.put("other", chose="Something else to retry")
     shelves.put("it", chose=f"Keep {text} here")
     assert [match["text"] for match in shelves.index.search(text)["matches"]] == [f"Keep {text} here"]
@@ -47,6 +48,7 @@ def test_awkward_text_is_found_and_returned_as_written(shelves, text):
     ],
 )
 def test_other_spellings_are_found(shelves, stored, asked):
+    """https://github.com/basicmachines-co/basic-memory/issues/1533"""
     shelves.put("it", chose=stored)
     assert [match["text"] for match in shelves.index.search(asked)["matches"]] == [stored]
 

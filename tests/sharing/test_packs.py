@@ -75,6 +75,7 @@ def test_nothing_private_or_reserved_leaves_by_any_filter(memory, agent, project
 
 
 def test_a_withdrawn_record_stays_withdrawn_in_either_order(ann, bob, person):
+    """https://github.com/gastownhall/beads/issues/693"""
     iri = ann.decisions.decide("one", **SAID)["iri"]
     old = ann.packs.share()
     ann.forget(iri)

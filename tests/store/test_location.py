@@ -20,6 +20,7 @@ def test_the_store_is_named_else_in_the_environment_else_upwards(memory, project
 
 
 def test_git_tracks_the_settings_alone_and_a_worktree_finds_the_main_store(memory, tmp_path, monkeypatch):
+    """https://github.com/gastownhall/beads/issues/3027"""
     memory.search("anything")
     git("init", "-q")
     git("add", ".")

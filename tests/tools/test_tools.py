@@ -117,6 +117,7 @@ def test_replies_about_huge_values_are_bounded_and_say_so(call):
 
 
 def test_replies_about_many_records_are_bounded_and_say_so(call, memory):
+    """https://github.com/modelcontextprotocol/servers/issues/3953"""
     record = '<urn:d:{0}> a cam:Decision ; cam:chose "Queue {0}" ; cam:declaredBy "ryu" {1} .'
     memory.write("".join(record.format(n, '; cam:provenance "declared"') for n in range(500)))
     for limit in (20, 10**30):
