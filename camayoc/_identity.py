@@ -81,10 +81,18 @@ class Identity:
         return Identity(agent=name, surface=surface, key=self._key, reader=role != "agent")
 
 
+def named_agent() -> str | None:
+    """The agent that this process acts as, or `None` for the owner."""
+    return os.environ.get("CAMAYOC_AGENT") or None
+
+
 def config_folder() -> Path:
     import platformdirs
 
-    return platformdirs.user_config_path("camayoc")
+    try:
+        return platformdirs.user_config_path("camayoc")
+    except RuntimeError:
+        raise UnreadableError("This user has no home folder. Set HOME or XDG_CONFIG_HOME.") from None
 
 
 def key_file() -> Path:

@@ -28,7 +28,7 @@ class Settings:
         self.file = file
         try:
             self._tables = _parse(read_text(file)) if file.exists() else {}
-        except tomllib.TOMLDecodeError as error:
+        except (ValueError, RecursionError) as error:
             raise UnreadableError(f"{file} is not valid TOML: {error}.") from None
 
     def get(self, *path: str, default: T) -> T:

@@ -16,11 +16,21 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # again at exit, only slows a short command.
     gc.set_threshold(50_000)
     try:
+        _fill_closed_streams()
         if _command(sys.argv[1:]) == "hook":
             _hook(sys.argv[1:])
         _dispatch(None)
+    except KeyboardInterrupt:  # Before click is there to take it.
+        sys.exit(130)
     finally:
         gc.freeze()
+
+
+def _fill_closed_streams() -> None:
+    """Python leaves `None` for a standard stream that the caller closed."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115 (open until exit)
 
 
 def _dispatch(arguments: Sequence[str] | None) -> NoReturn:

@@ -13,31 +13,31 @@ import typer
 import camayoc
 from camayoc._cli import output
 from camayoc._cli.advice import in_terms_of
-from camayoc._errors import CamayocError, RefusedError, UnreachableError, UsageError
+from camayoc._errors import CamayocError, LimitError, RefusedError, UnreachableError, UsageError
 
 _MODULES = {
     "setup": ("Set up", ["bootstrap", "init", "prove", "status", "planes"]),
     "settled": ("Ask", ["settled", "search"]),
-    "jev": ("Ask", ["jev"]),
     "competency": ("Ask", ["ask", "competency"]),
+    "jev": ("Ask", ["jev"]),
     "decisions": ("Decide", ["decide", "decisions"]),
     "facts": ("Facts", ["add", "recall", "conflicts", "calibration"]),
     "grounds": ("Facts", ["ground", "unground", "verify", "doubt", "grant"]),
     "scheduling": ("Facts", ["tick", "stale"]),
-    "deployments": ("Work", ["deployments", "terraform"]),
-    "work": ("Work", ["blocked-by", "review-due"]),
     "importing": ("Bring in", ["import"]),
     "records": ("Records", ["write", "why"]),
     "query": ("Records", ["query"]),
     "sharing": ("Share", ["remember", "notes", "key", "pack", "sync"]),
     "governance": ("Govern", ["review", "promote", "reject", "forget", "undo", "purge"]),
     "shapes": ("Govern", ["shapes"]),
-    "serve": ("Serve", ["serve"]),
-    "tokens": ("Serve", ["token"]),
-    "mcp": ("Serve", ["mcp"]),
-    "hook": ("Serve", ["hook"]),
     "log": ("Audit", ["log"]),
     "audit": ("Audit", ["audit", "checkpoint", "export", "backup", "restore"]),
+    "work": ("Work", ["blocked-by", "review-due"]),
+    "deployments": ("Work", ["deployments", "terraform"]),
+    "mcp": ("Agents", ["mcp"]),
+    "hook": ("Agents", ["hook"]),
+    "serve": ("Serve", ["serve"]),
+    "tokens": ("Serve", ["token"]),
 }
 """Each module here, with its heading in the help and the commands of its `app`. A run loads only one."""
 
@@ -57,8 +57,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         status = _run(_with_command_first(list(arguments)))
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            output.warn(f"error: The output could not be written: {error.strerror}.")
         status = 1
     sys.exit(status)
 
@@ -78,6 +80,9 @@ def command_for(name: str | None) -> click.Group:
         root.registered_groups += app.registered_groups
     command = typer.main.get_command(root)
     assert isinstance(command, click.Group)
+    # Typer lists groups after commands, which would put the help's headings out of order.
+    listed = (each for _, names in _MODULES.values() for each in names)
+    command.commands = {each: command.commands[each] for each in listed if each in command.commands}
     return command
 
 
@@ -124,6 +129,8 @@ def _run(arguments: list[str]) -> int:
     except CamayocError as error:
         named = command.commands.get(arguments[0]) if command and arguments else None
         return _report(in_terms_of(named, error) if named else error, as_json)
+    except MemoryError:
+        return _report(LimitError("There is not enough memory for this. Split the input."), as_json)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -57,7 +57,10 @@ def transactions(ledger: Ledger) -> Iterator[Transaction | Malformed]:
 
 def records(ledger: Ledger) -> Iterator[Filed | Malformed]:
     for row in _scan(ledger, "records", _RECORD):
-        yield row if isinstance(row, Malformed) else Filed(row[0], row[1], row[2], rows.to_record(row[3:]))
+        if isinstance(row, Malformed):
+            yield row
+        else:
+            yield Filed(row[0], row[1], row[2], Record(row[3].hex(), *row[4:]))
 
 
 def links(ledger: Ledger) -> Iterator[tuple[object, object, object, object]]:

@@ -10,11 +10,13 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
+from camayoc._errors import UnreachableError
 from camayoc._ledger.chain import Actor, Transaction
 from camayoc._record import Description, Record
 from camayoc._record.vocabulary import IDENTIFIER, SHAPE_SET, TOMBSTONE
 
 FORMAT = 1
+AUDIT_ADVICE = "Run `camayoc audit` to list the damage, and `camayoc restore` to go back to a backup."
 
 SCHEMA = (
     "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -84,7 +86,12 @@ def links_of(record: Description) -> set[tuple[int, int]]:
 
 
 def to_record(row: Sequence[Any]) -> Record:
-    return Record(row[0].hex(), *row[1:])
+    """Refuses a body that is not the one its id names, so that damage is never given as an answer."""
+    digest, body = row[:2]
+    intact = body is None or (isinstance(body, str) and hashlib.sha256(body.encode()).digest() == digest)
+    if not (intact and isinstance(digest, bytes)):
+        raise UnreachableError(f"A record that was added in tx:{row[4]} is damaged. {AUDIT_ADVICE}")
+    return Record(digest.hex(), *row[1:])
 
 
 def from_record(seq: int, record: Record, tx: int) -> tuple[Any, ...]:

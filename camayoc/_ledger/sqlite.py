@@ -15,6 +15,13 @@ from camayoc._ledger import rows
 from camayoc._ledger.ledger import Ledger
 from camayoc._locks import locked
 
+_ADVICE = {
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): (
+        " Even reading needs leave to write in the store's folder. Get that, or use a copy of the folder."
+    ),
+    ("SQLITE_FULL", "SQLITE_IOERR"): " Check that the disk has room.",
+}
+
 
 class _Session(threading.local):
     """One thread's connection, whether it is inside `writing`, and its transaction's open scans."""
@@ -180,7 +187,10 @@ class SqliteLedger(Ledger):
             return BusyError(f"Another program has locked the ledger {self.file}. Try again.")
         if name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
             return self._damaged(str(error))
-        return UnreachableError(f"The ledger {self.file} could not be read or written: {error}.")
+        if str(error).startswith("Could not decode"):  # Python's own error, which has no code.
+            return UnreachableError(f"Some text in the ledger {self.file} is damaged. {rows.AUDIT_ADVICE}")
+        advice = next((text for code, text in _ADVICE.items() if name.startswith(code)), "")
+        return UnreachableError(f"The ledger {self.file} could not be read or written: {error}.{advice}")
 
     def _damaged(self, sign: str) -> UnreachableError:
         return UnreachableError(

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from camayoc import _limits
 from camayoc._errors import NotFoundError, UnreachableError
+from camayoc._files import expand_home
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 
@@ -53,7 +54,7 @@ def hub_cache() -> Path:
     variables = os.environ
     home = variables.get("HF_HOME") or f"{variables.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
     cache = variables.get("HF_HUB_CACHE") or variables.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-    return Path(os.path.expandvars(cache)).expanduser()
+    return expand_home(os.path.expandvars(cache))
 
 
 def _in_folder(folder: Path, names: tuple[str, ...] = _WEIGHTS) -> ModelFiles | None:
@@ -77,7 +78,10 @@ def _cached(cache: Path) -> ModelFiles:
 def _download_unless_failing(retry: bool) -> ModelFiles:
     from platformdirs import user_cache_path
 
-    note = user_cache_path("camayoc") / "failed-download"
+    try:
+        note = user_cache_path("camayoc") / "failed-download"
+    except RuntimeError:  # The user has no home folder.
+        note = hub_cache() / "camayoc-failed-download"
     with suppress(OSError):
         if not retry and 0 <= time.time() - note.stat().st_mtime < _limits.MODEL_RETRY_SECONDS:
             raise _failure(note.read_text(encoding="ascii", errors="replace"))
