@@ -9,7 +9,7 @@ from typing import Any
 
 from camayoc._errors import UnreadableError
 from camayoc._facts.sources.command import Command, command_source
-from camayoc._facts.sources.file import File, watched_path
+from camayoc._facts.sources.file import File
 from camayoc._facts.sources.generator import Generator, generator_source, with_rights
 from camayoc._facts.sources.handler import Handler
 from camayoc._facts.sources.parsing import parse_source
@@ -25,7 +25,6 @@ __all__ = [
     "parse_source",
     "read",
     "source_from_json",
-    "watched_path",
     "with_rights",
 ]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camayoc import _limits
-from camayoc._errors import CamayocError, UsageError
+from camayoc._errors import UsageError
 from camayoc._facts.sources import bounds, pins
 from camayoc._facts.sources.roots import PROJECT, confine, find_root, real
 from camayoc._facts.sources.source import Reading, Source
@@ -61,13 +61,3 @@ def file_source(root_name: str, path: str, rev: str | None, store: "Store") -> F
     if target == root.folder:
         raise UsageError(f"{path} is the root itself. Name a file in it.")
     return File(root.name, target.relative_to(root.folder).as_posix(), None if rev is None else pins.vet(rev))
-
-
-def watched_path(source: Source, store: "Store") -> Path | None:
-    """The path whose `stat` shows that the source has changed, if it has one that may be read."""
-    if not (isinstance(source, File) and source.watched):
-        return None
-    try:
-        return confine(find_root(source.root, store), source.path, store, follow=True)
-    except (CamayocError, OSError, ValueError):
-        return None

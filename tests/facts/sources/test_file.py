@@ -6,7 +6,7 @@ import pytest
 
 from camayoc import _limits
 from camayoc._errors import RefusedError
-from camayoc._facts.sources import read, source_from_json, watched_path
+from camayoc._facts.sources import read, source_from_json
 
 
 def test_a_bom_and_crlf_change_only_the_digest(store, source, project):
@@ -23,10 +23,8 @@ def test_a_named_root_is_read_while_it_is_configured(store, source, configure, f
     configure('[sources.wiki]\nrepo = "../../wiki"')
     page = source("wiki:a.md")
     assert read(page, store, "").text == "ryu"
-    assert watched_path(page, store) == tmp_path / "wiki/a.md"
     configure("")
     assert "No root is named" in failure(page)
-    assert watched_path(page, store) is None
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from camayoc._facts.sources import read, source_from_json, watched_path
+from camayoc._facts.sources import read, source_from_json
 
 ODD = 'docs/a "b" [1]*.md'
 
@@ -32,7 +32,7 @@ def test_a_pin_reads_the_past_and_names_its_commit(store, source, commit, monkey
     monkeypatch.setenv("GIT_DIR", str(tmp_path / "the-repository-of-a-hook"))
     pin = source(ODD, rev="v1")
     assert read(pin, store, "")[:2] == ("ryu", commit)
-    assert (pin.pinned, pin.watched, watched_path(pin, store)) == (True, False, None)
+    assert (pin.pinned, pin.watched) == (True, False)
 
 
 def test_only_a_regular_file_at_one_commit_is_read(source, failure, commit):
