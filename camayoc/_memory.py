@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, overload
 
 from camayoc._files import StrPath, read_text
-from camayoc._identity import Identity
+from camayoc._identity import Identity, named_agent
 from camayoc._store import Store, location
 from camayoc._store.status import Plane, Status, planes, status
 
@@ -65,7 +65,7 @@ class Memory:
         subject: str | None = None,
         surface: str = "python",
     ) -> None:
-        identity = Identity(agent=agent or os.environ.get("CAMAYOC_AGENT") or None, surface=surface, key=key)
+        identity = Identity(agent=agent or named_agent(), surface=surface, key=key)
         self._store = (Store.init if create else Store)(location.find(store), identity)
         self._subject = subject
 
@@ -395,7 +395,7 @@ class Memory:
         from camayoc._audit.backups import restore
 
         directory = location.find(store)
-        restore(file, directory, Identity(agent=os.environ.get("CAMAYOC_AGENT") or None, surface="python"))
+        restore(file, directory, Identity(agent=named_agent(), surface="python"))
         return cls(directory)
 
     # For Camayoc's own servers, hooks and page. These may change in any release.

@@ -1,6 +1,5 @@
 """`remember`, `notes`, `key`, `pack` and `sync`."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -89,10 +88,10 @@ def key(
 
     Example: camayoc key
     """
-    from camayoc._identity import Identity
+    from camayoc._identity import Identity, named_agent
     from camayoc._sharing.keys import describe_key
 
-    identity = Identity(agent=os.environ.get("CAMAYOC_AGENT") or None, surface="cli")
+    identity = Identity(agent=named_agent(), surface="cli")
     output.show(describe_key(identity, rotate=rotate), as_json, _key)
 
 

@@ -5,7 +5,6 @@ text arguments as JSON, and gives a tool error no structured content.
 """
 
 import logging
-import os
 from collections.abc import Callable
 from contextlib import closing
 from typing import Any, TypeVar
@@ -18,6 +17,7 @@ from mcp.server.stdio import stdio_server
 import camayoc
 from camayoc._errors import CamayocError, NotFoundError, UsageError
 from camayoc._files import StrPath
+from camayoc._identity import named_agent
 from camayoc._json import compact
 from camayoc._mcp import prompts, resources
 from camayoc._memory import Memory
@@ -100,7 +100,7 @@ def server(handle_for: Callable[[Request], Memory]) -> Server[Any]:
 
 def serve_stdio(store: StrPath | None) -> None:
     """Serve one client until it closes standard input."""
-    agent = os.environ.get("CAMAYOC_AGENT")
+    agent = named_agent()
 
     def handle_for(request: Request) -> Memory:
         nonlocal agent

@@ -13,7 +13,7 @@ from typing import TypedDict
 from camayoc import _limits
 from camayoc._errors import UsageError
 from camayoc._files import write_atomically
-from camayoc._identity import Identity
+from camayoc._identity import Identity, named_agent
 from camayoc._service.managers import Launchd, Steps, Systemd, manager_for
 
 
@@ -70,8 +70,7 @@ def uninstall(store: Path) -> Uninstalled:
 
 
 def _manager(store: Path) -> Launchd | Systemd:
-    agent = os.environ.get("CAMAYOC_AGENT") or None
-    Identity(agent=agent, surface="service").require_owner("manage launch agents")
+    Identity(agent=named_agent(), surface="service").require_owner("manage launch agents")
     store = store.resolve()
     project = re.findall("[a-z0-9]+", store.parent.name.lower()[:40])
     return manager_for("-".join([*project, hashlib.sha256(os.fsencode(store)).hexdigest()[:12]]))
