@@ -10,7 +10,6 @@ import camayoc
 from camayoc._cli.app import command_for
 from camayoc._tools import TOOLS
 from camayoc._web.app import endpoints
-from camayoc._web.settings import ServeSettings
 
 PINNED = Path(__file__).with_name("fixtures") / "interface.txt"
 
@@ -66,9 +65,7 @@ def tools():
 
 def routes(memory):
     """Those under /api/page are the web page's own."""
-    served = (
-        each for each in endpoints(ServeSettings.of(memory.path)) if not each.path.startswith("/api/page/")
-    )
+    served = (each for each in endpoints() if not each.path.startswith("/api/page/"))
     return (f"route {each.method} {each.path}, for {each.role}" for each in served)
 
 

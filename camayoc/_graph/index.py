@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from camayoc import _limits
 from camayoc._errors import UnreachableError, UnreadableError, UsageError
+from camayoc._graph.allowance import ALLOWANCE
 from camayoc._graph.results import Results, Row, rows_of
 from camayoc._ledger import Ledger
 from camayoc._record import Term
@@ -53,6 +54,9 @@ class GraphIndex:
         graphs: Graphs = ((), ()),
     ) -> Results:
         """Answer a user's query within the limits. `seconds` does not count catching up."""
+        if allowed := ALLOWANCE.get():
+            seconds = allowed.seconds if seconds is None else min(seconds, allowed.seconds)
+            rows = allowed.rows if rows is None else min(rows, allowed.rows)
         seconds = _limits.QUERY_SECONDS if seconds is None else seconds
         rows = _limits.QUERY_ROWS if rows is None else rows
         if not seconds > 0 or rows < 0:

@@ -18,8 +18,9 @@ import pyoxigraph
 
 from camayoc import _limits
 from camayoc._errors import BusyError, LimitError, QueryStoppedError, TooDeepError
+from camayoc._graph.allowance import ALLOWANCE
 
-_LONGEST_POLL_SECONDS = 86_400
+_POLL_SECONDS = 0.1
 _ERRORS = {"SyntaxError": SyntaxError, "OSError": OSError}
 
 
@@ -118,8 +119,10 @@ class _Worker:
         poll = select.poll()
         poll.register(replies, select.POLLIN)
         while (left := deadline - time.monotonic()) > 0:
-            if poll.poll(min(left, _LONGEST_POLL_SECONDS) * 1000):
+            if poll.poll(min(left, _POLL_SECONDS) * 1000):
                 return marshal.load(replies)
+            if (allowed := ALLOWANCE.get()) and allowed.abandoned():
+                raise QueryStoppedError("The query was stopped, because its client left.")
         raise TimeoutError
 
 

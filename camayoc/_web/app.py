@@ -16,6 +16,7 @@ from camayoc._errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
 from camayoc._web import api, openapi, records, sparql, views
 from camayoc._web.access import Access
+from camayoc._web.attending import attending
 from camayoc._web.browsers import BrowserGuard
 from camayoc._web.endpoints import Call, Endpoint, read_body
 from camayoc._web.errors import as_json, translate
@@ -26,16 +27,16 @@ _PAGE = Path(__file__).with_name("page")
 _CALLS_AT_ONCE = 32
 
 
-def endpoints(settings: ServeSettings) -> list[Endpoint]:
+def endpoints() -> list[Endpoint]:
     """Every route that reaches the memory, but for MCP."""
     declared = map(api.endpoint, [*api.ROUTES, *views.ROUTES])
-    return [*sparql.endpoints(settings), *records.ENDPOINTS, api.SESSION, *declared]
+    return [*sparql.endpoints(), *records.ENDPOINTS, api.SESSION, *declared]
 
 
 def build(memory: Memory, settings: ServeSettings, *, on_loopback: bool) -> ASGIApp:
     """The application. `memory` is the owner's handle, which no request gets."""
     access = Access(memory, settings, on_loopback=on_loopback)
-    served, mcp = endpoints(settings), Mcp(access, settings.request_bytes)
+    served, mcp = endpoints(), Mcp(access, settings)
     description = openapi.describe(served)
 
     def health(_: Request) -> Response:
@@ -48,7 +49,7 @@ def build(memory: Memory, settings: ServeSettings, *, on_loopback: bool) -> ASGI
 
     app = Starlette(
         routes=[
-            *_routes(served, access, settings.request_bytes),
+            *_routes(served, access, settings),
             routing.Route("/mcp", mcp),
             routing.Route("/health", health),
             routing.Route("/openapi.json", lambda _: as_json(description)),
@@ -67,7 +68,7 @@ def build(memory: Memory, settings: ServeSettings, *, on_loopback: bool) -> ASGI
     return BrowserGuard(with_cors if settings.origins else app, settings, on_loopback=on_loopback)
 
 
-def _routes(served: Sequence[Endpoint], access: Access, limit: int) -> list[routing.Route]:
+def _routes(served: Sequence[Endpoint], access: Access, settings: ServeSettings) -> list[routing.Route]:
     # Queries that wait for a worker have threads of their own, so they cannot hold up anything else.
     threads = {queries: anyio.CapacityLimiter(_CALLS_AT_ONCE) for queries in (True, False)}
     paths: dict[str, dict[str, Endpoint]] = {}
@@ -79,11 +80,12 @@ def _routes(served: Sequence[Endpoint], access: Access, limit: int) -> list[rout
         async def respond(request: Request) -> Response:
             endpoint = methods["GET" if request.method == "HEAD" else request.method]
             caller = await access.admit(request, endpoint.role)
-            body = await read_body(request, limit)
-            return await anyio.to_thread.run_sync(
-                lambda: endpoint.answer(Call(request, body, caller, access.handle(caller))),
-                limiter=threads[endpoint.queries],
-            )
+            body = await read_body(request, settings.request_bytes)
+            with attending(request.receive, settings):
+                return await anyio.to_thread.run_sync(
+                    lambda: endpoint.answer(Call(request, body, caller, access.handle(caller))),
+                    limiter=threads[endpoint.queries],
+                )
 
         return routing.Route(path, respond, methods=[*methods])
 

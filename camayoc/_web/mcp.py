@@ -9,30 +9,36 @@ from camayoc._json import refuse_deep_json
 from camayoc._mcp import memory
 from camayoc._memory import Memory
 from camayoc._web.access import Access, Caller
+from camayoc._web.attending import attending
 from camayoc._web.endpoints import read_body
+from camayoc._web.settings import ServeSettings
 
 
 class Mcp:
     """It keeps no sessions, so each request stands on its own token. Serve it inside `sessions.run()`."""
 
-    def __init__(self, access: Access, limit: int) -> None:
+    def __init__(self, access: Access, settings: ServeSettings) -> None:
         self._access = access
-        self._limit = limit
+        self._settings = settings
         self.sessions = StreamableHTTPSessionManager(
-            memory.server(self._handle), json_response=True, stateless=True, max_request_body_size=limit
+            memory.server(self._handle),
+            json_response=True,
+            stateless=True,
+            max_request_body_size=settings.request_bytes,
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         request.state.caller = await self._access.admit(request, "reader")
-        body = await read_body(request, self._limit)
+        body = await read_body(request, self._settings.request_bytes)
         await anyio.to_thread.run_sync(refuse_deep_json, body.decode(errors="replace"))
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def again() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self.sessions.handle_request(scope, again, send)
+        with attending(receive, self._settings):
+            await self.sessions.handle_request(scope, again, send)
 
     def _handle(self, request: memory.Request) -> Memory:
         assert request.request is not None

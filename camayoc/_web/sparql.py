@@ -15,7 +15,6 @@ from camayoc._tokens import Role
 from camayoc._web import openapi
 from camayoc._web.endpoints import Call, Endpoint
 from camayoc._web.errors import NotAcceptableError
-from camayoc._web.settings import ServeSettings
 
 CUT = "Camayoc-Cut"
 """The header that says, whatever the format, that the row limit left rows out."""
@@ -53,7 +52,7 @@ _OPTIONS = {
 _SPARQL = openapi.TEXT | {"examples": ["SELECT * { ?s ?p ?o } LIMIT 10"]}
 
 
-def endpoints(settings: ServeSettings) -> list[Endpoint]:
+def endpoints() -> list[Endpoint]:
     asked = {"type": "object", "required": ["query"], "properties": {"query": _SPARQL, **_OPTIONS}}
     datasets: list[tuple[str, Role, str]] = [
         ("/sparql", "reader", "Query the live records. Leads are in GRAPH plane:inferred."),
@@ -61,7 +60,7 @@ def endpoints(settings: ServeSettings) -> list[Endpoint]:
     ]
     found = []
     for path, role, description in datasets:
-        answer = partial(_answer, settings=settings, history=path != "/sparql")
+        answer = partial(_answer, history=path != "/sparql")
         described = partial(openapi.operation, description, answers=_TABLE_TYPES | _GRAPH_TYPES)
         post = described(query={"properties": _OPTIONS}, body={_FORM: asked, _QUERY: _SPARQL})
         found += [
@@ -71,7 +70,7 @@ def endpoints(settings: ServeSettings) -> list[Endpoint]:
     return found
 
 
-def _answer(call: Call, *, settings: ServeSettings, history: bool) -> Response:
+def _answer(call: Call, *, history: bool) -> Response:
     given = _parameters(call)
     if (query := _one(given, "query")) is None:
         raise UsageError("Give a `query`, such as ?query=ASK{}.")
@@ -80,8 +79,7 @@ def _answer(call: Call, *, settings: ServeSettings, history: bool) -> Response:
             query,
             history=history,
             as_of=_one(given, "as_of", "as-of", "asOf"),
-            seconds=min(_timeout(given), settings.query_seconds),
-            rows=settings.query_rows,
+            seconds=_timeout(given),
             default_graphs=_graphs(given, "default-graph-uri"),
             named_graphs=_graphs(given, "named-graph-uri"),
         )

@@ -5,7 +5,6 @@ import pytest
 from camayoc import Memory, UnreadableError
 from camayoc._web import app
 from camayoc._web import server as listening
-from camayoc._web.settings import ServeSettings
 
 ROLES = [None, "reader", "agent", "owner"]
 WRITERS = {"/records", "/cdevents", "/api/decide", "/api/add", "/api/remember", "/api/write"}
@@ -19,7 +18,7 @@ def decision(text):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_each_route_admits_only_its_roles(server, memory, role):
-    for endpoint in app.endpoints(ServeSettings.of(memory.path)):
+    for endpoint in app.endpoints():
         least = "owner" if endpoint.path.endswith(OWNERS) else "agent" if endpoint.path in WRITERS else None
         status = server.request(endpoint.method, endpoint.path, role).status_code
         if ROLES.index(role) >= ROLES.index(least):
