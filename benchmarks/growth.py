@@ -67,11 +67,12 @@ COMMANDS = {
 def turtle(number):
     """Six decisions in ten. The rest are a fact, a note, a lead and a blocked work item."""
     said, text = 'cam:provenance "declared" ; cam:declaredBy "ryu" .\n', harness.decision(number)["choice"]
+    value, aged = f'cam:value "{text}"', 'cam:maxAge "P3D"'
     others = (
-        f'<urn:camayoc:fact:s{number}.plan> a cam:Fact ; cam:key "s{number}.plan" ; cam:value "{text}" ; {said}',
+        f'<urn:camayoc:fact:s{number}.plan> a cam:Fact ; cam:key "s{number}.plan" ; {value} ; {said}',
         f'<urn:note:{number}> a cam:Note ; cam:content "{text}" ; {said}',
         f'<urn:lead:{number}> a cam:Decision ; cam:chose "{text}" ; cam:provenance "inferred" .\n',
-        f'<urn:work:{number}> a cam:WorkItem ; cam:blockedOn <urn:work:{number + 10}> ; cam:maxAge "P3D" ; {said}',
+        f"<urn:work:{number}> a cam:WorkItem ; cam:blockedOn <urn:work:{number + 10}> ; {aged} ; {said}",
     )
     return others[number % 10] if number % 10 < len(others) else harness.decision_turtle(number)
 

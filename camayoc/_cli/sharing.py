@@ -27,7 +27,7 @@ Kind = Annotated[str | None, typer.Option(metavar="K", help="Any word, such as p
 Subject = Annotated[str | None, typer.Option(metavar="S", help="Whom it concerns.")]
 PackFile = Annotated[str, typer.Argument(metavar="FILE", help="A pack or one record; - is standard input.")]
 Trust = Annotated[list[str], typer.Option(metavar="KEY", help="A public key to accept. Repeat it for more.")]
-MoreKeys = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+MoreKeys = Annotated[list[str] | None, typer.Argument(metavar="[KEY]...", help="More keys, after --trust.")]
 
 
 @app.command()

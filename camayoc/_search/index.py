@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from camayoc import _limits
-from camayoc._errors import BusyError, CamayocError, LimitError, UnreachableError, UsageError
+from camayoc._errors import BusyError, CamayocError, LimitError, UnreachableError, check_limit
 from camayoc._ledger import GENESIS, Delta, Ledger
 from camayoc._locks import locked
 from camayoc._record import Record
@@ -48,8 +48,7 @@ class SearchIndex:
         Places that are left go to records that are close in meaning.
         `of_class` is a class's IRI, or its name in any case.
         """
-        if limit < 1:
-            raise UsageError(f"The limit is {limit}. Make it 1 or more.")
+        check_limit(limit)
         if text and len(text) > _limits.QUERY_CHARACTERS:
             raise LimitError(f"The text is over {_limits.QUERY_CHARACTERS:,} characters. Shorten it.")
         if of_class:

@@ -1,7 +1,7 @@
 """Choosing what leaves a store. Nothing private does, and nothing reserved."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from camayoc._facts.ground import grounds_of
 from camayoc._gate import authority
@@ -37,9 +37,9 @@ class Selection(NamedTuple):
 
 
 class Parcel(NamedTuple):
-    """Envelopes, their manifest, and the time of the state that they show."""
+    """Envelopes as lines of JSON, their manifest, and the time of the state that they show."""
 
-    envelopes: list[dict[str, Any]]
+    lines: list[str]
     manifest: Manifest
     time: str
 
@@ -54,23 +54,19 @@ def gather(
     def may_leave(record: Record) -> bool:
         return selection.takes(record) and reserved.isdisjoint(record.classes)
 
+    lines, hints = {}, {}
     with ledger.reading():
         head, time = ledger.tip()
-        live = [record for record in ledger.shelved() if may_leave(record) and is_own(record)]
+        for record in filter(lambda record: may_leave(record) and is_own(record), ledger.shelved()):
+            lines[record.id] = compact(record.as_envelope())
+            if FACT in record.classes and (hint := _hint(record, ledger)):
+                hints[record.id] = hint
         # What a purged record was is not known any more, so it is withdrawn in any case.
         ended = (record for record in ledger.ended() if record.purged or may_leave(record))
-        withdrawals = list(_withdrawals(ended, store, is_own))
-        hints = {
-            record.id: hint for record in live if FACT in record.classes and (hint := _hint(record, ledger))
-        }
-    ids = [*(record.id for record in live), *(withdrawal.id for withdrawal in withdrawals)]
-    envelopes = [*(record.as_envelope() for record in live), *(each.as_json() for each in withdrawals)]
+        lines |= {each.id: compact(each.as_json()) for each in _withdrawals(ended, store, is_own)}
     sender = store.identity.signer.public_key
-    return Parcel(
-        envelopes,
-        Manifest(sender, ledger.store_id, selection.subject, head.tx, selection.name, ids, hints),
-        time,
-    )
+    manifest = Manifest(sender, ledger.store_id, selection.subject, head.tx, selection.name, [*lines], hints)
+    return Parcel([*lines.values()], manifest, time)
 
 
 def _withdrawals(

@@ -1,5 +1,6 @@
 """`memory.packs`."""
 
+import json
 from typing import Any
 
 from camayoc._errors import RefusedError, UsageError, Violation
@@ -25,9 +26,10 @@ class Packs:
         """A RememberKit pack with a signed manifest. Nothing private leaves, whatever `min_consent` is."""
         store = self._store
         store.identity.require_owner("share")
-        envelopes, manifest, time = gather(store, Selection(scope, subject, min_consent))
+        lines, manifest, time = gather(store, Selection(scope, subject, min_consent))
         wrapper = {"version": ENVELOPE_VERSION, "agent": manifest.store, "subject": subject}
-        return {**wrapper, "records": envelopes, "manifest": manifest.seal(store.identity.signer, time)}
+        records = [json.loads(line) for line in lines]
+        return {**wrapper, "records": records, "manifest": manifest.seal(store.identity.signer, time)}
 
     def receive(self, pack: object, *, trusted_keys: Keys) -> Received:
         """Verify a pack, or one record, and pass it through the gate; all or nothing."""

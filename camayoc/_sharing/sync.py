@@ -1,8 +1,8 @@
 """Sharing through git. Each user writes one file of their own, so merges never meet in one."""
 
 import hashlib
+import json
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import TypedDict
 
@@ -90,18 +90,25 @@ def write_own(store: Store, *, create: bool = True) -> int:
     def is_own(record: Record) -> bool:
         return record.signer in keys and record.members["agent"] == store.ledger.store_id
 
-    envelopes, manifest, time = gather(store, Selection(), is_own=is_own)
-    if not file.exists() and not (create and envelopes):
+    lines, manifest, time = gather(store, Selection(), is_own=is_own)
+    if not file.exists() and not (create and lines):
         return 0
-    with suppress(CamayocError):
-        lines, earlier = _read(file)
-        # Left alone unless its content changes, so that syncing gives git nothing to commit.
-        if earlier._replace(sequence=manifest.sequence) == manifest and lines.keys() == set(manifest.ids):
-            return len(envelopes)
-    sealed = manifest.seal(store.identity.signer, time)
-    write_atomically(file, "".join(f"{compact(line)}\n" for line in (*envelopes, sealed)))
-    write_atomically(file.with_name(".gitattributes"), _GITATTRIBUTES, replace=False)
-    return len(envelopes)
+    # Left alone unless its content changes, so that syncing gives git nothing to commit.
+    if not _holds(file, lines, manifest):
+        sealed = compact(manifest.seal(store.identity.signer, time))
+        write_atomically(file, "\n".join([*lines, sealed, ""]))
+        write_atomically(file.with_name(".gitattributes"), _GITATTRIBUTES, replace=False)
+    return len(lines)
+
+
+def _holds(file: Path, lines: list[str], manifest: Manifest) -> bool:
+    """Whether the file has these lines and their manifest, of whatever sequence number."""
+    try:
+        *found, last = (line.strip() for _, line in _lines(file))
+        earlier = Manifest.of(Envelope.open(json.loads(last)))
+    except (CamayocError, Invalid, ValueError, RecursionError):
+        return False
+    return found == lines and earlier._replace(sequence=manifest.sequence) == manifest
 
 
 def _open(file: Path, team: Team, synced: Synced) -> Pack | None:

@@ -1,6 +1,7 @@
 """What every feature works with."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -131,10 +132,12 @@ class Store:
         """Whether a record has this class, or one below it."""
         return not set(record.classes).isdisjoint(self.gate.rules.subclasses(of_class))
 
-    def instances(self, of_class: str, as_of: int | None = None) -> list[Record]:
-        """The live records of a class and those below it, leads included. Call it inside `reading`."""
+    def instances(self, of_class: str, as_of: int | None = None) -> Iterator[Record]:
+        """The live records of a class and those below it, leads included. Use them up inside `reading`."""
         classes = self.gate.rules.subclasses(of_class)
-        return [*{r.id: r for each in classes for r in self.ledger.linking_to(each, TYPE, as_of)}.values()]
+        for place, each in enumerate(classes):
+            earlier = set(classes[:place])
+            yield from (r for r in self.ledger.linking_to(each, TYPE, as_of) if earlier.isdisjoint(r.classes))
 
     def tx_at(self, time: str) -> int:
         """The last transaction at or before a TIME."""
