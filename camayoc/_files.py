@@ -17,11 +17,12 @@ def read_text(file: StrPath, limit: int | None = None) -> str:
     try:
         if file == "-":
             data = sys.stdin.buffer.read(limit + 1)
-        elif Path(file).stat().st_size > limit:
+        elif (size := Path(file).stat().st_size) > limit:
             raise too_large
         else:
             with Path(file).open("rb") as stream:
-                data = stream.read(limit + 1)
+                # A pipe or device has no size. Asking for the limit would allocate all of it.
+                data = stream.read(-1 if size else limit + 1)
     except FileNotFoundError:
         raise NotFoundError(f"{file} does not exist.") from None
     except OSError as error:

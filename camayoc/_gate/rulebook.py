@@ -8,7 +8,7 @@ from camayoc._gate.change import Change
 from camayoc._gate.shape_set import CORE, ShapeSet
 from camayoc._ledger import Ledger, Shelf
 from camayoc._record import Literal, Triple, terms
-from camayoc._record.vocabulary import CAM, OWL, RDF, RDFS, SH, SHAPE_SET, SUBCLASS_OF, TYPE, URN, XSD
+from camayoc._record.vocabulary import CAM, FACT, OWL, RDF, RDFS, SH, SHAPE_SET, SUBCLASS_OF, TYPE, URN, XSD
 
 _TRUE = Literal("true", XSD + "boolean")
 
@@ -88,6 +88,10 @@ class Rulebook:
     @cached_property
     def axiom_triples(self) -> list[Triple]:
         return sorted(set(_axioms(self.sets.values())))
+
+    @cached_property
+    def fact_classes(self) -> frozenset[str]:
+        return frozenset(self.subclasses(FACT))
 
     def subclasses(self, of_class: str) -> list[str]:
         """A class, and every class below it."""

@@ -12,7 +12,6 @@ from camayoc._gate.rulebook import Rulebook
 from camayoc._record import CONSENTS, NO_VALUE, Draft, terms
 from camayoc._record.vocabulary import (
     CAM,
-    FACT,
     OWL,
     PREFIXES,
     PROVENANCE,
@@ -93,8 +92,8 @@ def _misplaced(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
                 "A blank node cannot be a record or carry a tag. Give it an IRI and its own cam:provenance."
             )
             yield Violation(iri, predicate, "blank-node", advice)
-    keys = draft.texts(CAM + "key")
-    is_fact = not set(draft.classes).isdisjoint(rules.subclasses(FACT))
+    is_fact = not rules.fact_classes.isdisjoint(draft.classes)
+    keys = draft.texts(CAM + "key") if is_fact else []
     if is_fact and len(keys) == 1 and iri != fact_iri(keys[0]):
         advice = f"A fact's IRI follows from its key. Name this one <{fact_iri(keys[0])}>."
         yield Violation(iri, CAM + "key", "fact-iri", advice)

@@ -1,5 +1,6 @@
 """A named graph of classes and shapes, kept in the ledger as a record like any other."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -146,5 +147,11 @@ class ShapeSet:
 
     def validate(self, data: str, engine: engines.Engine) -> list[engines.Finding]:
         if engine not in self._validators:
-            self._validators[engine] = engine(self.ntriples)
+            self._validators[engine] = engine(self._enforced())
         return self._validators[engine](data)
+
+    def _enforced(self) -> str:
+        """The core less its ontology, which holds no shape: an engine's cost grows with its graph."""
+        return (
+            re.sub(f"(?m)^<{re.escape(CAM)}.*\n", "", self.ntriples) if self.name == CORE else self.ntriples
+        )

@@ -11,7 +11,7 @@ from camayoc import _limits
 from camayoc._errors import LimitError, RefusedError, UnreadableError, UsageError, Violation
 from camayoc._json import refuse_deep_json
 from camayoc._record.terms import Literal, Term, Triple
-from camayoc._record.vocabulary import PREFIXES
+from camayoc._record.vocabulary import PREFIXES, STRING
 
 # Turtle is read as TriG, its superset, so that a named graph gets a refusal that says why.
 _SYNTAXES = {
@@ -20,6 +20,7 @@ _SYNTAXES = {
     ox.RdfFormat.JSON_LD: ("jsonld", "json"),
     ox.RdfFormat.RDF_XML: ("rdfxml", "rdf", "xml", "owl"),
 }
+_PLAIN = ox.NamedNode(STRING)
 _BY_NAME = {name: syntax for syntax, names in _SYNTAXES.items() for name in names}
 # On the first line, so that errors keep their line numbers.
 _PREDECLARED = "".join(f"@prefix {prefix}: <{iri}> . " for prefix, iri in PREFIXES.items())
@@ -42,7 +43,7 @@ def parse(text: str, syntax: str | None = None) -> Iterator[Triple]:
         for quad in _quads(text, form):
             subject = _term(quad.subject, blanks)
             assert isinstance(subject, str)
-            if not isinstance(quad.graph_name, ox.DefaultGraph):
+            if type(quad.graph_name) is not ox.DefaultGraph:
                 raise _refusal("named-graph", "Remove the named graph: the tag alone chooses the plane.")
             yield subject, intern(quad.predicate.value), _term(quad.object, blanks)
     except UnicodeEncodeError:
@@ -151,6 +152,8 @@ def _term(term: object, blanks: dict[str, str]) -> Term:
         return intern(term.value)
     if type(term) is ox.BlankNode:
         return blanks.setdefault(term.value, f"_:b{len(blanks)}")
+    if type(term) is ox.Literal and term.datatype == _PLAIN:
+        return Literal(term.value)
     if type(term) is ox.Literal and term.direction is None:
         return Literal(term.value, intern(term.datatype.value), (term.language or "").lower())
     raise _refusal("rdf-1.2", _ONLY_RDF_1_1)
