@@ -96,7 +96,7 @@ class Proposal:
         if not len(gists.keys):
             return self._unindexed(())
         weights = np.array([gists.weights(snapshot.db, term) for term in self.terms])
-        return Pool(gists.keys, np.vecdot(gists.matrix, self.vector), weights, snapshot.meaning)
+        return Pool(gists.keys, gists.cosines(self.vector), weights, snapshot.meaning)
 
     def _unindexed(self, documents: Sequence[tuple[int, Document]]) -> Pool:
         meanings = {key: Meaning.of(document, self._embedder) for key, document in documents}

@@ -17,7 +17,7 @@ def nearby(snapshot: Snapshot, embedder: Embedder, text: str) -> list[int]:
     close, least = [], _CLOSE if len(text.split()) > 1 else _CLOSE_TO_ONE_WORD
     for shelf in Shelf:
         gists = snapshot.gists(shelf, embedder.width)
-        for key in gists.keys[np.argsort(-np.vecdot(gists.matrix, vector))[:_SHORT_LIST]].tolist():
+        for key in gists.keys[np.argsort(-gists.cosines(vector))[:_SHORT_LIST]].tolist():
             if (cosine := float((snapshot.meaning(key).chunks @ vector).max())) >= least:
                 close.append((cosine, key))
     return [key for _, key in sorted(close, reverse=True)]

@@ -50,6 +50,16 @@ def test_a_long_lived_handle_agrees_with_a_new_index(shelves, model, tmp_path):
     assert purged
 
 
+def test_a_handle_that_grows_a_decision_at_a_time_agrees_with_a_new_one(shelves, model):
+    chance = random.Random(8)
+    for name in range(40):
+        shelves.put(name, chose=" and ".join(chance.sample(SAYINGS, 2)))
+        text = chance.choice(SAYINGS)
+        assert ranked(shelves.index, model, text) == ranked(
+            SearchIndex(shelves.folder, shelves.ledger), model, text
+        )
+
+
 def test_a_correction_does_not_cost_a_rebuild(shelves, model):
     epochs = set()
     for chose in SAYINGS:
