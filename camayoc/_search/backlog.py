@@ -1,6 +1,5 @@
-"""Embedding the records that are waiting. The model runs outside every lock, so it holds nobody up."""
+"""Embedding the records that are waiting. The model runs outside the locks, but for a last few."""
 
-import sqlite3
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -11,7 +10,7 @@ from camayoc._search import vectors
 from camayoc._search.documents import Document
 from camayoc._search.embedding import Embedder
 from camayoc._search.snapshot import Snapshot
-from camayoc._search.vectors import Shelf
+from camayoc._search.vectors import Packed, Shelf
 
 if TYPE_CHECKING:
     from camayoc._search.index import SearchIndex
@@ -22,8 +21,8 @@ Progress = Callable[[int, int], None]
 """Told how many records are done, and how many there are."""
 
 _BATCH = 32
-_ROUNDS = 8
-"""Writers may add decisions while others are embedded, but not hold a reader up for ever."""
+_ROUNDS = 4
+"""Writers may add more than a batch while others are embedded, but not hold a reader up for ever."""
 
 
 def work_off(
@@ -35,7 +34,7 @@ def work_off(
 ) -> int:
     """Embed what is waiting now on the shelves up to `through`, and count it. Each batch is kept at once."""
     if not index.read(lambda snapshot: vectors.is_for(snapshot.db, embedder.fingerprint)):
-        index.write(lambda db: vectors.adopt(db, embedder.fingerprint))
+        index.write(lambda snapshot: _keep(snapshot, embedder, {}))
     total = index.read(lambda snapshot: vectors.count_waiting(snapshot.db, through))
     total, done = min(total, most or total), 0
 
@@ -60,15 +59,20 @@ def read_embedded(
         is_ready = vectors.is_for(db, embedder.fingerprint) and not vectors.waiting(db, Shelf.LEADS, 1)
         return [answer(snapshot)] if is_ready else []
 
+    def with_latecomers(snapshot: Snapshot) -> list[T]:
+        """Nothing is added to the index meanwhile, so a steady writer cannot starve the reader."""
+        _keep(snapshot, embedder, _packed(embedder, _waiting(snapshot, Shelf.LEADS, _BATCH)))
+        return if_ready(snapshot)
+
     answered = index.read(if_ready, impatient=impatient)
-    for _ in range(1 if impatient else _ROUNDS):
+    if impatient and not answered:
+        _embed(index, embedder, index.read(_handful, impatient=True), impatient=True)
+        answered = index.read(if_ready, impatient=True)
+    for _ in range(0 if impatient else _ROUNDS):
         if answered:
             break
-        if impatient:
-            _embed(index, embedder, index.read(_handful, impatient=True), impatient=True)
-        else:
-            work_off(index, embedder, Shelf.LEADS)
-        answered = index.read(if_ready, impatient=impatient)
+        work_off(index, embedder, Shelf.LEADS)
+        answered = index.read(if_ready) or index.write(with_latecomers)
     if not answered:
         raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
     return answered[0]
@@ -90,13 +94,20 @@ def _handful(snapshot: Snapshot) -> list[Record]:
 def _embed(
     index: "SearchIndex", embedder: Embedder, records: Sequence[Record], *, impatient: bool = False
 ) -> None:
+    packed = _packed(embedder, records)
+    index.write(lambda snapshot: _keep(snapshot, embedder, packed), impatient=impatient)
+
+
+def _packed(embedder: Embedder, records: Sequence[Record]) -> dict[str, Packed]:
     from camayoc._search.meaning import Meaning
 
-    packed = {record.id: Meaning.of_record(record, embedder).pack() for record in records}
+    return {record.id: Meaning.of_record(record, embedder).pack() for record in records}
 
-    def keep(db: sqlite3.Connection) -> None:
-        vectors.adopt(db, embedder.fingerprint)
-        for record_id, meaning in packed.items():
-            vectors.put(db, bytes.fromhex(record_id), meaning)
 
-    index.write(keep, impatient=impatient)
+def _keep(snapshot: Snapshot, embedder: Embedder, packed: dict[str, Packed]) -> None:
+    db = snapshot.db
+    db.execute("BEGIN")
+    vectors.adopt(db, embedder.fingerprint)
+    for record_id, meaning in packed.items():
+        vectors.put(db, bytes.fromhex(record_id), meaning)
+    db.commit()

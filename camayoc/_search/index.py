@@ -87,15 +87,9 @@ class SearchIndex:
         """
         return self._mending(lambda damaged: self._read(answer, damaged, impatient))
 
-    def write(self, change: Callable[[sqlite3.Connection], None], *, impatient: bool = False) -> None:
-        """As `read`, for a change that is made in one transaction with the index to itself."""
-
-        def commit(snapshot: Snapshot) -> None:
-            snapshot.db.execute("BEGIN")
-            change(snapshot.db)
-            snapshot.db.commit()
-
-        self._mending(lambda damaged: self._alone(commit, damaged, impatient))
+    def write(self, change: Callable[[Snapshot], T], *, impatient: bool = False) -> T:
+        """As `read`, with the index to itself, so that `change` may commit to it."""
+        return self._mending(lambda damaged: self._alone(change, damaged, impatient))
 
     def close(self) -> None:
         """No file stays open between reads."""

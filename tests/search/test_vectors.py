@@ -3,11 +3,12 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 
 import pytest
 
 from camayoc import _limits
-from camayoc._search import Document, Query, SearchIndex
+from camayoc._search import Document, Query, SearchIndex, backlog
 from camayoc._search.backlog import read_embedded
 from camayoc._search.hybrid import Proposal
 
@@ -109,6 +110,18 @@ def test_every_thread_finds_its_own_write_by_meaning(shelves, model):
 
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(write_and_find, range(32)))
+
+
+def test_a_writer_that_never_pauses_does_not_starve_a_reader(shelves, model, monkeypatch):
+    embed, names = backlog._embed, count()
+
+    def embed_while_another_writes(*arguments):
+        embed(*arguments)
+        shelves.put(next(names), chose="Jobs wait in a queue")
+
+    monkeypatch.setattr(backlog, "_embed", embed_while_another_writes)
+    shelves.put("first", chose="Keep two queues")
+    assert set(dict(ranked(shelves.index, model, "queues"))) == {"urn:x:first", "urn:x:0"}
 
 
 def test_search_lists_words_first_then_what_is_close(shelves, model):
