@@ -1,9 +1,11 @@
-"""The state of a store, read from the ledger alone."""
+"""The state of a store, read without its indexes."""
 
 from typing import Literal, TypedDict
 
+from camayoc._errors import CamayocError
 from camayoc._ledger import Shelf
 from camayoc._record.vocabulary import PLANE
+from camayoc._store.location import SETTINGS
 from camayoc._store.store import Store
 
 PROOF = "proof"
@@ -42,10 +44,18 @@ def status(store: Store) -> Status:
             "to_review": leads,
             "refusals": store.gate.refusals,
             "tx": ledger.head().tx,
-            "message": "The gate is proven."
-            if proven
-            else "The gate is not proven. Run `camayoc bootstrap`.",
+            "message": _message(store, proven),
         }
+
+
+def _message(store: Store, proven: bool) -> str:
+    gate = "The gate is proven." if proven else "The gate is not proven. Run `camayoc bootstrap`."
+    try:
+        _ = store.settings
+    except CamayocError:
+        # Not the parser's words: they can quote the file, and this goes into an agent's context.
+        return f"{gate} {SETTINGS} cannot be read as TOML, so agents cannot write until it is mended."
+    return gate
 
 
 def unreachable(where: str, cause: str) -> Status:

@@ -68,6 +68,14 @@ def test_a_failure_is_one_json_value_with_its_exit_status(memory, cli, arguments
     assert run.json.keys() == {"error", "message", "violations"}
 
 
+def test_status_says_that_broken_settings_stop_agents(memory, cli):
+    assert "TOML" not in cli("status").out
+    (memory.path / "camayoc.toml").write_text("[agents")
+    assert "camayoc.toml cannot be read as TOML" in cli("status").out
+    write = cli("decide", "y", "--provenance", "inferred", env={"CAMAYOC_AGENT": "scout"})
+    assert write.status and "not valid TOML" in write.err
+
+
 def test_the_environment_opens_an_agents_handle(memory, cli):
     owners = memory.decisions.decide("x", provenance="declared")
     arguments = ("decide", "y", "--supersedes", owners["id"][:12], "--provenance", "declared", "--by", "ryu")
