@@ -64,18 +64,18 @@ def read_embedded(
         _keep(snapshot, embedder, _packed(embedder, _waiting(snapshot, Shelf.LEADS, _BATCH)))
         return if_ready(snapshot)
 
-    answered = index.read(if_ready, impatient=impatient)
-    if impatient and not answered:
+    if answered := index.read(if_ready, impatient=impatient):
+        return answered[0]
+    if impatient:
         _embed(index, embedder, index.read(_handful, impatient=True), impatient=True)
-        answered = index.read(if_ready, impatient=True)
-    for _ in range(0 if impatient else _ROUNDS):
-        if answered:
-            break
-        work_off(index, embedder, Shelf.LEADS)
-        answered = index.read(if_ready) or index.write(with_latecomers)
-    if not answered:
-        raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
-    return answered[0]
+        if answered := index.read(if_ready, impatient=True):
+            return answered[0]
+    else:
+        for _ in range(_ROUNDS):
+            work_off(index, embedder, Shelf.LEADS)
+            if answered := index.read(if_ready) or index.write(with_latecomers):
+                return answered[0]
+    raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
 
 
 def _waiting(snapshot: Snapshot, through: Shelf, most: int) -> list[Record]:
