@@ -43,6 +43,9 @@ class Gists:
         newer = "SELECT serial, key, gist FROM gists WHERE shelf = ? AND serial > ? ORDER BY serial"
         rows = db.execute(newer, (self._shelf, int(old._serials.max(initial=0)))).fetchall()
         kept = old._still_there(db, len(rows))
+        if not rows and kept.all():
+            old._version = version
+            return old
         new = Gists(self._shelf, width)
         new._version = version
         new._serials = np.append(old._serials[kept], np.array([row[0] for row in rows], np.int64))
