@@ -6,8 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
+from typer.core import TyperGroup
 
 from camayoc import Memory
 from camayoc._cli.app import command_for
@@ -68,7 +68,7 @@ def test_the_examples_run(name, memory, tmp_path):
 def test_every_command_is_documented():
     text = PAGES["commands.md"].read_text()
     for name, command in command_for(None).commands.items():
-        for below in command.commands if isinstance(command, click.Group) else [""]:
+        for below in command.commands if isinstance(command, TyperGroup) else [""]:
             assert f"`{name} {below}".strip() + "`" in text
 
 

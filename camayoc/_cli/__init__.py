@@ -20,7 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if _command(sys.argv[1:]) == "hook":
             _hook(sys.argv[1:])
         _dispatch(None)
-    except KeyboardInterrupt:  # Before click is there to take it.
+    except KeyboardInterrupt:  # Before typer is there to take it.
         sys.exit(130)
     finally:
         gc.freeze()

@@ -5,14 +5,15 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
-import click
 import typer
+from typer.core import TyperGroup
 
 import camayoc
 from camayoc._cli import output
 from camayoc._cli.advice import in_terms_of
+from camayoc._cli.options import handles
 from camayoc._errors import CamayocError, LimitError, RefusedError, UnreachableError, UsageError
 
 _MODULES = {
@@ -41,6 +42,9 @@ _MODULES = {
 }
 """Each module here, with its heading in the help and the commands of its `app`. A run loads only one."""
 
+_ParseError: Any = typer.BadParameter.__base__
+"""Every mistake in the arguments. Typer exports no name for it, and its module differs by version."""
+
 _HELP = """Memory for AI coding agents that can be trusted.
 
 Start with `camayoc bootstrap`. Every command takes --store DIR and --json, and its --help has an example.
@@ -65,7 +69,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.exit(status)
 
 
-def command_for(name: str | None) -> click.Group:
+def command_for(name: str | None) -> TyperGroup:
     """The command line with the named command, or with all of them if that is not one."""
     wanted = [module for module, (_, names) in _MODULES.items() if name in names]
     root = typer.Typer(
@@ -79,7 +83,7 @@ def command_for(name: str | None) -> click.Group:
         root.registered_commands += [c for c in app.registered_commands if not wanted or _name(c) == name]
         root.registered_groups += app.registered_groups
     command = typer.main.get_command(root)
-    assert isinstance(command, click.Group)
+    assert isinstance(command, TyperGroup)
     # Typer lists groups after commands, which would put the help's headings out of order.
     listed = (each for _, names in _MODULES.values() for each in names)
     command.commands = {each: command.commands[each] for each in listed if each in command.commands}
@@ -117,18 +121,20 @@ def _run(arguments: list[str]) -> int:
     command = None
     try:
         command = command_for(arguments[0] if arguments else None)
-        status = command.main(arguments, "camayoc", standalone_mode=False, windows_expand_args=False)
-    except click.ClickException as error:
+        with handles:
+            status = command.main(arguments, "camayoc", standalone_mode=False, windows_expand_args=False)
+    except _ParseError as error:
         if as_json:
             return _report(UsageError(error.format_message()), as_json)
         if error.format_message():
             error.show()
-        return error.exit_code
-    except click.Abort:
+        return int(error.exit_code)
+    except typer.Abort:
         return 130
     except CamayocError as error:
         named = command.commands.get(arguments[0]) if command and arguments else None
-        return _report(in_terms_of(named, error) if named else error, as_json)
+        flags = {flag for parameter in named.params for flag in parameter.opts} if named else set()
+        return _report(in_terms_of(flags, error), as_json)
     except MemoryError:
         return _report(LimitError("There is not enough memory for this. Split the input."), as_json)
     except BrokenPipeError:

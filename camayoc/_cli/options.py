@@ -1,8 +1,8 @@
 """The arguments that many commands share, and the handle that they open."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
-import click
 import typer
 
 from camayoc._memory import Memory
@@ -35,7 +35,10 @@ Consent = Annotated[
     ),
 ]
 
+handles = ExitStack()
+"""What the running command has opened. The dispatcher closes it."""
+
 
 def open_memory(store: str | None, *, create: bool = False) -> Memory:
     """A handle that closes when the command ends."""
-    return click.get_current_context().with_resource(Memory(store, create=create, surface="cli"))
+    return handles.enter_context(Memory(store, create=create, surface="cli"))

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
-import click
 import typer
 
 from camayoc._cli import output
@@ -31,12 +31,17 @@ Next:
   camayoc import adr docs/decisions"""
 
 
+class Agent(StrEnum):
+    claude = "claude"
+    codex = "codex"
+
+
 @app.command()
 def bootstrap(
     agent: Annotated[
-        list[str] | None,
+        list[Agent] | None,
         typer.Option(
-            click_type=click.Choice(["claude", "codex"], case_sensitive=False),
+            case_sensitive=False,
             metavar="claude|codex",
             help="Give this project the agent's skill and MCP entry.",
         ),
@@ -58,7 +63,8 @@ def bootstrap(
     if not as_json:
         _loaded(memory)
     proof = _prove(memory.prove, verbose, as_json)
-    installed = _connect(memory, agent or [], hooks, as_json) if proof["verdict"] == "proven" else []
+    agents = [each.value for each in agent or ()]
+    installed = _connect(memory, agents, hooks, as_json) if proof["verdict"] == "proven" else []
     if as_json:
         output.print_json({**proof, "installed": installed} if agent or hooks else proof)
     if proof["verdict"] == "proven" and (failure := embed(memory, retry=True)) and not as_json:

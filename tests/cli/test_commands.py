@@ -1,7 +1,7 @@
 import re
 
-import click
 import pytest
+from typer.core import TyperGroup
 
 from camayoc._cli.app import command_for
 
@@ -17,7 +17,7 @@ TEXTS = [
 
 def commands(group, path=()):
     for name, command in group.commands.items():
-        if isinstance(command, click.Group):
+        if isinstance(command, TyperGroup):
             yield from commands(command, (*path, name))
         else:
             yield " ".join((*path, name)), command
