@@ -9,11 +9,11 @@ from collections import Counter
 from pathlib import Path
 
 from harness import scratch
+from outside import outside_data
 
 from camayoc import Memory
 from camayoc._agents.prompts import decisions_on, sentences
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "adr"
 CHATTER = (Path(__file__).parents[1] / "tests" / "agents" / "chatter.txt").read_text().splitlines()
 LOG = "".join(f"12:00:{n % 60:02} worker-{n} took {n * 7} ms for request {n * 31}\n" for n in range(500))
 
@@ -43,4 +43,5 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else DATA)
+    folder = Path(sys.argv[1]) if sys.argv[1:] else outside_data("adr")
+    main(folder or sys.exit("Name the folder of ADRs, or set CAMAYOC_DATA."))

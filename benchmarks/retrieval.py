@@ -2,7 +2,7 @@
 
     python benchmarks/retrieval.py [DATA]     DATA holds proposals.jsonl and a folder for each corpus
 
-It exits 1 if a target is missed.
+DATA is $CAMAYOC_DATA/adr by default. It exits 1 if a target is missed.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import scratch
+from outside import outside_data
 from rich.console import Console
 from rich.table import Table
 from routine import routine_turtle
@@ -26,7 +27,6 @@ from camayoc._search import Document, Query, Ranking
 from camayoc._search.embedding import require_embedder
 from camayoc._search.words import keywords
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "adr"
 SENTENCES = Path(__file__).parent / "data" / "sentences.json"
 TARGETS = {"top-1": 0.85, "top-3": 0.95, "AUROC": 0.88}
 MOST_NOVEL_SETTLED = 0.1
@@ -209,9 +209,11 @@ def read_rows(data):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", nargs="?", type=Path, default=DATA)
+    parser.add_argument("data", nargs="?", type=Path, default=outside_data("adr"))
     parser.add_argument("--only", choices=SETTINGS, action="append", help="one setting; may be repeated")
     arguments = parser.parse_args()
+    if not arguments.data:
+        parser.error("Name the folder of ADRs, or set CAMAYOC_DATA.")
     if not (arguments.data / "proposals.jsonl").exists():
         parser.error(f"{arguments.data} has no proposals.jsonl. Name the folder that has.")
     try:

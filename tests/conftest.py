@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from benchmarks.outside import outside_data
 from benchmarks.postgres_server import Server
 from camayoc import Memory, UnreachableError
 from camayoc._search.embedding import load_embedder
@@ -91,11 +92,8 @@ def agent(memory):
 
 @pytest.fixture
 def shared_data():
-    """Real outside data, kept beside the checkout."""
-    folder = ROOT.parent / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("there is no ../shared/data")
-    return folder
+    """Real outside data, which is not in the repository."""
+    return outside_data() or pytest.skip("CAMAYOC_DATA names no folder")
 
 
 class Run(NamedTuple):

@@ -12,12 +12,13 @@ from urllib.parse import unquote, urlparse
 import pyoxigraph as ox
 import pytest
 
+from benchmarks.outside import outside_data
 from camayoc._gate import Rulebook, ShapeSet, engines, linked, vetting
 from camayoc._gate.change import Step
 from camayoc._record import Draft, grouping, syntax, terms
 from camayoc._record.vocabulary import SH, SUBCLASS_OF
 
-SUITE = Path(__file__).parents[3] / "shared" / "data" / "shacl"
+SUITE = outside_data("shacl")
 SHT = "http://www.w3.org/ns/shacl-test#"
 MF = "http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#"
 CORE = ShapeSet.shipped()
@@ -60,6 +61,8 @@ def read(file):
 
 
 def cases():
+    if not SUITE:
+        return [pytest.param(None, marks=pytest.mark.skip(reason="needs the W3C suite in CAMAYOC_DATA"))]
     files = (
         file for file in sorted(SUITE.rglob("*.ttl")) if "sht:Validate" in file.read_text(encoding="utf-8")
     )

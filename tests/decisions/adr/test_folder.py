@@ -5,13 +5,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from benchmarks.outside import outside_data
 from camayoc import _limits
 from camayoc._decisions.adr import Adr, read_folder
 from camayoc._errors import NotFoundError, UsageError
 
 ROOT = Path(__file__).parents[3]
 FIXTURES = ROOT / "tests/fixtures/adr"
-REAL = ROOT.parent / "shared/data/adr"
+REAL = outside_data("adr")
 RECORD = "# Use queues\n\n## Decision\n\nQueue it.\n"
 
 
@@ -127,7 +128,7 @@ def test_any_text_is_read_or_skipped(read, first, second):
     assert sum(len(adr.supersedes) for adr in collection.adrs) <= 1
 
 
-@pytest.mark.skipif(not REAL.exists(), reason="needs the public ADR collections")
+@pytest.mark.skipif(not REAL, reason="needs the public ADR collections in CAMAYOC_DATA")
 def test_public_collections():
     corpora = ("govuk-aws", "moj-modplatform", "madr", "log4brains")
     adrs = {adr.path: adr for corpus in corpora for adr in read_folder(REAL / corpus).adrs}
