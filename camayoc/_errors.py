@@ -1,7 +1,8 @@
 """Errors, sorted by what the caller does next. Each surface translates them once."""
 
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import ClassVar, NamedTuple, cast
 
 from camayoc import _limits
 
@@ -113,3 +114,40 @@ def check_limit(limit: int | None) -> None:
 def _line(violation: Violation) -> str:
     record = f"<{violation.record}>: " if violation.record else ""
     return f"{record}{violation.message} [{violation.rule}]"
+
+
+@contextmanager
+def silenced(*loggers: str) -> Iterator[None]:
+    """Drop this thread's warnings and its records on these loggers, for the block alone.
+
+    The host program's other threads are still heard. `warnings.catch_warnings` would silence them
+    too, and for good if two threads' blocks overlap.
+    """
+    import logging
+    import threading
+    import warnings
+
+    threads = {threading.get_ident()}
+
+    class ThisThread(logging.Filter):
+        def match(self, _: object) -> bool:  # What `warnings` asks of a filter's pattern.
+            return threading.get_ident() in threads
+
+        def filter(self, record: logging.LogRecord) -> bool:
+            return not self.match(record)
+
+    ours = ThisThread()
+    ignore = ("ignore", ours, Warning, None, 0)
+    filters = cast("list[object]", warnings.filters)
+    filters.insert(0, ignore)
+    for name in loggers:
+        logging.getLogger(name).addFilter(ours)
+    try:
+        yield
+    finally:
+        threads.clear()  # A copy of the filters may outlive the block.
+        for name in loggers:
+            logging.getLogger(name).removeFilter(ours)
+        for each in (filters, cast("list[object]", warnings.filters)):
+            with suppress(ValueError):
+                each.remove(ignore)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from camayoc._errors import RefusedError, UnreadableError, Violation
+from camayoc._errors import RefusedError, UnreadableError, Violation, silenced
 from camayoc._record import terms
 from camayoc._record.terms import Term
 from camayoc._record.vocabulary import PREFIXES, SH, STRING, local_name
@@ -65,26 +65,26 @@ def rust(shapes: str) -> Validator:
 def reference(shapes: str) -> Validator:
     """pySHACL. Never pass it `focus_nodes`: that also filters nested shapes, and changes verdicts."""
     import logging
-    import warnings
 
     import pyshacl
     import rdflib
+    from pyshacl.graph_abstraction import DataGraph
 
     sh = rdflib.Namespace(SH)
-    # Both log what we report ourselves: an ill-typed literal, or a constraint that cannot be loaded.
-    for name in ("rdflib.term", "pyshacl-validate"):
-        logging.getLogger(name).disabled = True
+    # pySHACL and rdflib log what we report ourselves: a constraint that cannot be loaded, a bad literal.
+    unheard = logging.Logger(__name__, logging.CRITICAL + 1)
 
     def validate(data: str) -> list[Finding]:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                _, report, _ = pyshacl.validate(_graph(data), shacl_graph=_graph(shapes), inplace=True)
+            # Not `pyshacl.validate`, which replaces a logger's handlers and resets rdflib's settings.
+            with silenced("rdflib.term"):
+                graph, options = DataGraph.from_rdflib(_graph(data)), {"inplace": True, "logger": unheard}
+                validator: Any = pyshacl.Validator(graph, shacl_graph=_graph(shapes), options=options)
+                _, report, _ = validator.run()
         except RefusedError:
             raise
         except Exception as error:  # noqa: BLE001 (a bad pattern or query raises whatever its parser does)
             raise _no_verdict(error) from None
-        if not isinstance(report, rdflib.Graph):
-            raise _no_verdict(report)
         return [
             Finding(
                 _from_rdflib(report.value(result, sh.focusNode)),
@@ -113,9 +113,10 @@ def offline_query(text: str) -> Any:
             )
 
     try:
-        parsed = parser.parseQuery(text)
-        algebra.traverse(parsed[1], visitPre=refuse_remote)
-        return algebra.translateQuery(parsed, initNs=PREFIXES)
+        with silenced("rdflib.term"):
+            parsed = parser.parseQuery(text)
+            algebra.traverse(parsed[1], visitPre=refuse_remote)
+            return algebra.translateQuery(parsed, initNs=PREFIXES)
     except RefusedError:
         raise
     except Exception as error:  # noqa: BLE001 (rdflib raises a bare Exception for an unknown prefix)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from camayoc import _limits
-from camayoc._errors import NotFoundError, UnreachableError
+from camayoc._errors import NotFoundError, UnreachableError, silenced
 from camayoc._files import expand_home
 
 NAME = "Xenova/all-MiniLM-L6-v2"
@@ -118,22 +118,19 @@ def _download() -> ModelFiles:
 
 @contextmanager
 def _quiet_unless_watched() -> Iterator[None]:
-    import warnings
-    from logging import CRITICAL
+    import logging
 
-    from huggingface_hub import logging
-    from huggingface_hub.utils.tqdm import (
-        are_progress_bars_disabled,
-        disable_progress_bars,
-        enable_progress_bars,
-    )
+    from huggingface_hub.utils.tqdm import progress_bar_states
 
     with ExitStack() as undo:
         if not sys.stderr.isatty():
-            undo.enter_context(warnings.catch_warnings(action="ignore"))
-            undo.callback(logging.set_verbosity, logging.get_verbosity())
-            logging.set_verbosity(CRITICAL)
-            if not are_progress_bars_disabled():
-                undo.callback(enable_progress_bars)
-                disable_progress_bars()
+            undo.enter_context(silenced())
+            logger = logging.getLogger("huggingface_hub")
+            undo.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+            # The hub's own switches forget what the host program chose for each group of bars.
+            undo.callback(progress_bar_states.update, dict(progress_bar_states))
+            undo.callback(progress_bar_states.clear)
+            progress_bar_states.clear()
+            progress_bar_states["_global"] = False
         yield
