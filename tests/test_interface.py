@@ -1,17 +1,40 @@
-"""What programs may rely on. A line of `fixtures/interface.txt` is never changed or removed, only added."""
+"""What programs may rely on. A line of `fixtures/interface.txt` is never changed or removed, only added.
+
+`CAMAYOC_PIN=1 pytest tests/test_interface.py` adds the new lines. A new command needs a run in `tour` first.
+"""
 
 import inspect
+import io
+import json
+import os
+import shlex
+import shutil
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
-import click
+import pytest
 
 import camayoc
+from camayoc import _clock
+from camayoc._cli import main
 from camayoc._cli.app import command_for
 from camayoc._tools import TOOLS
 from camayoc._web.app import endpoints
 
-PINNED = Path(__file__).with_name("fixtures") / "interface.txt"
+FIXTURES = Path(__file__).with_name("fixtures")
+PINNED = FIXTURES / "interface.txt"
+ADDING = os.environ.get("CAMAYOC_PIN") == "1"  # Read now, before `project` clears it.
+
+EXEMPT = {
+    "hook": "It speaks the agent's hook protocol, and ends the process.",
+    "mcp": "It speaks MCP. Its tools are pinned.",
+    "jev mcp": "It speaks MCP.",
+}
+"""The commands that have no JSON members to pin, and why."""
+
+KEYED_BY_DATA = {"bindings[]", "criteria", "hints", "members", "next_checks", "properties", "questions"}
+"""The objects whose keys are data. Each key is pinned as `*`."""
 
 
 def function(name, called):
@@ -27,7 +50,8 @@ def members(name, holder):
         value = getattr(holder, member)
         if callable(value):
             yield from function(f"{name}.{member}", value)
-        elif isinstance(inspect.getattr_static(holder, member), cached_property) and name == "Memory":
+        elif name == "Memory" and isinstance(getattr(type(holder), member, None), cached_property):
+            yield f"python {name}.{member}"
             yield from members(f"{name}.{member}", value)
         else:
             yield f"python {name}.{member}"
@@ -48,7 +72,7 @@ def python(memory):
 def commands(name, command):
     yield f"command {name}"
     for parameter in command.params:
-        spelt = parameter.opts[0] if isinstance(parameter, click.Option) else parameter.name.upper()
+        spelt = parameter.opts[0] if parameter.param_type_name == "option" else parameter.name.upper()
         yield f"command {name} {spelt}{', required' * parameter.required}"
     for below, each in getattr(command, "commands", {}).items():
         yield from commands(f"{name} {below}", each)
@@ -69,11 +93,185 @@ def routes(memory):
     return (f"route {each.method} {each.path}, for {each.role}" for each in served)
 
 
-def interface(memory):
-    return {*python(memory), *commands("camayoc", command_for(None)), *tools(), *routes(memory)}
+def leaves(command, *words):
+    if not hasattr(command, "commands"):
+        yield " ".join(words)
+    for below, each in getattr(command, "commands", {}).items():
+        yield from leaves(each, *words, below)
+
+
+def paths(value, path=""):
+    name = path.rpartition(".")[2]
+    if isinstance(value, list):
+        for each in value:
+            yield from paths(each, f"{path}[]")
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            below = f"{path}.{'*' if name in KEYED_BY_DATA else key}".removeprefix(".")
+            yield below
+            yield from paths(each, below)
+
+
+def tour(run):
+    """Run every command, on a store so full that the lists in the answers are not empty."""
+    declared = "--provenance declared"
+    run("init")
+    run("bootstrap --with-claude-hooks")
+    run("prove")
+    run("shapes add team.ttl")
+    run("shapes list")
+    run("shapes remove team")
+
+    run("write records.ttl")
+    run("import adr adr")
+    run("import rules rules.md")
+    run("import tracker issues.jsonl")
+    run("import ken .")
+    run("terraform -- ./apply.sh apply -json")
+    run("import cdevents spool")
+    run("deployments")
+    for reader in ("blocked-by", "review-due"):
+        run(reader)
+        run(f"{reader} --describe")
+        run(f"{reader} --changes", input='{"now": 1772323200, "full": true}')
+
+    queue = run(f"decide 'Use Kafka for events' --over SQS {declared}")["iri"]
+    run("decisions")
+    run("settled 'Queue jobs in PostgreSQL'")
+    run("ask")
+    run("ask decided-on --param topic=cache")
+    run("competency 'What did we decide about the cache?'")
+    Path(".camayoc/questions").mkdir(exist_ok=True)
+    Path(".camayoc/questions/bad.toml").write_text("[")
+    run("competency --coverage")
+    run("competency 'What did we decide?' --map --dry-run")
+    run("query 'SELECT * { ?s cam:chose ?o }'")
+    run("query 'ASK {}'")
+
+    run(f"add release.owner ryu --confidence 0.8 {declared}")
+    run("ground release.owner --source owner.txt --predicate contains")
+    run("tick", after_days=100)
+    run("serve --once", after_days=100)
+    run("verify release.owner")
+    run("recall release.owner")
+    run("ground release.owner --generator owner.ts --predicate contains")
+    run("grant owner.ts")
+    run("unground release.owner 2")
+    run("doubt release.owner --reason Moved")
+    run(f"add release.markets --value-file markets.json {declared}")
+    run("ground release.markets --source markets.json --predicate equals")
+    run("verify release.markets")
+    run("recall release.markets")
+    run(f"add db.owner ana {declared}")
+    run("ground db.owner --source owner.txt --predicate contains")
+    run(f"ground {queue} --source owner.txt --predicate contains:Kafka")
+    run(f"add web.owner ryu {declared}")
+    run("ground web.owner --source owner.txt --predicate contains")
+    run("ground web.owner --source rules.md --predicate contains")
+    run("verify --all", status=4)
+    run("conflicts")
+    run("stale")
+    run("calibration")
+    run("search owner")
+    run("search jobs")
+    run("why release.owner")
+    run("why urn:x:redis")
+
+    run(f"remember 'Deploy on Tuesdays' --consent shareable {declared}")
+    run("notes")
+    key = run("key")["public_key"]
+    Path("pack.json").write_text(json.dumps(run("pack share")))
+    run(f"pack verify pack.json --trust {key}")
+    run(f"pack import pack.json --trust {key}")
+    shutil.copytree(FIXTURES / "format-1/store/shared", ".camayoc/shared", dirs_exist_ok=True)
+    run("sync")
+
+    with camayoc.Memory(agent="scout") as agent:
+        agent.decisions.decide("Use NATS", supersedes=queue, provenance="observed", evidence="events.py")
+    run("review")
+    run("promote urn:x:lead --reason Right")
+    run("reject urn:x:guess --reason Wrong")
+    run("forget urn:x:old")
+    run("undo")
+    run("purge urn:x:old --yes")
+    run("token add ci")
+    run("token list")
+    run("token revoke ci")
+
+    run("status")
+    run("status --store owner.txt", status=1)
+    run("planes")
+    run("log")
+    run("log --changes")
+    run("checkpoint")
+    run("audit")
+    shutil.copy(FIXTURES / "format-1/checkpoint.json", "foreign.json")
+    run("audit --checkpoint foreign.json", status=4)
+    run("export")
+    run("backup copy.bak")
+    run("restore copy.bak --store restored")
+    run("decide 'Use Go' --provenance observed", status=3)
+
+    asked = "--state Down --instructions Urgent? --dry-run"
+    run(f"jev noul {asked}")
+    run(f"""jev choice {asked} --criteria '{{"web": "The site", "db": "The data"}}'""")
+    run(f"""jev score {asked} --levels '["low", "high"]'""")
+    run("jev bench rubrics.jsonl")
+    run("jev bench rubrics.jsonl --responses /dev/null", status=1)
+
+
+@pytest.fixture
+def printed(project, capsys, monkeypatch):
+    """For each command of the tour, the paths of the members that its `--json` printed."""
+    shutil.copytree(FIXTURES / "interface-project", project, dirs_exist_ok=True)
+    shutil.copytree(FIXTURES / "adr", "adr")
+    Path(".ken/facts/api").mkdir(parents=True)
+    Path(".ken/ken.toml").touch()
+    Path("fact.json").rename(".ken/facts/api/owner.json")
+    Path("apply.sh").chmod(0o755)
+    emitter = {
+        "SPOOL": "spool",
+        "SOURCE": "ci",
+        "SERVICE": "api",
+        "ENVIRONMENT": "live",
+        "ARTIFACT": "pkg:oci/a@1",
+    }
+    for name, value in emitter.items():
+        monkeypatch.setenv(f"CAMAYOC_CDEVENTS_{name}", value)
+    names, found = set(leaves(command_for(None))), {}
+
+    def run(line, status=0, input="", after_days=0):
+        if after_days:
+            monkeypatch.setattr(_clock, "now", lambda now=_clock.now: now() + timedelta(after_days))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(input.encode())))
+        with pytest.raises(SystemExit) as ended:
+            main(["--json", *shlex.split(line)])
+        out, err = capsys.readouterr()
+        assert ended.value.code == status, f"{line}\n{out}{err}"
+        name, answer = next(each for each in names if f"{line} ".startswith(f"{each} ")), json.loads(out)
+        found.setdefault(name, set()).update(paths(answer))
+        return answer
+
+    tour(run)
+    return found
+
+
+def compare(now, kinds):
+    lines = set(PINNED.read_text().splitlines())
+    pinned = {line for line in lines if line.split()[0] in kinds}
+    assert sorted(pinned - now) == [], "A released name was removed or changed."
+    if ADDING:
+        PINNED.write_text("".join(f"{line}\n" for line in sorted(lines | now)))
+    else:
+        assert sorted(now - pinned) == [], "Make these private, or pin them: run this with CAMAYOC_PIN=1."
 
 
 def test_the_public_names_are_those_pinned(memory):
-    now, pinned = interface(memory), set(PINNED.read_text().splitlines())
-    assert sorted(pinned - now) == [], "A released name was removed or changed."
-    assert sorted(now - pinned) == [], f"Make these private, or add them to {PINNED.name}."
+    now = {*python(memory), *commands("camayoc", command_for(None)), *tools(), *routes(memory)}
+    compare(now, ("python", "command", "tool", "route"))
+
+
+def test_the_json_members_of_every_command_are_those_pinned(printed):
+    unpinned = {name for name in leaves(command_for(None)) if not printed.get(name)}
+    assert unpinned == set(EXEMPT), "Run each command in `tour`, or say in EXEMPT why not."
+    compare({f"json {name} {path}" for name, found in printed.items() for path in found}, ("json",))
