@@ -13,13 +13,13 @@ from pathlib import Path
 from harness import Calls, Result, at_most, filled, medians, report, scratch
 
 from camayoc import Memory
-from camayoc._facts import checking, sources
-from camayoc._facts.belief import Belief
-from camayoc._facts.fact import Claim
-from camayoc._facts.ground import Ground, grounds_of
-from camayoc._facts.scheduling import policy, ranking
-from camayoc._gate import Change
-from camayoc._record.vocabulary import fact_iri
+from camayoc._knowledge.facts import checking, sources
+from camayoc._knowledge.facts.belief import Belief
+from camayoc._knowledge.facts.fact import Claim
+from camayoc._knowledge.facts.ground import Ground, grounds_of
+from camayoc._knowledge.facts.scheduling import policy, ranking
+from camayoc._model.change import Change
+from camayoc._model.vocabulary import fact_iri
 
 _FILES = 100
 _RANKED, _ROUNDS = 10_000, 10

@@ -23,9 +23,9 @@ from rich.table import Table
 from routine import routine_turtle
 
 from camayoc import CamayocError, Memory
-from camayoc._search import Document, Query, Ranking
-from camayoc._search.embedding import require_embedder
-from camayoc._search.words import keywords
+from camayoc._store.search import Document, Query, Ranking
+from camayoc._store.search.embedding import require_embedder
+from camayoc._store.search.words import keywords
 
 SENTENCES = Path(__file__).parent / "data" / "sentences.json"
 TARGETS = {"top-1": 0.85, "top-3": 0.95, "AUROC": 0.88}

@@ -15,8 +15,8 @@ from itertools import cycle, repeat
 from harness import at_most, decision, decision_turtle, filled, medians, report, scratch
 from routine import routine, routine_turtle
 
-from camayoc._search.embedding import require_embedder
-from camayoc._search.model import find_model
+from camayoc._store.search.embedding import require_embedder
+from camayoc._store.search.model import find_model
 
 SIZE = 10_000
 BARE = """

@@ -14,7 +14,7 @@ from itertools import count
 
 import harness
 
-from camayoc._gate import engines, validation
+from camayoc._store.shacl import engines, validation
 
 SMALL = 100
 HUB = "<urn:example:api>"

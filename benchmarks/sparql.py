@@ -13,15 +13,15 @@ from itertools import repeat
 import harness
 import pyoxigraph
 
-from camayoc import _limits
-from camayoc._record.vocabulary import PREFIXES
+from camayoc._base import limits
+from camayoc._model.vocabulary import PREFIXES
 
 QUERIES = {
     "One record by a value": f'SELECT ?d {{ ?d cam:chose "{harness.decision(0)["choice"]}" }}',
     "100 rows of a join": 'SELECT * { ?d cam:about "cache" ; cam:chose ?c ; rdfs:label ?l } LIMIT 100',
     "A count by topic": "SELECT ?topic (COUNT(*) AS ?n) { ?d cam:about ?topic } GROUP BY ?topic",
     "A text filter": 'SELECT ?d { ?d cam:chose ?c FILTER(CONTAINS(?c, "queue cache schema")) }',
-    "The row limit": f"SELECT * {{ ?d cam:chose ?c ; rdfs:label ?l }} LIMIT {_limits.QUERY_ROWS}",
+    "The row limit": f"SELECT * {{ ?d cam:chose ?c ; rdfs:label ?l }} LIMIT {limits.QUERY_ROWS}",
 }
 
 

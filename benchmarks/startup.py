@@ -11,7 +11,8 @@ from pathlib import Path
 
 from harness import Calls, at_most, filled, medians, report, scratch
 
-from camayoc import Memory, _limits
+from camayoc import Memory
+from camayoc._base import limits
 
 ROOT = Path(__file__).resolve().parents[1]
 _DECLARED = ("--provenance", "declared")
@@ -28,7 +29,7 @@ def install(folder: Path) -> Path:
 
 def ground(memory: Memory, project: Path) -> None:
     """As many facts with a file each as `hook session-start` will read again, which is its worst case."""
-    for number in range(_limits.GROUNDS_REREAD):
+    for number in range(limits.GROUNDS_REREAD):
         key, file = f"release{number}.owner", project / f"Release{number}.md"
         file.write_text("# Release\n\n## Owner\n\nryu\n")
         memory.facts.add(key, "ryu", provenance="declared")

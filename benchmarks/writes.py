@@ -17,10 +17,10 @@ import pyoxigraph
 import pyshacl
 import rdflib
 
-from camayoc._gate import ShapeSet
-from camayoc._ledger import SqliteLedger
-from camayoc._record.vocabulary import PREFIXES
+from camayoc._model.vocabulary import PREFIXES
+from camayoc._store.ledger import SqliteLedger
 from camayoc._store.location import LEDGER
+from camayoc._store.shacl.shape_set import ShapeSet
 
 SMALL = 100
 BATCH = 1_000

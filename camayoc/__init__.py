@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from camayoc._errors import (
+from camayoc._base.errors import (
     BusyError,
     CamayocError,
     ForbiddenError,
@@ -16,9 +16,9 @@ from camayoc._errors import (
 )
 
 if TYPE_CHECKING:
-    from camayoc._jev import Jev
+    from camayoc._knowledge.jev.jev import Jev
     from camayoc._memory import Memory
-    from camayoc._sharing.verifying import generate_keypair, verify_pack, verify_record
+    from camayoc._model.verifying import generate_keypair, verify_pack, verify_record
 
 __version__ = "0.1.0"
 __all__ = [
@@ -40,9 +40,9 @@ __all__ = [
 ]
 
 _LAZY = {
-    "Jev": "camayoc._jev",
+    "Jev": "camayoc._knowledge.jev.jev",
     "Memory": "camayoc._memory",
-    **dict.fromkeys(("generate_keypair", "verify_pack", "verify_record"), "camayoc._sharing.verifying"),
+    **dict.fromkeys(("generate_keypair", "verify_pack", "verify_record"), "camayoc._model.verifying"),
 }
 
 

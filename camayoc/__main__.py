@@ -1,3 +1,3 @@
-from camayoc._cli import main
+from camayoc._app.cli import main
 
 main()

@@ -7,43 +7,45 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self, overload
 
-from camayoc._files import StrPath, read_text
-from camayoc._identity import Identity, named_agent
-from camayoc._store import Store, location
+from camayoc._base.files import StrPath, read_text
+from camayoc._store import location
+from camayoc._store.identity import Identity, named_agent
 from camayoc._store.status import Plane, Status, planes, status
+from camayoc._store.store import Store
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     import rdflib
 
-    from camayoc._audit.audit import Audit
-    from camayoc._audit.backups import Backup
-    from camayoc._audit.checkpoints import Checkpoint
-    from camayoc._audit.exporting import Exported
-    from camayoc._competency import Listed, Report
-    from camayoc._decisions.decisions import Decisions
-    from camayoc._deployments.deployments import Deployments
-    from camayoc._facts.facts import Facts
+    from camayoc._governance.audit.audit import Audit
+    from camayoc._governance.audit.backups import Backup
+    from camayoc._governance.audit.checkpoints import Checkpoint
+    from camayoc._governance.audit.exporting import Exported
     from camayoc._governance.awaiting import Awaiting
+    from camayoc._governance.changes import Changes
     from camayoc._governance.corrections import Ended, Undone
+    from camayoc._governance.log import Entry
+    from camayoc._governance.neighbours import Neighbours
+    from camayoc._governance.proof.prove import Proof
     from camayoc._governance.purge import Purged
     from camayoc._governance.review import Pending, Promoted
-    from camayoc._graph import Results
-    from camayoc._history.changes import Changes
-    from camayoc._history.log import Entry
-    from camayoc._history.neighbours import Neighbours
-    from camayoc._history.why import Why
-    from camayoc._proof import Proof
-    from camayoc._search import Found
-    from camayoc._search.backlog import Progress
-    from camayoc._shapes import Shapes
-    from camayoc._sharing.keys import Key
-    from camayoc._sharing.notes import Notes
-    from camayoc._sharing.packs import Packs
+    from camayoc._governance.shapes import Shapes
+    from camayoc._governance.sharing.keys import Key
+    from camayoc._governance.sharing.packs import Packs
+    from camayoc._governance.tokens import Role, Tokens
+    from camayoc._governance.why import Why
+    from camayoc._knowledge.decisions.decisions import Decisions
+    from camayoc._knowledge.deployments.deployments import Deployments
+    from camayoc._knowledge.facts.facts import Facts
+    from camayoc._knowledge.notes import Notes
+    from camayoc._knowledge.questions.asking import Listed
+    from camayoc._knowledge.questions.competency import Report
+    from camayoc._knowledge.work.work import Work
+    from camayoc._store.graph import Results
+    from camayoc._store.search import Found
+    from camayoc._store.search.embed_queue import Progress
     from camayoc._store.writing import Written
-    from camayoc._tokens import Role, Tokens
-    from camayoc._work.work import Work
 
 
 class Memory:
@@ -92,49 +94,49 @@ class Memory:
 
     @cached_property
     def decisions(self) -> Decisions:
-        from camayoc._decisions.decisions import Decisions
+        from camayoc._knowledge.decisions.decisions import Decisions
 
         return Decisions(self._store)
 
     @cached_property
     def facts(self) -> Facts:
-        from camayoc._facts.facts import Facts
+        from camayoc._knowledge.facts.facts import Facts
 
         return Facts(self._store)
 
     @cached_property
     def notes(self) -> Notes:
-        from camayoc._sharing.notes import Notes
+        from camayoc._knowledge.notes import Notes
 
         return Notes(self._store, self._subject)
 
     @cached_property
     def packs(self) -> Packs:
-        from camayoc._sharing.packs import Packs
+        from camayoc._governance.sharing.packs import Packs
 
         return Packs(self._store)
 
     @cached_property
     def work(self) -> Work:
-        from camayoc._work.work import Work
+        from camayoc._knowledge.work.work import Work
 
         return Work(self._store)
 
     @cached_property
     def deployments(self) -> Deployments:
-        from camayoc._deployments.deployments import Deployments
+        from camayoc._knowledge.deployments.deployments import Deployments
 
         return Deployments(self._store)
 
     @cached_property
     def shapes(self) -> Shapes:
-        from camayoc._shapes import Shapes
+        from camayoc._governance.shapes import Shapes
 
         return Shapes(self._store)
 
     @cached_property
     def tokens(self) -> Tokens:
-        from camayoc._tokens import Tokens
+        from camayoc._governance.tokens import Tokens
 
         return Tokens(self._store)
 
@@ -148,20 +150,20 @@ class Memory:
 
     def prove(self) -> Proof:
         """Send bad records for real, and report whether each was refused for its own rule."""
-        from camayoc._proof import prove
+        from camayoc._governance.proof.prove import prove
 
         return prove(self._store)
 
     @staticmethod
     def prove_server(url: str, *, token: str | None = None) -> Proof:
         """As `prove`, over HTTP and with no store here. The token is by default CAMAYOC_TOKEN."""
-        from camayoc._proof import prove_server
+        from camayoc._governance.proof.prove import prove_server
 
         return prove_server(url, token or os.environ.get("CAMAYOC_TOKEN"))
 
     def key(self, *, rotate: bool = False) -> Key:
         """The public key that this handle signs with. `rotate` first replaces the user's key file."""
-        from camayoc._sharing.keys import describe_key
+        from camayoc._governance.sharing.keys import describe_key
 
         return describe_key(self._store.identity, rotate=rotate)
 
@@ -186,7 +188,7 @@ class Memory:
         limit: int = 20,
     ) -> Found:
         """The live records that hold this text, leads included. Any of `entity` to `due` keeps only facts."""
-        from camayoc._facts.searching import Filters, search
+        from camayoc._knowledge.facts.searching import Filters, search
 
         return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
 
@@ -217,7 +219,7 @@ class Memory:
 
         `sparql` is run in the stored query's place, with the same parameters.
         """
-        from camayoc._competency import ask
+        from camayoc._knowledge.questions.asking import ask
 
         return ask(self._store, name, params or {}, as_of, sparql)
 
@@ -225,13 +227,13 @@ class Memory:
         self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False
     ) -> Report:
         """Find a question's stored query, locally or with `map` by Jev. Without one, the suite's coverage."""
-        from camayoc._competency import competency
+        from camayoc._knowledge.questions.competency import competency
 
         return competency(self._store, question, map=map, coverage=coverage, dry_run=dry_run)
 
     def why(self, ref: str) -> Why:
         """Who wrote a record, how it is known, and its subject's history."""
-        from camayoc._history.why import why
+        from camayoc._governance.why import why
 
         return why(self._store, ref)
 
@@ -296,7 +298,7 @@ class Memory:
         consent: str | None = None,
     ) -> Written:
         """As `write`, from a file or from standard input (`-`)."""
-        from camayoc._record.syntax import syntax_of
+        from camayoc._formats.rdf import syntax_of
 
         format = format or syntax_of(os.fspath(file))
         return self.write(read_text(file), format=format, dry_run=dry_run, scope=scope, consent=consent)
@@ -351,13 +353,13 @@ class Memory:
         limit: int | None = None,
     ) -> list[Entry]:
         """The transactions, newest first. `before` keeps those with a lower number, for paging."""
-        from camayoc._history.log import log
+        from camayoc._governance.log import log
 
         return log(self._store, since=since, actor=actor, ref=ref, before=before, limit=limit)
 
     def changes(self, *, since: str | None = None) -> Changes:
         """The changes to the trusted records, oldest first, in the form that `work.changes` routes."""
-        from camayoc._history.changes import changes
+        from camayoc._governance.changes import changes
 
         return changes(self._store, since)
 
@@ -365,13 +367,13 @@ class Memory:
 
     def audit(self, *, checkpoint: StrPath | Mapping[str, Any] | None = None) -> Audit:
         """Check the whole ledger, and that it still holds a checkpoint. Damage is reported, not raised."""
-        from camayoc._audit.audit import audit
+        from camayoc._governance.audit.audit import audit
 
         return audit(self._store, checkpoint)
 
     def checkpoint(self) -> Checkpoint:
         """A signed note of the latest transaction, to keep away from the store."""
-        from camayoc._audit.checkpoints import checkpoint
+        from camayoc._governance.audit.checkpoints import checkpoint
 
         return checkpoint(self._store)
 
@@ -379,20 +381,20 @@ class Memory:
         self, format: str = "turtle", *, as_of: str | None = None, to: IO[bytes] | None = None
     ) -> Exported:
         """The live records as RDF, with literals as written: in `text`, or streamed `to` a binary file."""
-        from camayoc._audit.exporting import export
+        from camayoc._governance.audit.exporting import export
 
         return export(self._store, format, as_of, to)
 
     def backup(self, file: StrPath) -> Backup:
         """Copy one state of the ledger to a new file, or to standard output (`-`)."""
-        from camayoc._audit.backups import backup
+        from camayoc._governance.audit.backups import backup
 
         return backup(self._store, file)
 
     @classmethod
     def restore(cls, file: StrPath, *, store: StrPath | None = None) -> Self:
         """Check a backup, make a store of it where there is none, and open that."""
-        from camayoc._audit.backups import restore
+        from camayoc._governance.audit.backups import restore
 
         directory = location.find(store)
         restore(file, directory, Identity(agent=named_agent(), surface="python"))
@@ -427,12 +429,12 @@ class Memory:
 
     def _neighbours(self, ref: str) -> Neighbours:
         """The subjects that a live record links to, and the live records that link to it."""
-        from camayoc._history.neighbours import neighbours
+        from camayoc._governance.neighbours import neighbours
 
         return neighbours(self._store, ref)
 
     def _stored_query(self, name: str) -> str:
         """The SPARQL that answers a question, with its patterns spelt out."""
-        from camayoc._competency import stored_query
+        from camayoc._knowledge.questions.asking import stored_query
 
         return stored_query(self._store, name)

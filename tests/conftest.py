@@ -11,8 +11,8 @@ from hypothesis import settings
 from benchmarks.outside import outside_data
 from benchmarks.postgres_server import Server
 from camayoc import Memory, UnreachableError
-from camayoc._search.embedding import load_embedder
-from camayoc._search.model import find_model
+from camayoc._store.search.embedding import load_embedder
+from camayoc._store.search.model import find_model
 
 ROOT = Path(__file__).parents[1]
 

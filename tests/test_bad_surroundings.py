@@ -12,7 +12,7 @@ from contextlib import closing
 import pytest
 
 from camayoc import CamayocError, Memory, UnreachableError, UnreadableError
-from camayoc._search import model
+from camayoc._store.search import model
 
 SAID = {"provenance": "declared"}
 COUNT = "SELECT (COUNT(*) AS ?n) { ?s ?p ?o }"
@@ -135,14 +135,14 @@ def test_running_out_of_memory_is_a_refusal(memory):
 
 INTERRUPT = """
 import signal, sys
-from camayoc._cli import main
+from camayoc._app.cli import main
 signal.signal(signal.SIGINT, signal.default_int_handler)
 {}
 main()
 """
 MOMENTS = {
     "loading": "sys.addaudithook(lambda e, a: e == 'import' and a[0] == 'typer' and signal.raise_signal(2))",
-    "writing": "from camayoc._ledger.sqlite import SqliteLedger as L; execute = L.execute\n"
+    "writing": "from camayoc._store.ledger.sqlite import SqliteLedger as L; execute = L.execute\n"
     "L.execute = lambda *a: (execute(*a), signal.raise_signal(2))",
 }
 

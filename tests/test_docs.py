@@ -10,7 +10,7 @@ import pytest
 from typer.core import TyperGroup
 
 from camayoc import Memory
-from camayoc._cli.app import command_for
+from camayoc._app.cli.app import command_for
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}

@@ -11,10 +11,10 @@ import rdflib
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, progress_bar_states
 
 from camayoc import RefusedError
-from camayoc._errors import silenced
-from camayoc._gate import engines
-from camayoc._record.vocabulary import SH
-from camayoc._search.model import _quiet_unless_watched
+from camayoc._base.errors import silenced
+from camayoc._model.vocabulary import SH
+from camayoc._store.search.model import _quiet_unless_watched
+from camayoc._store.shacl import engines
 
 LOGGERS = ("", "rdflib", "rdflib.term", "pyshacl-validate", "huggingface_hub")
 

@@ -87,7 +87,7 @@ def test_an_installed_package_bootstraps_decides_and_answers(source, repository,
         # By way of the source distribution, so that both are shown to be whole.
         run(*uv, "build", "--python", sys.executable, "--out-dir", tmp_path, repository, env=INSTALLER)
         [package] = tmp_path.glob("*.whl")
-        page = {str(file.relative_to(repository)) for file in repository.glob("camayoc/_web/page/**/*.*")}
+        page = {str(file.relative_to(repository)) for file in repository.glob("camayoc/_app/web/page/**/*.*")}
         with zipfile.ZipFile(package) as wheel:
             assert page and page <= set(wheel.namelist())
     run(*uv, "venv", "--python", sys.executable, environment, env=INSTALLER)
@@ -117,7 +117,7 @@ def test_the_script_bootstraps_beside_a_clone_twice(place, repository, project, 
     second = run("bash", "camayoc/scripts/bootstrap.sh", env=installer)
     assert proof_in(second.stdout + second.stderr) == PROOF
     assert "install:" not in second.stderr
-    assert list(Path("camayoc/camayoc/_jev/__pycache__").glob("*.pyc"))
+    assert list(Path("camayoc/camayoc/_knowledge/jev/__pycache__").glob("*.pyc"))
     launcher = "camayoc/integrations/claude-code/bin/camayoc"
     said = run(launcher, "status", "--json", env={**installer, "PATH": os.devnull}).stdout
     assert json.loads(said)["state"] == "active"

@@ -16,11 +16,11 @@ from pathlib import Path
 import pytest
 
 import camayoc
-from camayoc import _clock
-from camayoc._cli import main
-from camayoc._cli.app import command_for
-from camayoc._tools import TOOLS
-from camayoc._web.app import endpoints
+from camayoc._agents.tools import TOOLS
+from camayoc._app.cli import main
+from camayoc._app.cli.app import command_for
+from camayoc._app.web.app import endpoints
+from camayoc._base import times
 
 FIXTURES = Path(__file__).with_name("fixtures")
 PINNED = FIXTURES / "interface.txt"
@@ -242,7 +242,7 @@ def printed(project, capsys, monkeypatch):
 
     def run(line, status=0, input="", after_days=0):
         if after_days:
-            monkeypatch.setattr(_clock, "now", lambda now=_clock.now: now() + timedelta(after_days))
+            monkeypatch.setattr(times, "now", lambda now=times.now: now() + timedelta(after_days))
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(input.encode())))
         with pytest.raises(SystemExit) as ended:
             main(["--json", *shlex.split(line)])

@@ -14,8 +14,8 @@ import pytest
 import requests
 
 from camayoc import CamayocError, RefusedError
-from camayoc._record.vocabulary import CAM
-from camayoc._tools import TOOLS
+from camayoc._agents.tools import TOOLS
+from camayoc._model.vocabulary import CAM
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "camayoc"]

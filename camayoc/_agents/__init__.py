@@ -1,1 +1,1 @@
-"""What coding agents meet besides MCP: the hooks, and a project's set-up for them."""
+"""What a coding agent meets: tools, MCP, hooks, and a project's set-up for them."""

@@ -7,16 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from camayoc import _limits
-from camayoc._errors import BusyError, CamayocError
+from camayoc._base import limits
+from camayoc._base.errors import BusyError, CamayocError
 from camayoc._memory import Memory
-from camayoc._record.record import SHORT_ID
+from camayoc._model.record import SHORT_ID
 from camayoc._store import location
 from camayoc._store.status import Status
 
 if TYPE_CHECKING:
-    from camayoc._decisions.candidates import Match
-    from camayoc._facts.recall import Recalled
+    from camayoc._knowledge.decisions.candidates import Match
+    from camayoc._knowledge.facts.recall import Recalled
 
 _SHOWN = 3
 _REFUTED_SHOWN = 5
@@ -42,7 +42,7 @@ class Context:
         except CamayocError as error:
             yield f"camayoc: UNREACHABLE. Memory could not be read. {_one_line(error.message)}"
             return
-        self._may_be_behind = (status["records"] or 0) > _limits.IMPATIENT_RECORDS
+        self._may_be_behind = (status["records"] or 0) > limits.IMPATIENT_RECORDS
         opening = [_state(status), _HABIT]
         yield _fitted([*opening, "Refuted facts could not be listed. `camayoc conflicts` lists them."])
         listed = [*_refuted(memory), *_awaiting(memory, status["to_review"] or 0)]
@@ -156,7 +156,7 @@ def _one_line(text: str) -> str:
 def _fitted(lines: list[str]) -> str:
     """Whole lines, since a line that was cut would leave a quotation open."""
     text = "\n".join(lines)
-    if len(text) <= _limits.REPLY_CHARACTERS:
+    if len(text) <= limits.REPLY_CHARACTERS:
         return text
     note = "\nThe rest was left out for length."
-    return text[: _limits.REPLY_CHARACTERS - len(note)].rpartition("\n")[0] + note
+    return text[: limits.REPLY_CHARACTERS - len(note)].rpartition("\n")[0] + note

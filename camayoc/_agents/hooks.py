@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from camayoc import _limits
+from camayoc._base import limits
 
 EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit"}
 """Our name for each hook, and Claude Code's for its event."""
@@ -43,7 +43,7 @@ def run(arguments: Sequence[str]) -> None:
     if text is None and hook == "session-start":
         text = _UNREAD
     if text:
-        context = {"hookEventName": EVENTS[hook], "additionalContext": text[: _limits.REPLY_CHARACTERS]}
+        context = {"hookEventName": EVENTS[hook], "additionalContext": text[: limits.REPLY_CHARACTERS]}
         print(json.dumps({"hookSpecificOutput": context}), flush=True)
 
 
@@ -68,7 +68,7 @@ def _name_in_shell(agent: str) -> None:
 
 
 def _last_offer(pipe: int) -> str | None:
-    deadline = time.monotonic() + _limits.HOOK_SECONDS
+    deadline = time.monotonic() + limits.HOOK_SECONDS
     received = b""
     while (left := deadline - time.monotonic()) > 0 and (chunk := _read(pipe, left)):
         received += chunk
@@ -79,7 +79,7 @@ def _last_offer(pipe: int) -> str | None:
 def _work(hook: str, store: str | None, agent: str, pipe: int) -> NoReturn:
     try:
         os.setsid()
-        signal.alarm(_limits.HOOK_CATCH_UP_SECONDS)
+        signal.alarm(limits.HOOK_CATCH_UP_SECONDS)
         event = _event()
         # The caller waits until every holder of its pipes has closed them.
         nowhere = os.open(os.devnull, os.O_RDWR)
@@ -103,9 +103,9 @@ def _event() -> dict[str, object]:
     """The JSON object on standard input, or an empty one. Input that is left open is not waited for."""
     data = bytearray()
     with suppress(OSError, ValueError, RecursionError):
-        while not os.isatty(0) and (chunk := _read(0, _limits.HOOK_INPUT_SECONDS)):
+        while not os.isatty(0) and (chunk := _read(0, limits.HOOK_INPUT_SECONDS)):
             data += chunk
-            if len(data) > _limits.HOOK_INPUT_BYTES:
+            if len(data) > limits.HOOK_INPUT_BYTES:
                 return {}
         if isinstance(event := json.loads(data.decode("utf-8-sig", "replace")), dict):
             return event

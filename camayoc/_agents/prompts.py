@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from camayoc._decisions.standing import LAPSED
-from camayoc._errors import UsageError
+from camayoc._base.errors import UsageError
+from camayoc._knowledge.decisions.standing import LAPSED
 from camayoc._memory import Memory
-from camayoc._search.words import keywords
+from camayoc._store.search.words import keywords
 
 if TYPE_CHECKING:
-    from camayoc._decisions.candidates import Match
+    from camayoc._knowledge.decisions.candidates import Match
 
 _PASTED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.M | re.S)
 _BREAK = re.compile(r"(?<=[.?!;])\s+|[\n。？！]")

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from camayoc import _limits
-from camayoc._errors import CamayocError, UnreadableError
-from camayoc._files import read_text
-from camayoc._json import parse_json
+from camayoc._base import limits
+from camayoc._base.errors import CamayocError, UnreadableError
+from camayoc._base.files import read_text
+from camayoc._base.strict_json import parse_json
 
 Table = MutableMapping[str, Any]
 
@@ -18,7 +18,7 @@ Table = MutableMapping[str, Any]
 def edited_text(file: Path, edit: Callable[[Table], None]) -> str | None:
     """The text of a settings file after an edit, with its own line ends, if the edit changes anything."""
     try:
-        saved = read_text(file, _limits.AGENT_SETTINGS_BYTES) if file.exists() else ""
+        saved = read_text(file, limits.AGENT_SETTINGS_BYTES) if file.exists() else ""
         text = saved.replace("\r\n", "\n")
         edited = _edited_toml(text, edit) if file.suffix == ".toml" else _edited_json(text, edit)
     except (CamayocError, ValueError, RecursionError) as error:

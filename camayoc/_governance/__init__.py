@@ -1,1 +1,1 @@
-"""The owner's powers: reviewing what agents guessed, taking back a mistake, and erasing a secret."""
+"""What only the owner does: review, history, audit, proof, shapes, tokens and sharing."""

@@ -3,9 +3,9 @@
 from itertools import chain, islice
 from typing import Literal, TypedDict
 
-from camayoc._ledger import Shelf
-from camayoc._record.vocabulary import CHALLENGE, TYPE
-from camayoc._store import Store
+from camayoc._model.vocabulary import CHALLENGE, TYPE
+from camayoc._store.ledger import Shelf
+from camayoc._store.store import Store
 
 
 class Awaiting(TypedDict):

@@ -3,14 +3,13 @@
 import re
 from typing import TypedDict
 
-from camayoc._errors import NotFoundError, RefusedError, UsageError, Violation
-from camayoc._gate import Change, Receipt, Write
-from camayoc._gate.authority import OPERATIONS
-from camayoc._gate.change import refuse_any
-from camayoc._ledger import Ledger, Transaction
-from camayoc._record import Record
-from camayoc._record.vocabulary import BELIEF, BOUND_TO, GROUND, SHAPE_SET
-from camayoc._store import Store
+from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violation
+from camayoc._model.change import Change, Receipt, Write, refuse_any
+from camayoc._model.record import Record
+from camayoc._model.vocabulary import BELIEF, BOUND_TO, GROUND, SHAPE_SET
+from camayoc._store.gate.authority import OPERATIONS
+from camayoc._store.ledger import Ledger, Transaction
+from camayoc._store.store import Store
 
 _UNDOES = "Undoes tx:{}."
 

@@ -4,16 +4,20 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
-from camayoc._errors import CamayocError, UsageError
-from camayoc._gate import Change
-from camayoc._gate.challenge import Proposal
+from camayoc._base.errors import CamayocError, UsageError
 from camayoc._governance.corrections import not_shapes
-from camayoc._ledger import Ledger
-from camayoc._record import Description, Literal, Record, terms
-from camayoc._record.signing import to_base64
-from camayoc._record.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc
-from camayoc._sharing import sync
-from camayoc._store import Store, location
+from camayoc._governance.sharing import sync
+from camayoc._model import terms
+from camayoc._model.change import Change
+from camayoc._model.description import Description
+from camayoc._model.record import Record
+from camayoc._model.signing import to_base64
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc
+from camayoc._store import location
+from camayoc._store.gate.challenge import Proposal
+from camayoc._store.ledger import Ledger
+from camayoc._store.store import Store
 
 _WORDING = (LABEL, *(CAM + name for name in ("chose", "rationale", "value", "content", "observedValue")))
 _SHORTEST_TRACED = 8

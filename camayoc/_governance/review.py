@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
 
-from camayoc._errors import UsageError, Violation, check_limit
-from camayoc._gate import Change, Write
-from camayoc._gate.challenge import Proposal
-from camayoc._gate.change import refuse_any
+from camayoc._base.errors import UsageError, Violation, check_limit
 from camayoc._governance.corrections import Ended, ended
-from camayoc._ledger import Ledger, Shelf
-from camayoc._record import Description, Draft, Record, Tag
-from camayoc._record.vocabulary import (
+from camayoc._model.change import Change, Write, refuse_any
+from camayoc._model.description import Description
+from camayoc._model.draft import Draft, Tag
+from camayoc._model.record import Record
+from camayoc._model.vocabulary import (
     BOUND_TO,
     CAM,
     CHALLENGE,
@@ -20,7 +19,9 @@ from camayoc._record.vocabulary import (
     PROVENANCE,
     record_iri,
 )
-from camayoc._store import Store
+from camayoc._store.gate.challenge import Proposal
+from camayoc._store.ledger import Ledger, Shelf
+from camayoc._store.store import Store
 
 _ONLY_OBSERVED = (CAM + "Observation", CAM + "DeploymentEvent")
 

@@ -5,13 +5,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from camayoc._errors import UnreachableError
-from camayoc._files import read_text
-from camayoc._ledger import Ledger, SqliteLedger
+from camayoc._base.errors import UnreachableError
+from camayoc._base.files import read_text
 from camayoc._store import location
+from camayoc._store.ledger import Ledger, SqliteLedger
 
 if TYPE_CHECKING:
-    from camayoc._ledger.postgres import PostgresLedger
+    from camayoc._store.ledger.postgres import PostgresLedger
 
 
 def open_ledger(directory: Path) -> Ledger:
@@ -45,7 +45,7 @@ def create_ledger(directory: Path) -> None:
 
 def install_ledger(source: Ledger, directory: Path) -> None:
     """Make a copy of `source` the store's ledger. Raises `FileExistsError` if it has one."""
-    from camayoc._ledger import copying
+    from camayoc._store.ledger import copying
 
     if not (url := ledger_url(directory)):
         copying.install(source, directory / location.LEDGER)
@@ -62,14 +62,14 @@ def ledger_url(directory: Path) -> str:
     # Every command comes through here, and most stores need not load a TOML parser for it.
     if not os.path.isfile(file) or "ledger" not in read_text(file):  # noqa: PTH113
         return ""
-    from camayoc._settings import Settings
+    from camayoc._base.settings import Settings
 
     return Settings(file).get("ledger", "url", default="").strip()
 
 
 def _postgres(url: str) -> "PostgresLedger":
     try:
-        from camayoc._ledger.postgres import PostgresLedger
+        from camayoc._store.ledger.postgres import PostgresLedger
     except ImportError:
         raise UnreachableError("A PostgreSQL ledger needs psycopg. Install camayoc[postgres].") from None
     return PostgresLedger(url)

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from camayoc._errors import UnreachableError
-from camayoc._files import StrPath, expand_home, read_text, write_atomically
+from camayoc._base.errors import UnreachableError
+from camayoc._base.files import StrPath, expand_home, read_text, write_atomically
 
 FOLDER = ".camayoc"
 SETTINGS = "camayoc.toml"

@@ -1,8 +1,8 @@
 """When one decision overrules another. The link is on the newer one, so this is worked out when reading."""
 
-from camayoc._ledger import Ledger
-from camayoc._record import Record
-from camayoc._record.vocabulary import SUPERSEDES
+from camayoc._model.record import Record
+from camayoc._model.vocabulary import SUPERSEDES
+from camayoc._store.ledger import Ledger
 
 
 def successor(record: Record, ledger: Ledger, as_of: int | None = None) -> Record | None:

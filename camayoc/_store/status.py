@@ -2,9 +2,9 @@
 
 from typing import Literal, TypedDict
 
-from camayoc._errors import CamayocError
-from camayoc._ledger import Shelf
-from camayoc._record.vocabulary import PLANE
+from camayoc._base.errors import CamayocError
+from camayoc._model.vocabulary import PLANE
+from camayoc._store.ledger import Shelf
 from camayoc._store.location import SETTINGS
 from camayoc._store.store import Store
 

@@ -6,18 +6,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from camayoc import _clock
-from camayoc._errors import NotFoundError, UnreachableError, UsageError
-from camayoc._gate import Change, Gate, ShapeSet
-from camayoc._identity import Identity
-from camayoc._record import Record, Tag
-from camayoc._record.vocabulary import TYPE, fact_iri
+from camayoc._base import times
+from camayoc._base.errors import NotFoundError, UnreachableError, UsageError
+from camayoc._model.change import Change
+from camayoc._model.draft import Tag
+from camayoc._model.record import Record
+from camayoc._model.vocabulary import TYPE, fact_iri
 from camayoc._store import backends, location
+from camayoc._store.gate.gate import Gate
+from camayoc._store.identity import Identity
+from camayoc._store.shacl.shape_set import ShapeSet
 
 if TYPE_CHECKING:
-    from camayoc._graph import GraphIndex
-    from camayoc._search import SearchIndex
-    from camayoc._settings import Settings
+    from camayoc._base.settings import Settings
+    from camayoc._store.graph import GraphIndex
+    from camayoc._store.search import SearchIndex
 
 
 class Store:
@@ -62,13 +65,13 @@ class Store:
     @property
     def settings(self) -> "Settings":
         """Read afresh each time, so that a long-running process obeys an edit at once."""
-        from camayoc._settings import Settings
+        from camayoc._base.settings import Settings
 
         return Settings(self.directory / location.SETTINGS)
 
     @cached_property
     def graph(self) -> "GraphIndex":
-        from camayoc._graph import GraphIndex
+        from camayoc._store.graph import GraphIndex
 
         return GraphIndex(
             self.directory / location.INDEXES / "graph", self.ledger, lambda: self.gate.rules.added_axioms
@@ -76,7 +79,7 @@ class Store:
 
     @cached_property
     def search(self) -> "SearchIndex":
-        from camayoc._search import SearchIndex
+        from camayoc._store.search import SearchIndex
 
         return SearchIndex(self.directory / location.INDEXES / "search", self.ledger)
 
@@ -143,7 +146,7 @@ class Store:
         """The last transaction at or before a TIME."""
         numbered = re.fullmatch(r"tx:(\d{1,18})", time.strip(), re.I)
         if not numbered:
-            return self.ledger.tx_at(_clock.stamp(_clock.parse(time)))
+            return self.ledger.tx_at(times.stamp(times.parse(time)))
         if int(numbered[1]) > (head := self.ledger.head().tx):
             raise NotFoundError(f"There is no tx:{numbered[1]}. The latest is tx:{head}.")
         return int(numbered[1])

@@ -2,11 +2,10 @@
 
 from typing import TypedDict
 
-from camayoc import _limits
-from camayoc._errors import LimitError, RefusedError, Violation
-from camayoc._gate import Change
-from camayoc._gate.change import Status
-from camayoc._record import grouping, syntax
+from camayoc._base import limits
+from camayoc._base.errors import LimitError, RefusedError, Violation
+from camayoc._formats import grouping, rdf
+from camayoc._model.change import Change, Status
 from camayoc._store.store import Store
 
 
@@ -23,11 +22,11 @@ class Written(TypedDict):
 
 
 def write(
-    store: Store, rdf: str, form: str | None, *, dry_run: bool, scope: str | None, consent: str | None
+    store: Store, text: str, form: str | None, *, dry_run: bool, scope: str | None, consent: str | None
 ) -> Written:
-    if len(rdf) > _limits.FILE_BYTES:
-        raise LimitError(f"The RDF is larger than the limit of {_limits.FILE_BYTES:,} bytes. Split it.")
-    drafts = grouping.into_drafts(syntax.parse(rdf, form), scope=scope, consent=consent)
+    if len(text) > limits.FILE_BYTES:
+        raise LimitError(f"The RDF is larger than the limit of {limits.FILE_BYTES:,} bytes. Split it.")
+    drafts = grouping.into_drafts(rdf.parse(text, form), scope=scope, consent=consent)
     if not drafts:
         advice = (
             "This holds no triples. Describe a subject; in JSON-LD, give each key a full IRI or a @context."

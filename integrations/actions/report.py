@@ -13,8 +13,9 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 # The runner fetches the whole repository along with the Action.
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
-from camayoc import CamayocError, RefusedError, UnreachableError, UsageError, _limits
-from camayoc._deployments.emitting import Attempt, Event
+from camayoc import CamayocError, RefusedError, UnreachableError, UsageError
+from camayoc._base import limits
+from camayoc._formats.cdevents.emitting import Attempt, Event
 
 
 class NoRedirects(HTTPRedirectHandler):
@@ -72,7 +73,7 @@ def request_for(event: Event) -> Request:
 
 def deliver(request: Request) -> None:
     """Sending an event twice records it once, so a server that is restarting gets another chance."""
-    for pause in _limits.EVENT_RETRY_SECONDS:
+    for pause in limits.EVENT_RETRY_SECONDS:
         try:
             return post(request)
         except UnreachableError:
@@ -82,7 +83,7 @@ def deliver(request: Request) -> None:
 
 def post(request: Request) -> None:
     try:
-        build_opener(NoRedirects).open(request, timeout=_limits.EVENT_POST_SECONDS).close()
+        build_opener(NoRedirects).open(request, timeout=limits.EVENT_POST_SECONDS).close()
     except HTTPError as answer:
         raise refusal(answer) from None
     except (OSError, HTTPException, ValueError) as error:
@@ -95,11 +96,11 @@ def refusal(answer: HTTPError) -> CamayocError:
     if answer.code < 400:
         return RefusedError(f"The server redirects ({answer.code}). Give its final address as the input url.")
     try:
-        reason = answer.read(_limits.STDERR_BYTES).decode(errors="replace")
+        reason = answer.read(limits.STDERR_BYTES).decode(errors="replace")
     except (OSError, HTTPException):
         reason = ""
     kind = UnreachableError if answer.code >= 500 or answer.code == 429 else RefusedError
-    return kind(f"The server answered {answer.code}: {masked(reason)[: _limits.EXCERPT_CHARACTERS]}")
+    return kind(f"The server answered {answer.code}: {masked(reason)[: limits.EXCERPT_CHARACTERS]}")
 
 
 def say(command: str, text: str) -> None:

@@ -10,7 +10,7 @@ from ansible.plugins.callback import CallbackBase
 sys.path.extend(str(root) for root in Path(__file__).resolve().parents[2:3] if (root / "camayoc").is_dir())
 
 from camayoc import CamayocError
-from camayoc._deployments.emitting import Spool
+from camayoc._formats.cdevents.emitting import Spool
 
 DOCUMENTATION = """
 name: cdevents

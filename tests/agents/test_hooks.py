@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from camayoc import BusyError, Memory, _limits
+from camayoc import BusyError, Memory
 from camayoc._agents.context import Context, _quoted
-from camayoc._locks import locked
+from camayoc._base import limits
+from camayoc._base.locks import locked
 
 CHATTER = Path(__file__).with_name("chatter.txt").read_text(encoding="utf-8").splitlines()
 LOG = "".join(f"12:00:{n % 60:02} worker-{n} took {n * 7} ms\n" for n in range(20_000))
@@ -93,7 +94,7 @@ def test_a_session_opens_with_what_is_refuted_and_what_awaits_review(stocked, ag
 
 
 def test_a_store_with_many_grounds_lists_the_refutations_that_were_recorded(stocked, project, monkeypatch):
-    monkeypatch.setattr(_limits, "GROUNDS_REREAD", 1)
+    monkeypatch.setattr(limits, "GROUNDS_REREAD", 1)
     assert "release.owner" not in opening()
     stocked.facts.verify("release.owner")
     assert 'when last checked. Do not rely on:\n- [declared, refuted] "release.owner"' in opening()
@@ -234,7 +235,7 @@ def test_a_prompt_does_not_wait_for_the_indexs_lock(stocked):
 def test_a_large_store_catches_up_after_the_hook_has_answered(memory, hook, name):
     memory.decisions.decide("PostgreSQL for the job queue", over="Redis", **DECLARED)
     filler = '<urn:example:{0}> a cam:Decision ; cam:chose "n{0}" ; cam:provenance "inferred" .\n'
-    memory.write("".join(map(filler.format, range(_limits.IMPATIENT_RECORDS + 1))))
+    memory.write("".join(map(filler.format, range(limits.IMPATIENT_RECORDS + 1))))
     assert "PostgreSQL" not in hook(name, prompt=ASKED)
     for _ in range(300):
         with suppress(BusyError):

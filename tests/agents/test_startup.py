@@ -14,7 +14,7 @@ WATCHED = """
 import os, sys
 log = os.open("imported", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 sys.addaudithook(lambda event, given: event == "import" and os.write(log, f"{given[0]} ".encode()))
-from camayoc._cli import main
+from camayoc._app.cli import main
 main()
 """
 

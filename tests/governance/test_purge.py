@@ -5,7 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from camayoc import RefusedError, UsageError, _limits
+from camayoc import RefusedError, UsageError
+from camayoc._base import limits
 
 SECRET = "xyzzyplughfrobnitz"
 ATTACHED = """
@@ -74,7 +75,7 @@ def test_a_secret_in_the_subjects_name_goes_too_and_the_name_can_be_used_again(m
 
 
 def test_it_says_what_it_could_not_reach_and_a_second_try_reaches_it(memory, monkeypatch):
-    monkeypatch.setattr(_limits, "SCRUB_SECONDS", 0.05)
+    monkeypatch.setattr(limits, "SCRUB_SECONDS", 0.05)
     put(memory, SECRET)
     with closing(sqlite3.connect(memory.path / "ledger.sqlite")) as reader:
         reader.execute("BEGIN")

@@ -1,7 +1,7 @@
 import pytest
 
 from camayoc import ForbiddenError, NotFoundError, RefusedError, UsageError
-from camayoc._record.vocabulary import record_iri
+from camayoc._model.vocabulary import record_iri
 
 
 def in_force(memory):

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from camayoc import Memory, NotFoundError, UnreachableError, UnreadableError, UsageError
-from camayoc._identity import key_file
+from camayoc._store.identity import key_file
 
 
 def git(*arguments):

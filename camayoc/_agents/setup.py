@@ -1,0 +1,142 @@
+"""Setting a project up for a coding agent. Every file is read and judged before any is written."""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypedDict
+
+from camayoc._agents.hooks import EVENTS
+from camayoc._agents.settings_files import Table, edited_text
+from camayoc._base.files import read_text, write_atomically
+from camayoc._store import location
+
+_SKILL = "skills/camayoc/SKILL.md"
+_HOOK_TIMEOUT_SECONDS = 10
+
+
+class Installed(TypedDict):
+    what: Literal["hooks", "skill", "mcp"]
+    file: str
+    status: Literal["created", "updated", "unchanged"]
+
+
+class _Edit(NamedTuple):
+    """`text` is `None` if the file is right as it is."""
+
+    what: Literal["hooks", "skill", "mcp"]
+    file: Path
+    text: str | None
+
+
+class _Launch(NamedTuple):
+    """How an agent starts Camayoc: the program, and `--store` if it would not find the store unaided."""
+
+    program: list[str]
+    store: list[str]
+
+    def words(self, *command: str) -> list[str]:
+        return [*self.program, *command, *self.store]
+
+    def replaces(self, program: object) -> bool:
+        """An entry that still runs may hold the user's changes, so it stays unless a store was named."""
+        return bool(self.store) or not (isinstance(program, str) and ("$" in program or _on_path(program)))
+
+
+def set_up(store: Path, *, agents: list[str], hooks: bool) -> list[Installed]:
+    """Give the project each agent's skill and MCP entry, and Claude Code's hooks."""
+    here, parent = Path.cwd(), store.parent
+    is_above = store.name == location.FOLDER and parent in here.parents and parent != Path.home()
+    project = parent if is_above else here
+    is_found = location.nearest(project).resolve() == store.resolve()
+    launch = _Launch(_program(), [] if is_found else ["--store", str(store)])
+    edits = []
+    if hooks:
+        file = project / ".claude/settings.json"
+        edits.append(_Edit("hooks", file, edited_text(file, lambda settings: _add_hooks(settings, launch))))
+    if "claude" in agents:
+        file = project / ".mcp.json"
+        text = edited_text(file, lambda settings: _add_server(settings, "mcpServers", "claude", launch))
+        edits += [_skill(project / ".claude"), _Edit("mcp", file, text)]
+    if "codex" in agents:
+        file = project / ".codex/config.toml"
+        text = edited_text(file, lambda settings: _add_to_codex(settings, launch))
+        edits += [_skill(project / ".agents"), _Edit("mcp", file, text)]
+    return [_save(edit) for edit in edits]
+
+
+def _program() -> list[str]:
+    """The bare name, which suits a file in git, only if it does not depend on an activated environment."""
+    script = Path(sys.executable).with_name("camayoc")
+    if not script.is_file():
+        return [sys.executable, "-P", "-m", "camayoc"]
+    found = _on_path("camayoc")
+    is_linked = found and found.parent.resolve() != script.parent.resolve() and found.samefile(script)
+    return ["camayoc" if is_linked else str(script)]
+
+
+def _on_path(program: str) -> Path | None:
+    found = shutil.which(Path(program).expanduser() if program.startswith("~/") else program)
+    return Path(found) if found else None
+
+
+def _add_hooks(settings: Table, launch: _Launch) -> None:
+    events = _member(settings, "hooks", {})
+    for name, event in EVENTS.items():
+        groups = _member(events, event, [])
+        command = shlex.join(launch.words("hook", name))
+        listed = (group.get("hooks") for group in groups if isinstance(group, dict))
+        entries = (e for found in listed if isinstance(found, list) for e in found if isinstance(e, dict))
+        is_ours = re.compile(rf"camayoc\b.* hook {name}\b").search
+        ours = next((entry for entry in entries if is_ours(str(entry.get("command")))), None)
+        if ours is None:
+            groups.append(
+                {"hooks": [{"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}]}
+            )
+        elif launch.replaces(next(word for word in shlex.split(ours["command"]) if not _assigns(word))):
+            ours["command"] = command
+
+
+def _assigns(word: str) -> bool:
+    return re.match(r"\w+=", word) is not None
+
+
+def _add_server(settings: Table, section: str, agent: str, launch: _Launch) -> None:
+    server = _member(_member(settings, section, {}), "camayoc", {})
+    if "url" not in server and launch.replaces(server.get("command")):
+        server["command"], *server["args"] = launch.words("mcp")
+        _member(server, "env", {}).setdefault("CAMAYOC_AGENT", agent)
+
+
+def _add_to_codex(settings: Table, launch: _Launch) -> None:
+    _add_server(settings, "mcp_servers", "codex", launch)
+    shell = _member(_member(settings, "shell_environment_policy", {}), "set", {})
+    shell.setdefault("CAMAYOC_AGENT", "codex")
+
+
+def _member(table: Table, name: str, empty: Table | list[Any]) -> Any:
+    if name not in table:
+        table[name] = empty
+    if not isinstance(table[name], type(empty)):
+        raise ValueError(f"{name!r} is not {'a list' if isinstance(empty, list) else 'a table of settings'}")
+    return table[name]
+
+
+def _skill(folder: Path) -> _Edit:
+    package = Path(__file__).parents[1]
+    shipped = package / _SKILL if (package / _SKILL).exists() else None
+    text = read_text(shipped or package.parent / "integrations/claude-code" / _SKILL)
+    file = folder / _SKILL
+    return _Edit("skill", file, None if file.is_file() and file.read_bytes() == text.encode() else text)
+
+
+def _save(edit: _Edit) -> Installed:
+    what, file, text = edit
+    existed = file.exists()
+    if text is not None:
+        # Settings may be a link into the user's dotfiles, and may be closed to others for a token's sake.
+        target = file if what == "skill" else file.resolve()
+        write_atomically(target, text, mode=file.stat().st_mode & 0o777 if existed else 0o666)
+    status: Literal["created", "updated"] = "updated" if existed else "created"
+    return {"what": what, "file": str(file), "status": "unchanged" if text is None else status}

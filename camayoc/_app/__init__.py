@@ -1,0 +1,1 @@
+"""What a person meets: the command line, the web server and the service."""

@@ -1,0 +1,137 @@
+"""`audit`, `checkpoint`, `export`, `backup` and `restore`."""
+
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from camayoc._app.cli import output
+from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory
+from camayoc._base.errors import UsageError
+from camayoc._memory import Memory
+
+if TYPE_CHECKING:
+    from camayoc._governance.audit.audit import Audit
+    from camayoc._governance.audit.backups import Backup
+    from camayoc._store.status import Status
+
+app = typer.Typer()
+
+_FORMATS = ["turtle", "ntriples", "jsonld", "rdfxml", "trig", "nquads"]
+
+
+@app.command()
+def audit(
+    checkpoint: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Also check that the chain still holds this checkpoint."),
+    ] = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Check every id, signature, link of the chain, cache and shape. Exits 4 if anything is wrong.
+
+    Example: camayoc audit --checkpoint ~/checkpoint.json
+    """
+    with output.working("Auditing"):
+        found = open_memory(store).audit(checkpoint=checkpoint)
+    output.show(found, as_json, _findings)
+    raise typer.Exit(0 if found["ok"] else 4)
+
+
+@app.command()
+def checkpoint(store: StoreDir = None, as_json: Json = False) -> None:
+    """Print a signed note of the latest transaction. Keep it away from the store.
+
+    Example: camayoc checkpoint > ~/checkpoint.json
+    """
+    output.show(open_memory(store).checkpoint(), as_json, lambda made: print(json.dumps(made, indent=2)))
+
+
+@app.command()
+def export(
+    format: Annotated[
+        str, typer.Option(help=f"One of {', '.join(_FORMATS)}.", autocompletion=lambda: _FORMATS)
+    ] = "turtle",
+    as_of: AsOf = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Print the live records as RDF. Only trig and nquads hold the leads too.
+
+    Example: camayoc export --format trig > memory.trig
+    """
+    to = None if as_json or sys.stdout.isatty() else sys.stdout.buffer
+    exported = open_memory(store).export(format=format, as_of=as_of, to=to)
+    if as_json:
+        output.print_json(exported)
+        return
+    if exported["text"]:
+        output.say(exported["text"].rstrip("\n"))
+    if exported["leads_omitted"]:
+        leads = output.count(exported["leads_omitted"], "lead")
+        output.warn(f"{leads} left out. Use --format trig or nquads to include leads.")
+
+
+@app.command()
+def backup(
+    file: Annotated[str, typer.Argument(help="A new file; - is standard output.")],
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Copy the ledger, with all its history, to one file. Writers need not stop.
+
+    Example: camayoc backup ~/memory-2026-03-01.sqlite
+    """
+    if file == "-" and (as_json or sys.stdout.isatty()):
+        raise UsageError("A backup is binary. Name a file, or send - to a pipe without --json.")
+    with output.working("Backing up"):
+        made = open_memory(store).backup(file)
+    if file != "-":
+        output.show(made, as_json, _backed_up)
+
+
+@app.command()
+def restore(
+    file: Annotated[str, typer.Argument(help="A backup; - is standard input.")],
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Check a backup and make a store of it, where there is none.
+
+    Example: camayoc restore ~/memory-2026-03-01.sqlite
+    """
+    with output.working("Restoring"), Memory.restore(file, store=store) as memory:
+        status = memory.status()
+    output.show(status, as_json, _restored)
+
+
+def _findings(found: "Audit") -> None:
+    for problem in found["problems"]:
+        output.say(f"{problem['where']}\n  {problem['problem']}")
+    if found["problems_omitted"]:
+        output.say(f"... and {found['problems_omitted']:,} more.")
+    problems = output.count(len(found["problems"]) + found["problems_omitted"], "problem")
+    output.say("audit: OK" if found["ok"] else f"audit: FAILED with {problems}")
+    signers = [
+        f"{signer['public_key']}  {output.count(signer['records'], 'record')}  {', '.join(signer['actors'])}"
+        for signer in found["signers"]
+    ]
+    output.fields(
+        [
+            ("transactions", f"{found['transactions']:,}"),
+            ("records", f"{found['records']:,} ({found['live']:,} live, {found['purged']:,} purged)"),
+            ("shapes", "checked by pySHACL" if found["validated"] else "not checked, because of the damage"),
+            ("signed by", "\n".join(signers)),
+        ]
+    )
+
+
+def _backed_up(made: "Backup") -> None:
+    output.say(f"Backed up to {made['file']}, as of tx:{made['tx']} ({made['bytes']:,} bytes).")
+
+
+def _restored(status: "Status") -> None:
+    records = output.count(status["records"] or 0, "live record")
+    output.say(f"Restored {records} to {status['store']}, as of tx:{status['tx']}. {status['message']}")

@@ -1,0 +1,128 @@
+"""`ground`, `unground`, `verify`, `doubt` and `grant`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from camayoc._app.cli import output
+from camayoc._app.cli.facts import show_claim
+from camayoc._app.cli.options import Json, Ref, StoreDir, open_memory
+from camayoc._base.errors import UsageError
+from camayoc._knowledge.facts.confidence import DOUBTED
+from camayoc._knowledge.facts.facts import Verified
+from camayoc._knowledge.facts.recall import Recalled
+
+app = typer.Typer()
+
+
+@app.command()
+def ground(
+    ref: Ref,
+    predicate: Annotated[str, typer.Option(help="equals, contains, ptr:/owner:equals, and so on.")],
+    source: Annotated[str | None, typer.Option(help="A file or URL, such as docs/Release.md#owner.")] = None,
+    rev: Annotated[str | None, typer.Option(help="Read the file at this git or jj revision.")] = None,
+    command: Annotated[str | None, typer.Option(help="A command that the settings allow.")] = None,
+    generator: Annotated[str | None, typer.Option(metavar="FILE", help="A Deno script.")] = None,
+    independent: Annotated[
+        bool, typer.Option("--independent", help="Accept a check that passes whatever the value is.")
+    ] = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Bind a source to a fact or a decision, and check it at once.
+
+    Example: camayoc ground release.owner --source 'Release.md#owner' --predicate contains
+    """
+    origin = {"source": source, "rev": rev, "command": command, "generator": generator}
+    grounded = open_memory(store).facts.ground(ref, predicate=predicate, independent=independent, **origin)
+    output.show(grounded, as_json, show_claim)
+
+
+@app.command()
+def unground(
+    ref: Ref,
+    which: Annotated[str | None, typer.Argument(metavar="[GROUND]", help="Its number or its source.")] = None,
+    source: Annotated[str | None, typer.Option(help="The same as GROUND.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Unbind every ground.")] = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Unbind a ground.
+
+    Example: camayoc unground release.owner 2
+    """
+    output.show(open_memory(store).facts.unground(ref, which or source, all=every), as_json, show_claim)
+
+
+@app.command()
+def verify(
+    ref: Annotated[str | None, typer.Argument(metavar="[REF]", help="A fact or a decision.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Everything that has a ground.")] = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Check grounds now. Exits 4 if one refutes its claim, else 1 if one could not be checked.
+
+    Example: camayoc verify --all
+    """
+    if every == (ref is not None):
+        raise UsageError("Name a fact or a decision, or use --all.")
+    facts = open_memory(store).facts
+    with output.working("Checking"):
+        verified = facts.verify_all() if ref is None else [facts.verify(ref)]
+    if every:
+        output.show(verified, as_json, _tally)
+    else:
+        output.show(verified[0], as_json, show_claim)
+    outcomes = {claim["outcome"] for claim in verified}
+    raise typer.Exit(4 if "refuted" in outcomes else 1 if "failed" in outcomes else 0)
+
+
+@app.command()
+def doubt(
+    ref: Ref,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")],
+    confidence: Annotated[
+        float, typer.Option(metavar="P", help="What is left; at most 0.5 counts.")
+    ] = DOUBTED,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Make a fact unusable until a check brings new evidence.
+
+    Example: camayoc doubt release.owner --reason "The runbook is out of date"
+    """
+    output.show(
+        open_memory(store).facts.doubt(ref, reason=reason, confidence=confidence), as_json, show_claim
+    )
+
+
+@app.command()
+def grant(
+    file: Annotated[str, typer.Argument(help="A generator that is bound already.")],
+    net: Annotated[list[str] | None, typer.Option(metavar="HOST", help="A host that it may reach.")] = None,
+    read: Annotated[list[str] | None, typer.Option(metavar="PATH", help="A path that it may read.")] = None,
+    env: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A variable that it may see.")] = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Replace a generator's text and rights, wherever it is bound.
+
+    Example: camayoc grant owner.ts --net api.internal --read config
+    """
+    granted = open_memory(store).facts.grant(file, net=net or (), read=read or (), env=env or ())
+    output.show(granted, as_json, _each)
+
+
+def _each(claims: Sequence[Recalled]) -> None:
+    for claim in claims:
+        show_claim(claim)
+
+
+def _tally(verified: list[Verified]) -> None:
+    _each([claim for claim in verified if claim["outcome"] != "confirmed"])
+    confirmed, refuted, failed = (
+        sum(c["outcome"] == o for c in verified) for o in ("confirmed", "refuted", "failed")
+    )
+    output.say(f"{confirmed:,} confirmed, {refuted:,} refuted, {failed:,} could not be checked.")

@@ -1,0 +1,94 @@
+"""`write` and `why`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from camayoc._app.cli import output
+from camayoc._app.cli.options import Consent, Json, Ref, Scope, StoreDir, open_memory
+
+if TYPE_CHECKING:
+    from camayoc._governance.why import Version, Why
+    from camayoc._store.writing import Written
+
+app = typer.Typer()
+
+_SAID_ELSEWHERE = ("rdf:type", "cam:provenance", "cam:declaredBy", "cam:evidence", "cam:text")
+
+
+@app.command()
+def write(
+    file: Annotated[str, typer.Argument(help="Turtle, N-Triples, JSON-LD or RDF/XML; - is standard input.")],
+    format: Annotated[str | None, typer.Option(help="turtle, ntriples, jsonld or rdfxml.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Ask the gate, and write nothing.")] = False,
+    scope: Scope = None,
+    consent: Consent = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Write RDF, one record for each subject; all or nothing.
+
+    Example: camayoc write decisions.ttl --dry-run
+    """
+    with output.working(f"Writing {file}"):
+        written = open_memory(store).write_file(
+            file, format=format, dry_run=dry_run, scope=scope, consent=consent
+        )
+    output.show(written, as_json, _counts)
+
+
+@app.command()
+def why(ref: Ref, store: StoreDir = None, as_json: Json = False) -> None:
+    """Show who wrote a record, how it is known, and its history.
+
+    Example: camayoc why urn:example:d1
+    """
+    output.show(open_memory(store).why(ref), as_json, _story)
+
+
+def _counts(written: "Written") -> None:
+    if written["challenge"]:
+        outcome = f"{written['held']:,} held for the owner's review as challenge {written['challenge']}"
+    else:
+        outcome = f"{written['recorded']:,} recorded"
+    lead = "Dry run, nothing written. It would be: " if written["dry_run"] else ""
+    output.say(f"{lead}{outcome}, {written['unchanged']:,} unchanged.")
+
+
+def _story(told: "Why") -> None:
+    output.say(f"{told['kind'] or 'record'} {told['iri'] or told['id']} ({told['state']})")
+    lead = " (a lead, not trusted)" if told["provenance"] == "inferred" else ""
+    output.fields(
+        [
+            *_content(told),
+            ("known as", told["provenance"] and told["provenance"] + lead),
+            ("declared by", told["by"]),
+            ("evidence", told["evidence"]),
+            ("scope", told["scope"]),
+            ("consent", told["consent"]),
+            ("id", told["id"]),
+            ("signed by", told["signer"]),
+        ]
+    )
+    if told["linked_from"]:
+        output.say(
+            "\nLinked from" + (" (the oldest; `camayoc query` finds all)" if told["links_cut"] else "")
+        )
+        output.fields((link["property"], f"{link['text']}  <{link['iri']}>") for link in told["linked_from"])
+    if told["checks"]:
+        output.say("\nLatest checks")
+        output.fields(
+            (f"{check['at'][:19]}Z", f"{check['outcome']}  {check['source']}") for check in told["checks"]
+        )
+    output.say("\nHistory, newest first")
+    for version in told["history"]:
+        who = f"{version['operation']} by {version['actor']} ({version['role']})"
+        when = f"tx:{version['tx']}  {version['time'][:19]}Z"
+        output.say(f"  {when}  {output.short(version['id'])}  {version['state']}  {who}")
+        changed = [] if version["id"] == told["id"] else _content(version)
+        output.fields([("reason", version["reason"]), *changed], indent="      ")
+
+
+def _content(version: "Version") -> list[tuple[str, str]]:
+    shown = ((name, values) for name, values in version["properties"].items() if name not in _SAID_ELSEWHERE)
+    return [(name.removeprefix("cam:").removeprefix("rdfs:"), "\n".join(values)) for name, values in shown]

@@ -1,0 +1,200 @@
+"""`bootstrap`, `init`, `prove`, `status` and `planes`."""
+
+from collections import Counter
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from camayoc._app.cli import output
+from camayoc._app.cli.embedding import embed
+from camayoc._app.cli.options import Json, StoreDir, open_memory
+from camayoc._base.errors import CamayocError, UnreachableError
+from camayoc._memory import Memory
+from camayoc._store import location
+from camayoc._store.status import Plane, Status, unreachable
+
+if TYPE_CHECKING:
+    from camayoc._agents.setup import Installed
+    from camayoc._governance.proof.prove import Proof
+
+app = typer.Typer()
+
+Verbose = Annotated[bool, typer.Option("--verbose", help="Print a line for every probe.")]
+
+_EXIT = {"proven": 0, "accepted": 2, "no_verdict": 3}
+_NEXT = """
+Next:
+  camayoc decide "PostgreSQL for the job queue" --over Redis --provenance declared
+  camayoc settled "put the job queue in Redis"
+  camayoc import adr docs/decisions"""
+
+
+class Agent(StrEnum):
+    claude = "claude"
+    codex = "codex"
+
+
+@app.command()
+def bootstrap(
+    agent: Annotated[
+        list[Agent] | None,
+        typer.Option(
+            case_sensitive=False,
+            metavar="claude|codex",
+            help="Give this project the agent's skill and MCP entry.",
+        ),
+    ] = None,
+    hooks: Annotated[
+        bool, typer.Option("--with-claude-hooks", help="Add the hooks to .claude/settings.json.")
+    ] = False,
+    verbose: Verbose = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Make a store here and prove its gate. Safe to run again.
+
+    Exits 0 if proven, 1 if it could not be set up, 2 if a bad record was accepted, 3 with no verdict.
+
+    Example: camayoc bootstrap --agent claude --with-claude-hooks
+    """
+    memory = _set_up(store, create=True)
+    if not as_json:
+        _loaded(memory)
+    proof = _prove(memory.prove, verbose, as_json)
+    agents = [each.value for each in agent or ()]
+    installed = _connect(memory, agents, hooks, as_json) if proof["verdict"] == "proven" else []
+    if as_json:
+        output.print_json({**proof, "installed": installed} if agent or hooks else proof)
+    if proof["verdict"] == "proven" and (failure := embed(memory, retry=True)) and not as_json:
+        output.say(f"model: unavailable, so only words will be compared. {failure}")
+    if proof["verdict"] == "proven" and not as_json:
+        output.say("camayoc: governed memory ready. Query first; record at the moment; tag honestly.")
+        output.say(_NEXT)
+    raise typer.Exit(_EXIT[proof["verdict"]])
+
+
+@app.command()
+def init(store: StoreDir = None, as_json: Json = False) -> None:
+    """Make a store here, or bring its core shapes up to date.
+
+    Example: camayoc init --store ~/memory
+    """
+    memory = _set_up(store, create=True)
+    output.show(memory.status(), as_json, lambda _: _loaded(memory))
+
+
+@app.command()
+def prove(
+    server: Annotated[str | None, typer.Option(metavar="URL", help="Prove this server's gate.")] = None,
+    token: Annotated[
+        str | None, typer.Option(help="An agent's or owner's token for it. By default, CAMAYOC_TOKEN.")
+    ] = None,
+    verbose: Verbose = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Send bad records for real, and check that each is refused for its own rule.
+
+    The exit statuses are those of bootstrap.
+
+    Example: camayoc prove --verbose
+    """
+    if server is not None:
+        proof = _prove(lambda: Memory.prove_server(server, token=token), verbose, as_json)
+    elif token is None:
+        proof = _prove(_set_up(store, create=False).prove, verbose, as_json)
+    else:
+        raise UnreachableError("--token is for a server. Give --server URL too.")
+    if as_json:
+        output.print_json(proof)
+    raise typer.Exit(_EXIT[proof["verdict"]])
+
+
+@app.command()
+def status(store: StoreDir = None, as_json: Json = False) -> None:
+    """Say whether memory is active, unproven or unreachable.
+
+    Example: camayoc status --json
+    """
+    try:
+        found = open_memory(store).status()
+    except UnreachableError as error:
+        found = unreachable(str(location.find(store)), error.message)
+        output.print_json({**error.as_json(), **found}) if as_json else _status(found)
+        raise typer.Exit(1) from None
+    output.show(found, as_json, _status)
+
+
+@app.command()
+def planes(store: StoreDir = None, as_json: Json = False) -> None:
+    """Show the planes, the tags that lead to each, and how many records they hold.
+
+    Example: camayoc planes
+    """
+    output.show(open_memory(store).planes(), as_json, _planes)
+
+
+def _set_up(store: str | None, *, create: bool) -> Memory:
+    """Any failure here exits 1: for these commands, 2 and 3 are verdicts on the gate."""
+    try:
+        return open_memory(store, create=create)
+    except CamayocError as error:
+        raise UnreachableError(error.message, error.violations) from None
+
+
+def _loaded(memory: Memory) -> None:
+    output.say(f"store: {memory.path}\nontology: loaded (core.ttl)\nshapes: loaded (camayoc-core)")
+
+
+def _prove(send: "Callable[[], Proof]", verbose: bool, as_json: bool) -> "Proof":
+    with output.working("Proving the gate"):
+        proof = send()
+    if not as_json:
+        _verdict(proof, verbose)
+    return proof
+
+
+def _connect(memory: Memory, agents: list[str], hooks: bool, as_json: bool) -> "list[Installed]":
+    from camayoc._agents.setup import set_up
+
+    installed = set_up(memory.path, agents=agents, hooks=hooks) if agents or hooks else []
+    for each in () if as_json else installed:
+        output.say(f"{each['what']}: {each['status']} ({each['file']})")
+    return installed
+
+
+def _verdict(proof: "Proof", verbose: bool) -> None:
+    causes = Counter(probe["detail"] for probe in proof["probes"] if probe["outcome"] == "no_verdict")
+    for probe in proof["probes"]:
+        if probe["outcome"] == "accepted":
+            output.say(f"gate: BROKEN — {probe['name']} was accepted. {probe['detail']}")
+        elif probe["outcome"] == "no_verdict":
+            # One cause, such as a dead port, can stop every probe.
+            if alike := 1 if verbose else causes.pop(probe["detail"], 0):
+                more = f" and {alike - 1} more" * (alike > 1)
+                output.say(f"gate: NO VERDICT — {probe['name']}{more}: {probe['detail']}")
+        elif probe["outcome"] == "skipped":
+            output.say(f"gate: not probed — {probe['name']}: {probe['detail']}")
+        elif verbose or (probe["headline"] and proof["verdict"] == "proven"):
+            output.say(f"gate: PROVEN — {probe['name']} refused, as it must be.")
+    if proof["verdict"] == "proven":
+        refused = sum(probe["outcome"] == "refused" for probe in proof["probes"])
+        output.say(
+            f"gate: PROVEN — all {refused} probes refused and their valid twins admitted; pySHACL agrees."
+        )
+    else:
+        output.say("camayoc: the gate is NOT proven. Do not trust this memory until it is.")
+
+
+def _status(found: Status) -> None:
+    output.say(f"camayoc: {found['state'].upper()}. {found['message']}")
+    output.fields(
+        [("store", found["store"]), ("records", found["records"]), ("to review", found["to_review"])]
+    )
+
+
+def _planes(listed: list[Plane]) -> None:
+    rows = [(p["name"], ", ".join(p["tags"]), p["graph"] or "default", f"{p['records']:,}") for p in listed]
+    output.table(["plane", "tags", "graph", "records"], rows)

@@ -1,0 +1,69 @@
+"""The JSON API: the agents' tools, and how any declared route is served."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from camayoc._agents.tools import TOOLS
+from camayoc._app.web import openapi
+from camayoc._app.web.endpoints import Call, Endpoint
+from camayoc._app.web.errors import as_json
+from camayoc._app.web.routes import Route, route
+from camayoc._base.errors import UsageError
+from camayoc._base.strict_json import parse_json
+from camayoc._memory import Memory
+
+
+def shapes(memory: Memory) -> dict[str, str]:
+    """The N-Triples of each shape set in force, by its name."""
+    return memory.shapes._definitions()
+
+
+def forget(memory: Memory, ref: str, reason: str | None = None) -> Any:
+    """End a live record. It stays in history."""
+    return memory.forget(ref, reason=reason)
+
+
+ROUTES = [
+    *(Route("POST", f"/api/{name}", "agent" if t.writes else "reader", t) for name, t in TOOLS.items()),
+    route("GET", "/api/shapes", "reader", shapes),
+    route("POST", "/api/forget", "owner", forget),
+]
+
+SESSION = Endpoint(
+    "GET",
+    "/api/session",
+    "reader",
+    lambda call: as_json(call.caller._asdict()),
+    openapi.operation("Who is calling: `name`, which is null without a token, and `role`."),
+)
+
+
+def endpoint(declared: Route) -> Endpoint:
+    method, path, role, tool = declared
+
+    def answer(call: Call) -> Response:
+        arguments = _from_query(call, tool.schema) if method == "GET" else _from_body(call)
+        return as_json(tool.call(call.memory, arguments))
+
+    if method == "GET":
+        operation = openapi.operation(tool.description, query=tool.schema)
+    else:
+        operation = openapi.operation(tool.description, body={openapi.JSON: tool.schema})
+    return Endpoint(method, path, role, answer, operation, queries=tool.name in ("query", "ask"))
+
+
+def _from_query(call: Call, schema: dict[str, Any]) -> dict[str, Any]:
+    given = call.request.query_params
+    lists = {name for name, each in schema["properties"].items() if each.get("type") == "array"}
+    return {name: given.getlist(name) if name in lists else given[name] for name in given}
+
+
+def _from_body(call: Call) -> dict[str, Any]:
+    if not call.body:
+        return {}
+    call.media_type([openapi.JSON])
+    arguments = parse_json(call.text, "The body")
+    if not isinstance(arguments, dict):
+        raise UsageError("The body must be a JSON object of arguments.")
+    return arguments

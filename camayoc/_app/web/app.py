@@ -1,0 +1,102 @@
+"""The routes, put together behind their guards."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import anyio
+from starlette import routing
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.types import ASGIApp
+
+from camayoc._app.web import api, openapi, records, sparql, views
+from camayoc._app.web.access import Access
+from camayoc._app.web.endpoints import Call, Endpoint, read_body
+from camayoc._app.web.errors import as_json, translate
+from camayoc._app.web.mcp import Mcp
+from camayoc._app.web.origin_guard import BrowserGuard
+from camayoc._app.web.request_limits import attending
+from camayoc._app.web.settings import ServeSettings
+from camayoc._base.errors import CamayocError, UnreachableError
+from camayoc._memory import Memory
+
+_PAGE = Path(__file__).with_name("page")
+_CALLS_AT_ONCE = 32
+
+
+def endpoints() -> list[Endpoint]:
+    """Every route that reaches the memory, but for MCP."""
+    declared = map(api.endpoint, [*api.ROUTES, *views.ROUTES])
+    return [*sparql.endpoints(), *records.ENDPOINTS, api.SESSION, *declared]
+
+
+def build(memory: Memory, settings: ServeSettings, *, on_loopback: bool) -> ASGIApp:
+    """The application. `memory` is the owner's handle, which no request gets."""
+    access = Access(memory, settings, on_loopback=on_loopback)
+    served, mcp = endpoints(), Mcp(access, settings)
+    description = openapi.describe(served)
+
+    def health(_: Request) -> Response:
+        try:
+            access.current()
+        except CamayocError:
+            # It takes no token, so it does not say where the store is.
+            raise UnreachableError("The store cannot be read. Run `camayoc status` beside it.") from None
+        return as_json({"status": "ok"})
+
+    app = Starlette(
+        routes=[
+            *_routes(served, access, settings),
+            routing.Route("/mcp", mcp),
+            routing.Route("/health", health),
+            routing.Route("/openapi.json", lambda _: as_json(description)),
+            *_page(),
+        ],
+        exception_handlers=dict.fromkeys((CamayocError, OSError, HTTPException, Exception), translate),
+        lifespan=lambda _: mcp.sessions.run(),
+    )
+    with_cors = CORSMiddleware(
+        app,
+        allow_origins=settings.origins,
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=[sparql.CUT, "Retry-After"],
+    )
+    return BrowserGuard(with_cors if settings.origins else app, settings, on_loopback=on_loopback)
+
+
+def _routes(served: Sequence[Endpoint], access: Access, settings: ServeSettings) -> list[routing.Route]:
+    # Queries that wait for a worker have threads of their own, so they cannot hold up anything else.
+    threads = {queries: anyio.CapacityLimiter(_CALLS_AT_ONCE) for queries in (True, False)}
+    paths: dict[str, dict[str, Endpoint]] = {}
+    for each in served:
+        assert each.method not in paths.setdefault(each.path, {}), f"{each.path} is declared twice"
+        paths[each.path][each.method] = each
+
+    def route(path: str, methods: dict[str, Endpoint]) -> routing.Route:
+        async def respond(request: Request) -> Response:
+            endpoint = methods["GET" if request.method == "HEAD" else request.method]
+            caller = await access.admit(request, endpoint.role)
+            body = await read_body(request, settings.request_bytes)
+            with attending(request.receive, settings):
+                return await anyio.to_thread.run_sync(
+                    lambda: endpoint.answer(Call(request, body, caller, access.handle(caller))),
+                    limiter=threads[endpoint.queries],
+                )
+
+        return routing.Route(path, respond, methods=[*methods])
+
+    return [route(path, methods) for path, methods in paths.items()]
+
+
+def _page() -> list[routing.Route]:
+    """A route for each of the page's files, so that no path from a request reaches the disk."""
+
+    def route(path: str, file: Path) -> routing.Route:
+        return routing.Route(path, lambda _: FileResponse(file))
+
+    files = {f"/{file.relative_to(_PAGE)}": file for file in _PAGE.rglob("*") if file.is_file()}
+    return [route(path, file) for path, file in {"/": _PAGE / "index.html", **files}.items()]

@@ -1,0 +1,60 @@
+"""`[serve]` in the settings, as it stood when the server started."""
+
+import math
+import re
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from camayoc._base import limits
+from camayoc._base.settings import Settings
+from camayoc._store import location
+
+_ORIGIN = r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?"
+_HOST = r"[\w.-]+|\[[\da-f:]+\]"
+
+
+class ServeSettings(NamedTuple):
+    """`anonymous` lets a program on this machine read without a token."""
+
+    hosts: list[str]
+    origins: list[str]
+    anonymous: bool
+    requests_per_minute: int
+    request_bytes: int
+    query_seconds: float
+    query_rows: int
+
+    @classmethod
+    def of(cls, store: Path) -> Self:
+        settings = Settings(store / location.SETTINGS)
+        table: dict[str, object] = settings.get("serve", default={})
+        # A misspelt key would leave a guard off.
+        if table.keys() - cls._fields:
+            raise settings.invalid("serve", expected=f"a table of only {', '.join(cls._fields)}")
+        rate = settings.get("serve", "requests_per_minute", default=limits.REQUESTS_PER_MINUTE)
+        if rate < 0:
+            raise settings.invalid("serve", "requests_per_minute", expected="1 or more, or 0 for no limit")
+        return cls(
+            _names(settings, "hosts", _HOST, "memory.example.com"),
+            _names(settings, "origins", _ORIGIN, "https://tools.example.com"),
+            settings.get("serve", "anonymous", default=True),
+            rate,
+            int(_positive(settings, "request_bytes", limits.REQUEST_BYTES)),
+            _positive(settings, "query_seconds", limits.QUERY_SECONDS),
+            int(_positive(settings, "query_rows", limits.QUERY_ROWS)),
+        )
+
+
+def _names(settings: Settings, key: str, form: str, example: str) -> list[str]:
+    listed: list[object] = settings.get("serve", key, default=[])
+    names = [str(name).strip().lower().removesuffix("/") for name in listed]
+    if not all(re.fullmatch(form, name) for name in names):
+        raise settings.invalid("serve", key, expected=f'a list such as ["{example}"], with no wildcard')
+    # A browser leaves a default port out.
+    return [re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", name) for name in names]
+
+
+def _positive(settings: Settings, key: str, default: float) -> float:
+    if not 0 < (value := settings.get("serve", key, default=default)) < math.inf:
+        raise settings.invalid("serve", key, expected="more than 0")
+    return value

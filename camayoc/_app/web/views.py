@@ -1,0 +1,101 @@
+"""The routes that the web page reads. Each is one call on `Memory`."""
+
+from typing import Any, Literal
+
+from camayoc._app.web.routes import route
+from camayoc._memory import Memory
+
+Group = Literal["in-force", "lapsed", "leads", "all"]
+State = Literal["verified", "ungrounded", "refuted", "conflicted"]
+
+
+def settled(memory: Memory, proposal: str) -> object:
+    """The verdict on a proposal, and the five nearest decisions in full."""
+    return memory.decisions.settled(proposal, limit=5)
+
+
+def decisions(
+    memory: Memory, text: str = "", group: Group = "in-force", offset: int = 0, limit: int = 20
+) -> object:
+    """A page of decisions, newest first, with what each overruled and what overruled it."""
+    return memory.decisions._browse(text, group=group, offset=offset, limit=limit)
+
+
+def facts(memory: Memory, text: str | None = None, state: State | None = None, limit: int = 50) -> object:
+    """The facts that hold a text, with their standing."""
+    return memory.search(text, kind="fact", grounded=state, limit=limit)
+
+
+def curve(memory: Memory, ref: str) -> object:
+    """A claim's confidence over time, with its checks."""
+    return memory.facts._curve(ref)
+
+
+def record(memory: Memory, ref: str) -> object:
+    """A record, with its subject's history."""
+    return memory.why(ref)
+
+
+def neighbours(memory: Memory, ref: str) -> object:
+    """The subjects one link away from a live record."""
+    return memory._neighbours(ref)
+
+
+def questions(memory: Memory) -> object:
+    """The standing questions and their parameters."""
+    return memory.ask()
+
+
+def stored_query(memory: Memory, name: str) -> object:
+    """The SPARQL that answers a standing question."""
+    return {"sparql": memory._stored_query(name)}
+
+
+def ask(
+    memory: Memory, name: str, params: dict[str, Any], sparql: str | None = None, as_of: str | None = None
+) -> object:
+    """Run a question's stored query, or `sparql` with that question's parameters."""
+    return memory.ask(name, params, as_of=as_of, sparql=sparql).as_json()
+
+
+def review(memory: Memory, limit: int = 20) -> object:
+    """The challenges, then the leads."""
+    return memory.review(limit=limit)
+
+
+def promote(memory: Memory, ref: str, reason: str) -> object:
+    """Vouch for a lead, or carry out a challenge."""
+    return memory.promote(ref, reason=reason)
+
+
+def reject(memory: Memory, ref: str, reason: str) -> object:
+    """End a lead or a challenge."""
+    return memory.reject(ref, reason=reason)
+
+
+def timeline(
+    memory: Memory,
+    actor: str | None = None,
+    ref: str | None = None,
+    before: int | None = None,
+    limit: int = 50,
+) -> object:
+    """The transactions numbered below `before`, newest first."""
+    return memory.log(actor=actor, ref=ref, before=before, limit=limit)
+
+
+ROUTES = [
+    route("GET", "/api/page/settled", "reader", settled),
+    route("GET", "/api/page/decisions", "reader", decisions),
+    route("GET", "/api/page/facts", "reader", facts),
+    route("GET", "/api/page/curve", "reader", curve),
+    route("GET", "/api/page/record", "reader", record),
+    route("GET", "/api/page/neighbours", "reader", neighbours),
+    route("GET", "/api/page/questions", "reader", questions),
+    route("GET", "/api/page/stored-query", "reader", stored_query),
+    route("POST", "/api/page/ask", "reader", ask),
+    route("GET", "/api/page/review", "owner", review),
+    route("POST", "/api/page/promote", "owner", promote),
+    route("POST", "/api/page/reject", "owner", reject),
+    route("GET", "/api/page/timeline", "owner", timeline),
+]

@@ -1,0 +1,62 @@
+"""Reading users' files and writing ours."""
+
+import os
+import sys
+from pathlib import Path
+
+from camayoc._base import limits
+from camayoc._base.errors import LimitError, NotFoundError, UnreadableError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_text(file: StrPath, limit: int | None = None) -> str:
+    """The UTF-8 text of a file, or of standard input for `-`, without a byte order mark."""
+    limit = limit or limits.FILE_BYTES
+    too_large = LimitError(f"{file} is larger than the limit of {limit:,} bytes. Split it.")
+    try:
+        if file == "-":
+            data = sys.stdin.buffer.read(limit + 1)
+        elif (size := Path(file).stat().st_size) > limit:
+            raise too_large
+        else:
+            with Path(file).open("rb") as stream:
+                # A pipe or device has no size. Asking for the limit would allocate all of it.
+                data = stream.read(-1 if size else limit + 1)
+    except FileNotFoundError:
+        raise NotFoundError(f"{file} does not exist.") from None
+    except OSError as error:
+        raise UnreadableError(f"{file} cannot be read: {error.strerror}.") from None
+    if len(data) > limit:
+        raise too_large
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(f"{file} is not UTF-8 (line {line}). Save it as UTF-8.") from None
+
+
+def expand_home(path: StrPath) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise NotFoundError(f"{path} starts in the home folder of no known user. Spell it out.") from None
+
+
+def write_atomically(file: Path, text: str, *, mode: int = 0o666, replace: bool = True) -> None:
+    """Write so that a reader sees the whole text or none. Without `replace`, an existing file wins."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    draft = file.with_name(f".{file.name}.{os.urandom(6).hex()}")
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
+            stream.write(text.encode())
+            stream.flush()
+            os.fsync(stream.fileno())
+        if replace:
+            draft.replace(file)
+        else:
+            os.link(draft, file)
+    except FileExistsError:
+        pass
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,5 +1,0 @@
-"""Reading a folder of architecture decision records (ADRs), whatever template they follow."""
-
-from camayoc._decisions.adr.folder import Adr, Collection, read_folder
-
-__all__ = ["Adr", "Collection", "read_folder"]

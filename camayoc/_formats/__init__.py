@@ -1,0 +1,1 @@
+"""Other people's files, read into plain values with no store."""

@@ -1,0 +1,203 @@
+"""Reading a folder: each file alone, then what only the whole folder can tell."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from camayoc._base import limits
+from camayoc._base.errors import CamayocError, NotFoundError, UsageError
+from camayoc._base.files import read_text
+from camayoc._formats import markdown
+from camayoc._formats.adr import body, dates, header, outline, supersession, titles
+from camayoc._formats.adr.claims import read_claims
+from camayoc._formats.adr.header import Field, Parts
+from camayoc._formats.adr.status import Status, read_status
+
+_SUFFIXES = {".md", ".markdown", ".mdx", ".mdown"}
+_INDEX = re.compile(
+    r"_?(?:readme(?:\W.*)?|(?:\d+[-_ ])?(?:adr[-_ ])?index|toc|summary|sidebar|contributing|changelog|license"
+    r"|claude|agents|process)",
+    re.IGNORECASE,
+)
+_TEMPLATE = re.compile(
+    r"(?:[\W\d_]|[a-z]?adr|x{2,4}|n{3,4}|yyyy|mm|dd|architecture|decision|record)*+template(?:\W\w+)?", re.I
+)
+
+
+class Adr(NamedTuple):
+    """One record. `status` is `superseded` if it says so or another file wholly supersedes it."""
+
+    path: Path
+    title: str
+    status: str | None
+    status_text: str | None
+    date: str | None
+    chose: str
+    rationale: str | None
+    over: tuple[str, ...]
+    deciders: tuple[str, ...]
+    text: str
+    supersedes: tuple[Path, ...]
+
+
+class Collection(NamedTuple):
+    """A folder's records, each file left out with its reason, and each doubt about a file that was read.
+
+    `unreadable` holds the skipped files and subfolders that may well still be, or hold, records.
+    """
+
+    adrs: list[Adr]
+    skipped: list[tuple[Path, str]]
+    warnings: list[tuple[Path, str]]
+    unreadable: set[Path]
+
+
+def read_folder(folder: Path) -> Collection:
+    """Every ADR under a folder, in path order. Paths start with `folder`; hidden ones are ignored."""
+    if not os.path.exists(folder):  # noqa: PTH110 (Path.exists raises where it may not look)
+        raise NotFoundError(f"{folder} does not exist. Name the folder that holds the ADRs.")
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder. Name the folder that holds the ADRs.")
+    collection = Collection([], [], [], set())
+    records = _read_files(folder, collection)
+    entries = _entries(records, collection.warnings)
+    supersedes, warnings = supersession.link(entries)
+    superseded = {older for olders in supersedes.values() for older in olders}
+    for path, parts in records.items():
+        entry = entries[path]
+        status = entry.status.value
+        deciders = parts.named("deciders", "authors")
+        collection.adrs.append(
+            Adr(
+                path=path,
+                title=entry.title,
+                status="superseded" if path in superseded and status != "rejected" else status,
+                status_text=entry.status.text,
+                date=entry.date,
+                chose=body.choice(parts.body) or entry.title,
+                rationale=body.rationale(parts.body, rejected=status == "rejected"),
+                over=body.passed_over(parts.body),
+                deciders=body.people(deciders[0]) if deciders else (),
+                text=body.searchable(parts.body),
+                supersedes=tuple(sorted(supersedes.get(path, ()))),
+            )
+        )
+        if not body.states_decision(parts.body):
+            warnings.append((path, "It has no Decision section, so other text stands in for the choice."))
+    collection.warnings[:] = sorted({*collection.warnings, *warnings})
+    collection.skipped.sort()
+    return collection
+
+
+def _read_files(folder: Path, collection: Collection) -> dict[Path, Parts]:
+    def unreadable(path: Path, reason: str) -> None:
+        collection.skipped.append((path, reason))
+        collection.unreadable.add(path)
+
+    paths: list[Path] = []
+    walk = os.walk(
+        folder, onerror=lambda e: unreadable(Path(e.filename), f"It cannot be listed: {e.strerror}.")
+    )
+    for parent, folders, files in walk:
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+        paths += (Path(parent, name) for name in files if not name.startswith("."))
+    records = {}
+    for path in sorted(paths):
+        try:
+            found = _reason_by_name(path, folder) or _read_file(path)
+        except CamayocError as error:
+            unreadable(path, error.message)
+            continue
+        if isinstance(found, str):
+            collection.skipped.append((path, found))
+        else:
+            records[path] = found
+    return records
+
+
+def _reason_by_name(path: Path, folder: Path) -> str | None:
+    name = titles.name_of(path)
+    if path.suffix.lower() not in _SUFFIXES:
+        return "It is not a Markdown file."
+    if _INDEX.fullmatch(name):
+        return "It is a README or an index."
+    # `0007-use-an-issue-template` is a decision.
+    is_unnumbered = not titles.number_in_name(name) and not dates.in_name(name)
+    is_in_templates = any(
+        part.lower().strip("_s") == "template" for part in path.relative_to(folder).parts[:-1]
+    )
+    if _TEMPLATE.fullmatch(name) or (
+        is_unnumbered and (is_in_templates or name.lower().endswith("template"))
+    ):
+        return "It is a template."
+    return None
+
+
+def _read_file(path: Path) -> Parts | str:
+    """A record's parts, or why the file is not one."""
+    if os.path.exists(path) and not path.is_file():  # noqa: PTH110
+        return "It is not a regular file."
+    parsed = markdown.parse(read_text(path, limits.RECORD_BYTES))
+    parts = header.split(parsed.front_matter, outline.read_sections(parsed.tree))
+    if not (parts.heading or parts.fields or body.searchable(parts.body)):
+        return "It is empty."
+    name = titles.name_of(path)
+    heading = _headings(parts)[0]
+    is_numbered = titles.number_in_name(name) is not None or titles.number_in_title(heading) is not None
+    if is_numbered or dates.in_name(name):
+        return parts
+    if not (parts.named("status") or body.states_decision(parts.body)):
+        return "It is not an ADR: it has no number, status or decision."
+    is_blank_form = heading and not titles.clean(heading, None, set()) and "template" in name.lower()
+    return "It is a template." if is_blank_form else parts
+
+
+def _headings(parts: Parts) -> list[str]:
+    """What could be the title, the likeliest first."""
+    return [*filter(None, [parts.heading]), *(field.text for field in parts.named("title"))] or [""]
+
+
+def _entries(records: dict[Path, Parts], warnings: list[tuple[Path, str]]) -> dict[Path, supersession.Entry]:
+    numbers = {path: titles.number_in_name(titles.name_of(path)) for path in records}
+    prefixes = titles.shared_prefixes(
+        [(_headings(parts)[0], numbers[path]) for path, parts in records.items()]
+    )
+    written = {
+        path: next(filter(None, map(dates.find, parts.dates)), None) for path, parts in records.items()
+    }
+    habits = dates.habits(filter(None, written.values()))
+    entries = {}
+    for path, parts in records.items():
+        name, doubts = titles.name_of(path), list(parts.warnings)
+        title = next(filter(None, (titles.clean(h, numbers[path], prefixes) for h in _headings(parts))), None)
+        if title is None:
+            doubts.append("It has no title of its own, so its file name stands in.")
+        date = dates.in_name(name)
+        if found := written[path]:
+            date, doubt = dates.settle(found, date, habits)
+            doubts += [doubt] if doubt else []
+        elif parts.dates:
+            doubts.append(f'The date "{parts.dates[0]}" is not a whole, valid day. Write it as YYYY-MM-DD.')
+        entries[path] = supersession.Entry(
+            title or titles.from_name(name),
+            _headings(parts)[0],
+            date,
+            _status(parts, doubts),
+            read_claims(parts),
+        )
+        warnings += ((path, doubt) for doubt in doubts)
+    return entries
+
+
+def _status(parts: Parts, doubts: list[str]) -> Status:
+    fields = [field for field in parts.fields if field.role == "status"]
+    if tag := titles.status_tag(_headings(parts)[0]):
+        fields.append(Field("status", [markdown.Line(tag)]))
+    stated = [status for status in map(read_status, fields) if status.text]
+    known = [status for status in stated if status.value]
+    if len({status.value for status in known}) > 1:
+        doubts.append(f'It gives more than one status; "{known[0].text}" was taken.')
+    if not known and stated and not header.is_placeholder(stated[0].text or ""):
+        doubts.append(f'The status "{stated[0].text}" was not understood, so the record has none.')
+    return next(iter(known or stated), Status(None, None))

@@ -1,0 +1,179 @@
+"""An ADR as a flat list of sections, each with the role that its heading gives it."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from markdown_it.tree import SyntaxTreeNode
+
+from camayoc._formats import markdown
+from camayoc._formats.markdown import Line
+
+# The words that templates use for each role. A heading and a header's key are read alike.
+_ROLES = {
+    "title": r"title|adr title|decision title",
+    "status": r"((adr|decision|current|document|approval|record) )?status( history| and date)?|(adr )?state",
+    "date": r"(decision|adr) date|date( decided| of decision)?|decided on",
+    "created": r"created( on| at)?|(creation|start|proposal|approval|effective|original) date|published"
+    r"|date (created|proposed|accepted|approved|written)|(proposed|accepted|approved) on",
+    "updated": r"(last |date )?(updated?|modified|revised)( on| at)?",
+    "deciders": r"deciders?|decision ?makers?|decided by|approvers?|approved by",
+    "authors": r"authors?|(decision )?owners?|proposed by",
+    "supersedes": r"super[sc]ee?des|replaces|obsoletes",
+    "superseded by": r"(super[sc]ee?ded|replaced|obsoleted) ?by|super[sc]ee?ded",
+    "header": r"meta ?data|header|(document|adr) (info|information|control|metadata)",
+    "links": r"((useful|related|external) )?(links?|references?)|(table of )?contents|see also"
+    r"|related( adrs?| decisions?| records?| documents?)?|further reading",
+    "notes": r"notes?|more information|change ?log|(revision )?history|updates|amendments?",
+    "rejection": r"(reasons? for|why) (rejection|rejecting|(it |this )?(was )?rejected)"
+    r"|rejection( reasons?| rationale)?",
+    "decision": r"(the |our |final |key |architectur(e|al) |design )?decisions?"
+    r"( outcomes?| made| taken| statement| summary| and \w+)?"
+    r"|(chosen|selected) (option|solution|approach|alternative)|(option|solution) (chosen|selected)",
+    "proposal": r"(the )?(proposal|solution|resolution|outcome|conclusions?|recommendations?|verdict|what)"
+    r"|(proposed|recommended|preferred) (solution|design|approach|changes?|decision|option|architecture)"
+    r"|what (we|was) decided",
+    "summary": r"(executive )?summary|abstract|tl dr|tldr|overview|how|approach|design",
+    "rationale": r"(decision )?(rationale|justification|reasoning)|reasons?|arguments?|why( this \w+)?",
+    "options": r"((considered|other|rejected|possible|evaluated|alternative) )?(options|alternatives?)"
+    r"( considered| evaluated| rejected)?|(considered|alternative) (solutions|approaches)|positions",
+    "context": r"context( and problem( statement)?)?|background|problem( statement)?|introduction|issue"
+    r"|motivation|decision drivers",
+    "consequences": r"((positive|negative) )?consequences|implications|pros|cons|pros and cons.*",
+}
+_ROLE = re.compile("|".join(f"(?P<{role.replace(' ', '_')}>{words})" for role, words in _ROLES.items()))
+_LABEL = re.compile(r"([^:：]{1,40})[:：]\s*")
+_DIRECTIVE = re.compile(r":::|!!! |\[!\w+\]\s*$|\[\[?_?toc_?\]|\{:", re.IGNORECASE)
+_PROSE_ROLES = {"decision", "proposal", "rationale", "rejection", "options", "context", "consequences"}
+_HEADING_KEYS = {"status", "date", "deciders", "authors", "supersedes", "superseded by", "decision"}
+# Deeper than any real heading, for a label that stands in for one.
+_LABEL_LEVEL = 7
+
+
+class Block(NamedTuple):
+    """A paragraph or list item with its lines, or a table's head or row with its cells."""
+
+    kind: Literal["paragraph", "item", "head", "row"]
+    lines: list[Line]
+    depth: int = 0
+
+    @property
+    def whole(self) -> Line:
+        return markdown.join(self.lines, " | " if self.kind in ("head", "row") else " ")
+
+
+class Section(NamedTuple):
+    """A heading and the blocks up to the next one. What precedes every heading has level 0."""
+
+    heading: str
+    level: int
+    role: str | None
+    blocks: list[Block]
+
+
+def role_of(label: str) -> str | None:
+    """The role of a heading or key, whatever its case, number, emoji or remark in brackets."""
+    label = re.sub(r"\([^()]*\)|\{[^{}]*\}", "", label[:80].casefold().replace("&", " and "))
+    found = _ROLE.fullmatch(" ".join(re.findall(r"[^\W\d_]+", label)))
+    return found.lastgroup.replace("_", " ") if found and found.lastgroup else None
+
+
+def labelled(line: Line) -> tuple[str, Line] | None:
+    """The label and the value of `Label: value`."""
+    found = _LABEL.match(line.text)
+    if not found or line.text.startswith("//", found.end()):
+        return None
+    return found[1], line.part(found.end())
+
+
+def read_sections(tree: SyntaxTreeNode) -> list[Section]:
+    """The sections in order, without code blocks. The first is what precedes every heading."""
+    sections = [Section("", 0, None, [])]
+    for part in _parts(tree, 0):
+        if isinstance(part, Section):
+            sections.append(part)
+        else:
+            sections[-1].blocks.append(part)
+    if any(section.role in _PROSE_ROLES for section in sections):
+        return sections
+    return [part for section in sections for part in _split_at_labels(section)]
+
+
+def subtree(sections: list[Section], index: int) -> list[Section]:
+    """A section and those nested in it."""
+    end = index + 1
+    while end < len(sections) and sections[end].level > sections[index].level:
+        end += 1
+    return sections[index:end]
+
+
+def _parts(parent: SyntaxTreeNode, depth: int) -> Iterator[Section | Block]:
+    for node in parent.children:
+        if node.type == "heading":
+            yield _section(markdown.join(markdown.lines(node)), int(node.tag[1]))
+        elif node.type == "paragraph":
+            yield from _paragraph(markdown.lines(node), depth)
+        elif node.type == "tr":
+            cells = [markdown.join(markdown.lines(cell)) for cell in node.children]
+            if any(cell.text for cell in cells):
+                yield Block("head" if parent.type == "thead" else "row", cells)
+        else:
+            yield from _parts(node, depth + (node.type == "list_item"))
+
+
+def _paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
+    """Also reads what was meant as a heading (`##Status`) or a table (rows with no rule under the first)."""
+    rest: list[Line] = []
+    for line in lines:
+        marks = re.match(r"(#{1,6})(?=[A-Za-z])", line.text)
+        if marks and role_of(line.text.partition(":")[0]) and not depth:
+            if rest:
+                yield Block("paragraph", rest)
+            rest = []
+            yield _section(line.part(marks.end()), len(marks[1]))
+        elif line.text.startswith("|"):
+            if re.search(r"\w", line.text):
+                yield Block(
+                    "row", [line.part(*cell.span(1)) for cell in re.finditer(r"\| *([^|]+)", line.text)]
+                )
+        elif not _DIRECTIVE.match(line.text) and not (depth and _is_contents_entry(line)):
+            rest.append(line)
+    if rest:
+        yield Block("item" if depth else "paragraph", rest, depth)
+
+
+def _is_contents_entry(line: Line) -> bool:
+    """A link within the page to a standard section. One to an option's section names that option."""
+    return any(link.target.startswith("#") for link in line.links) and role_of(line.text) is not None
+
+
+def _section(heading: Line, level: int) -> Section:
+    """A heading such as `Status: Accepted` holds its section's first line."""
+    text = " ".join(re.sub(r"\{#[^{}]*\}", "", heading.text).split())
+    label, value = labelled(heading) or ("", heading)
+    role = role_of(label)
+    # "# Status: how we report it" is a title.
+    if role in _HEADING_KEYS and value.text and (level > 1 or (role == "status" and " " not in value.text)):
+        return Section(label, level, role, [Block("paragraph", [value])])
+    return Section(text, level, role_of(text), [])
+
+
+def _split_at_labels(section: Section) -> list[Section]:
+    """Sections for a record that marks its parts with `**Decision**` or `Decision: ...`."""
+    parts = [section._replace(blocks=[])]
+    for block in section.blocks:
+        if block.kind in ("head", "row") or block.depth > 1:
+            parts[-1].blocks.append(block)
+            continue
+        rest: list[Line] = []
+        for line in block.lines:
+            label, value = labelled(line) or (line.text, Line(""))
+            role = role_of(label)
+            if role in _PROSE_ROLES or (role in ("status", "links") and len(parts) > 1):
+                parts[-1].blocks.extend([block._replace(lines=rest)] if rest else [])
+                parts.append(Section(label.strip(), _LABEL_LEVEL, role, []))
+                block, rest = Block("paragraph", []), [value] if value.text else []
+            else:
+                rest.append(line)
+        parts[-1].blocks.extend([block._replace(lines=rest)] if rest else [])
+    return parts

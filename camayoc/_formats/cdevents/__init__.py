@@ -1,0 +1,1 @@
+"""CDEvents, as tools emit them and as they are read back."""

@@ -1,0 +1,1 @@
+"""Proving that the gate refuses what it must, and admits what it should."""

@@ -1,0 +1,44 @@
+"""The gate that is being proved."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from camayoc._model.change import Change
+from camayoc._model.draft import Draft
+from camayoc._store.ledger import Ledger
+from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.store import Store
+
+REASON = "A probe that the gate let in."
+
+
+class Target(Protocol):
+    """Only the gate's own refusal is a `RefusedError`. `ledger` is there if it can be read directly."""
+
+    name: str
+    rules: Rulebook
+    ledger: Ledger | None
+
+    def admit(self, drafts: Sequence[Draft], *, dry_run: bool = False) -> None: ...
+
+    def holds(self, iri: str) -> bool:
+        """Whether the subject has a live record."""
+
+    def forget(self, iris: Sequence[str]) -> None: ...
+
+
+class Local:
+    def __init__(self, store: Store) -> None:
+        self.name = str(store.directory)
+        self.rules = store.gate.rules
+        self.ledger: Ledger | None = store.ledger
+        self._store = store
+
+    def admit(self, drafts: Sequence[Draft], *, dry_run: bool = False) -> None:
+        self._store.gate.admit(Change("prove", drafts), dry_run=dry_run)
+
+    def holds(self, iri: str) -> bool:
+        return self._store.ledger.live(iri) is not None
+
+    def forget(self, iris: Sequence[str]) -> None:
+        self._store.gate.admit(Change("forget", forget=iris, reason=REASON))

@@ -1,0 +1,131 @@
+"""Adding, listing and removing shape sets. The gate vets each set, and judges the store by it."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import PurePath
+from typing import Literal, TypedDict
+from urllib.parse import quote
+
+from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violation
+from camayoc._base.files import StrPath, read_text
+from camayoc._model import terms
+from camayoc._model.change import Change, Receipt
+from camayoc._model.vocabulary import OWL, SH, nfc, shorten
+from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.shape_set import CORE, TARGETS, ShapeSet
+from camayoc._store.store import Store
+
+Status = Literal["added", "replaced", "unchanged", "removed"]
+
+
+class Listed(TypedDict):
+    """`shapes` counts those with a target. `notes` says what is slow, or has no effect."""
+
+    name: str
+    core: bool
+    classes: list[str]
+    shapes: int
+    validation: Literal["incremental", "whole graph"]
+    notes: list[str]
+
+
+class Changed(Listed):
+    status: Status
+    tx: int | None
+
+
+class Shapes:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, file: StrPath, name: str | None = None) -> Changed:
+        """Enforce a file's classes and shapes from now on, in place of any set of the same name."""
+        store, path = self._store, os.fspath(file)
+        store.identity.require_owner("shapes add")
+        name = nfc(PurePath(path).stem if name is None else name).strip()
+        if name in ("", "-") or not name.isprintable():
+            raise UsageError("Give the set a name of printable characters, such as --name team.")
+        _spare_core(name, "replaced. Give your set another name")
+        shapes = _read(path, name)
+        replaces = name in store.gate.rules.sets
+        draft = shapes.as_draft(store.tag("declared", None, None))
+
+        def change() -> Change:
+            loaded = store.gate.rules.sets.get(name)
+            return Change("shapes add", [] if loaded and loaded.ntriples == shapes.ntriples else [draft])
+
+        tx = self._admit(change, f"the set {name!r} was not added").tx
+        status: Status = "unchanged" if tx is None else "replaced" if replaces else "added"
+        return {**_listed(shapes, store.gate.rules), "status": status, "tx": tx}
+
+    def list(self) -> list[Listed]:
+        """The sets in force, the core first."""
+        rules = self._store.gate.rules
+        return [_listed(rules.sets[name], rules) for name in sorted(rules.sets, key=lambda n: (n != CORE, n))]
+
+    def _definitions(self) -> dict[str, str]:
+        """The N-Triples of each set in force, by its name."""
+        return {name: shapes.ntriples for name, shapes in self._store.gate.rules.sets.items()}
+
+    def remove(self, name: str) -> Changed:
+        """Stop enforcing a set, unless live records need its classes."""
+        self._store.identity.require_owner("shapes remove")
+        name = nfc(name).strip()
+        _spare_core(name, "removed")
+        rules = self._store.gate.rules
+        if name not in rules.sets:
+            raise NotFoundError(f"No shape set is named {name!r}. There are: {', '.join(rules.sets)}.")
+        change = Change("shapes remove", forget=[ShapeSet.iri_of(name)])
+        tx = self._admit(lambda: change, f"the set {name!r} was not removed").tx
+        return {**_listed(rules.sets[name], rules), "notes": [], "status": "removed", "tx": tx}
+
+    def _admit(self, change: Callable[[], Change], failure: str) -> Receipt:
+        try:
+            return self._store.gate.admit(change)
+        except RefusedError as error:
+            raise type(error)(f"Refused; {failure}.", error.violations) from None
+
+
+def _read(path: str, name: str) -> ShapeSet:
+    from camayoc._formats import rdf
+
+    text, form = read_text(path), rdf.syntax_of(path)
+    if form in ("ttl", "turtle"):
+        # Shapes are often named `<#Shape>`. The file's own address would differ from one clone to the next.
+        text = f"@base <https://camayoc.local/sets/{quote(name, safe='')}> . {text}"
+    return ShapeSet.of_triples(name, rdf.parse(text, form))
+
+
+def _spare_core(name: str, verb: str) -> None:
+    if name.casefold() == CORE:
+        advice = f"The core cannot be {verb}."
+        raise RefusedError("Refused; nothing was written.", [Violation(None, None, "core", advice)])
+
+
+def _listed(shapes: ShapeSet, rules: Rulebook) -> Listed:
+    targeted = [s for s in shapes.active if shapes.target_classes(s) or any(shapes.sh(s, t) for t in TARGETS)]
+    notes = list(_notes(shapes, rules))
+    if shapes.active and not targeted:
+        notes.append("No shape has a target, so none is enforced. Add sh:targetClass.")
+    return {
+        "name": shapes.name,
+        "core": shapes.name == CORE,
+        "classes": [iri for iri in shapes.classes if iri not in rules.reserved],
+        "shapes": len(targeted),
+        "validation": "whole graph" if shapes.unbounded else "incremental",
+        "notes": notes,
+    }
+
+
+def _notes(shapes: ShapeSet, rules: Rulebook) -> Iterator[str]:
+    if shapes.unbounded:
+        yield f"It uses {shapes.unbounded}, so every write validates the whole graph, which is slow."
+    for predicate, value in dict.fromkeys((p, terms.text_of(o)) for _, p, o in shapes.triples):
+        if predicate == OWL + "imports" and value not in shapes.nodes:
+            yield f"owl:imports <{value}> is not followed. Copy what you need into the file."
+        elif predicate in (SH + "targetClass", SH + "class") and rules.classes.keys().isdisjoint(
+            rules.subclasses(value)
+        ):
+            yield f"No set declares the class {shorten(value)}, so no record can have it. Add `a rdfs:Class`."
+        elif predicate == SH + "severity" and value != SH + "Violation":
+            yield f"A result of severity sh:{value.removeprefix(SH)} refuses a write like any other."

@@ -1,0 +1,50 @@
+"""`memory.packs`."""
+
+import json
+from typing import Any
+
+from camayoc._base.errors import RefusedError, UsageError, Violation
+from camayoc._governance.sharing.receive import Intake, Received
+from camayoc._governance.sharing.send import Selection, gather
+from camayoc._governance.sharing.sync import Synced, sync
+from camayoc._governance.sharing.team import Team
+from camayoc._model.envelopes import Invalid, Keys, pinned
+from camayoc._model.record import ENVELOPE_VERSION
+from camayoc._model.verifying import as_pack, open_pack
+from camayoc._store.store import Store
+
+
+class Packs:
+    """Send records to other stores and take theirs in, signatures and all. This is the owner's alone."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def share(
+        self, *, scope: str | None = None, subject: str | None = None, min_consent: str = "shareable"
+    ) -> dict[str, Any]:
+        """A RememberKit pack with a signed manifest. Nothing private leaves, whatever `min_consent` is."""
+        store = self._store
+        store.identity.require_owner("share")
+        lines, manifest, time = gather(store, Selection(scope, subject, min_consent))
+        wrapper = {"version": ENVELOPE_VERSION, "agent": manifest.store, "subject": subject}
+        records = [json.loads(line) for line in lines]
+        return {**wrapper, "records": records, "manifest": manifest.seal(store.identity.signer, time)}
+
+    def receive(self, pack: object, *, trusted_keys: Keys) -> Received:
+        """Verify a pack, or one record, and pass it through the gate; all or nothing."""
+        store = self._store
+        store.identity.require_owner("import a pack")
+        team, keys = Team(store), pinned(trusted_keys)
+        if keys & team.revoked:
+            raise UsageError(f"A key that you name is revoked in {store.settings.file}.")
+        try:
+            verified = open_pack(as_pack(pack), keys)
+        except Invalid as error:
+            violation = Violation(None, None, "verification", f"The pack does not verify: {error}.")
+            raise RefusedError("Refused; nothing was written.", [violation]) from None
+        return Intake(store, verified, "pack import", team.aliases, lenient=False).admit()
+
+    def sync(self) -> Synced:
+        """Import the listed teammates' files in the store's `shared` folder, and write this user's own."""
+        return sync(self._store)

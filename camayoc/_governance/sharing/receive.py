@@ -1,0 +1,201 @@
+"""Admitting a verified pack: what its keys may end is applied, and any other collision is a challenge."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from camayoc._base.errors import RefusedError, UsageError
+from camayoc._governance.sharing import arrivals
+from camayoc._governance.sharing.custody import Aliases, Custody, delivery_note
+from camayoc._knowledge.facts.belief import Belief
+from camayoc._knowledge.facts.fact import Claim
+from camayoc._model.change import Change
+from camayoc._model.draft import Draft, Tag
+from camayoc._model.envelopes import Envelope
+from camayoc._model.record import Record
+from camayoc._model.verifying import NO_MANIFEST, Pack
+from camayoc._model.vocabulary import BOUND_TO, CHALLENGE, GROUND, SUPERSEDES, TYPE
+from camayoc._store.gate import authority, planning, secrets
+from camayoc._store.importing import Imported, Remark, refusals
+from camayoc._store.store import Store
+
+
+class Received(Imported):
+    """`challenges` counts the collisions that await review."""
+
+    challenges: int
+
+
+class _Arrival(NamedTuple):
+    envelope: Envelope
+    draft: Draft
+
+
+class Intake:
+    """One pack on its way in. If `lenient`, a record that the gate refuses is reported and harms no other."""
+
+    def __init__(self, store: Store, pack: Pack, operation: str, aliases: Aliases, *, lenient: bool) -> None:
+        self._store, self._ledger = store, store.ledger
+        self._pack, self._operation, self._lenient = pack, operation, lenient
+        self._custody = Custody(store, aliases)
+        self._reason = delivery_note(pack.manifest) if pack.manifest else None
+        self._skipped: list[Remark] = []
+        self._held: set[str] = set()
+        self._unchanged = 0
+
+    def admit(self, *, wait_for_targets: bool = False) -> Received:
+        """With `wait_for_targets`, leave out what supersedes a subject that has not arrived yet."""
+        with self._ledger.writing():
+            if self._pack.manifest:
+                self._custody.refuse_rollback(self._pack.manifest)
+            withdrawn, contested = self._custody.withdraw(self._pack.envelopes)
+            fresh = list(self._fresh())
+            arriving = {arrival.draft.iri for arrival in fresh}
+            if wait_for_targets:
+                fresh = [arrival for arrival in fresh if not self._dangles(arrival.draft, arriving)]
+            demoted = self._end_demoted(fresh, withdrawn)
+            withdrawn = {each: record for each, record in withdrawn.items() if each not in demoted}
+            endable = {*withdrawn, *self._endable(fresh)}
+            clean = [a.draft for a in fresh if all(t.id in endable for t in self._targets(a.draft))]
+            replaced = {draft.iri for draft in clean}
+            forget = [record.iri for record in withdrawn.values() if record.iri not in replaced]
+            tx, recorded, ended = self._admit_clean(clean, forget, endable)
+            self._hold([a.draft for a in fresh if a.draft.iri not in replaced], contested, arriving)
+            if not wait_for_targets:
+                self._end_moot_challenges()
+        return {
+            "tx": tx,
+            "recorded": recorded,
+            "unchanged": self._unchanged,
+            "ended": ended + len(demoted),
+            "challenges": len(self._held),
+            "skipped": self._skipped,
+            "warnings": []
+            if self._pack.manifest
+            else [{"source": "the pack", "reason": f"{NO_MANIFEST.capitalize()}."}],
+        }
+
+    def _fresh(self) -> Iterator[_Arrival]:
+        """The records that are news here, and of several for one subject the newest."""
+        newest: dict[str, _Arrival] = {}
+        for envelope in sorted(self._pack.envelopes, key=lambda each: each.time):
+            if envelope.members["revoked"]:
+                continue
+            if self._ledger.record(envelope.id):
+                self._unchanged += 1
+            elif self._custody.is_withdrawn(envelope):
+                self._skip(envelope.id, "Its signer has withdrawn it.")
+            elif draft := self._draft(envelope):
+                if draft.iri in newest:
+                    self._skip(newest[draft.iri].envelope.id, "The pack has a newer record of its subject.")
+                newest[draft.iri] = _Arrival(envelope, draft)
+        return filter(self._is_wanted, newest.values())
+
+    def _draft(self, envelope: Envelope) -> Draft | None:
+        try:
+            return arrivals.as_draft(envelope)
+        except (RefusedError, UsageError) as error:
+            self._set_aside(envelope.id, error)
+            return None
+
+    def _is_wanted(self, arrival: _Arrival) -> bool:
+        envelope, draft = arrival
+        step = planning.step_for(draft, self._ledger)
+        if step.current and not step.live and self._was_forgotten_here(step.current):
+            self._skip(envelope.id, "It was forgotten here, and stays so.")
+        elif step.live and not draft.signed:
+            self._unchanged += 1
+        elif step.live and self._custody.is_outdated(envelope, step.live):
+            self._skip(envelope.id, "Its signer has written a newer record of its subject.")
+        else:
+            return True
+        return False
+
+    def _was_forgotten_here(self, ending: Record) -> bool:
+        transaction = self._ledger.transaction(ending.added)
+        return ending.purged or transaction is None or transaction.operation in ("forget", "reject")
+
+    def _dangles(self, draft: Draft, arriving: set[str]) -> bool:
+        return any(iri not in arriving and not self._ledger.current(iri) for iri in draft.links(SUPERSEDES))
+
+    def _targets(self, draft: Draft) -> list[Record]:
+        step = planning.step_for(draft, self._ledger)
+        return [] if planning.is_unchanged(step) else list(authority.targets(step, self._ledger))
+
+    def _end_demoted(self, arrivals: list[_Arrival], withdrawn: dict[str, Record]) -> set[str]:
+        """A lead may end nothing trusted, so what was withdrawn to make way for one is ended beforehand."""
+        targets = (t for _, draft in arrivals if not draft.trusted for t in self._targets(draft))
+        demoted = {target.id: target.iri for target in targets if target.trusted and target.id in withdrawn}
+        if demoted:
+            self._store.gate.admit(Change(self._operation, forget=[*demoted.values()], reason=self._reason))
+        return set(demoted)
+
+    def _endable(self, arrivals: list[_Arrival]) -> Iterator[str]:
+        for envelope, draft in arrivals:
+            for target in self._targets(draft):
+                if (draft.trusted or not target.trusted) and self._custody.is_theirs(target, envelope.signer):
+                    yield target.id
+
+    def _admit_clean(
+        self, drafts: list[Draft], forget: list[str], endable: set[str]
+    ) -> tuple[int | None, int, int]:
+        ledger = self._ledger
+        # Grounds that were bound here outlast a correction from elsewhere.
+        keep = [
+            b.iri for draft in drafts for b in ledger.linking_to(draft.iri, BOUND_TO) if GROUND in b.classes
+        ]
+        while True:
+            try:
+                change = Change(self._operation, drafts, forget, self._reason, keep, endable=endable)
+                receipt = self._store.gate.admit(change)
+                break
+            except RefusedError as error:
+                blamed = refusals(reversed(error.violations), drafts)
+                if not (self._lenient and blamed):
+                    raise
+                for iri, reason in blamed.items():
+                    self._skip(iri, reason)
+                drafts = [draft for draft in drafts if draft.iri not in blamed]
+        self._unchanged += receipt.tally("unchanged")
+        self._held.update(write["iri"] for write in receipt.writes if write["status"] == "challenge")
+        self._add_hints([write["id"] for write in receipt.writes if write["status"] == "recorded"])
+        return receipt.tx, receipt.tally("recorded"), len(set(receipt.forgotten).intersection(forget))
+
+    def _add_hints(self, record_ids: list[str | None]) -> None:
+        """A signed fact cannot be altered, so its hint goes into a belief that has no evidence."""
+        hints = self._pack.manifest.hints if self._pack.manifest else {}
+        drafts = []
+        for record in (self._ledger.record(each) for each in record_ids if each and each in hints):
+            if record and (claim := Claim.of(record)).key and not secrets.find(hints[record.id]):
+                belief = Belief.about(claim, self._ledger)._replace(hint=hints[record.id][:2000])
+                drafts.append(belief.as_draft(claim, Tag("observed", evidence="a pack's manifest")))
+        self._store.gate.admit(Change("hint", drafts))
+
+    def _hold(self, drafts: list[Draft], contested: list[Record], arriving: set[str]) -> None:
+        """One challenge for each collision. A withdrawal that comes with a successor is part of that."""
+        changes = [Change(self._operation, [draft], reason=self._reason, endable=()) for draft in drafts]
+        alone = dict.fromkeys(record.iri for record in contested if record.iri not in arriving)
+        changes += [Change(self._operation, forget=[iri], reason=self._reason, endable=()) for iri in alone]
+        for change in changes:
+            try:
+                self._held.update(filter(None, [self._store.gate.admit(change).challenge]))
+            except RefusedError as error:
+                self._set_aside((*(draft.iri for draft in change.drafts), *change.forget)[0], error)
+
+    def _end_moot_challenges(self) -> None:
+        """A sender's whole state no longer asks for these."""
+        if self._pack.manifest and not self._pack.manifest.selection:
+            waiting = (c for c in self._ledger.linking_to(CHALLENGE, TYPE) if c.iri not in self._held)
+            moot = [
+                c.iri
+                for c in waiting
+                if (t := self._ledger.transaction(c.added)) and t.reason == self._reason
+            ]
+            self._store.gate.admit(Change(self._operation, forget=moot, reason=self._reason))
+
+    def _set_aside(self, source: str, error: RefusedError | UsageError) -> None:
+        if not self._lenient:
+            raise error
+        self._skip(source, f"Refused: {error.violations[0].message if error.violations else error.message}")
+
+    def _skip(self, source: str, reason: str) -> None:
+        self._skipped.append({"source": source, "reason": reason})

@@ -1,0 +1,101 @@
+"""Choosing what leaves a store. Nothing private does, and nothing reserved."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from camayoc._base.strict_json import compact
+from camayoc._knowledge.facts.ground import grounds_of
+from camayoc._knowledge.notes import consents_from
+from camayoc._model.envelopes import Envelope
+from camayoc._model.manifest import Manifest
+from camayoc._model.record import Record
+from camayoc._model.signing import to_base64
+from camayoc._model.vocabulary import FACT
+from camayoc._store.gate import authority
+from camayoc._store.ledger import Ledger, Transaction
+from camayoc._store.store import Store
+
+
+class Selection(NamedTuple):
+    scope: str | None = None
+    subject: str | None = None
+    min_consent: str = "shareable"
+
+    def takes(self, record: Record) -> bool:
+        members = record.members
+        is_cleared = members["consent"] != "private" and members["consent"] in consents_from(self.min_consent)
+        return (
+            is_cleared
+            and self.scope in (None, members["scope"])
+            and self.subject in (None, members["subject"])
+        )
+
+    @property
+    def name(self) -> str:
+        everything = self._replace(min_consent="shareable") == Selection() and self.min_consent != "public"
+        return "" if everything else compact(self)
+
+
+class Parcel(NamedTuple):
+    """Envelopes as lines of JSON, their manifest, and the time of the state that they show."""
+
+    lines: list[str]
+    manifest: Manifest
+    time: str
+
+
+def gather(
+    store: Store, selection: Selection, *, is_own: Callable[[Record], bool] = lambda _: True
+) -> Parcel:
+    """The live records that `is_own` keeps, and a withdrawal of each ended one that could have left."""
+    ledger, reserved = store.ledger, store.gate.rules.reserved
+    consents_from(selection.min_consent)
+
+    def may_leave(record: Record) -> bool:
+        return selection.takes(record) and reserved.isdisjoint(record.classes)
+
+    lines, hints = {}, {}
+    with ledger.reading():
+        head, time = ledger.tip()
+        for record in filter(lambda record: may_leave(record) and is_own(record), ledger.shelved()):
+            lines[record.id] = compact(record.as_envelope())
+            if FACT in record.classes and (hint := _hint(record, ledger)):
+                hints[record.id] = hint
+        # What a purged record was is not known any more, so it is withdrawn in any case.
+        ended = (record for record in ledger.ended() if record.purged or may_leave(record))
+        lines |= {each.id: compact(each.as_json()) for each in _withdrawals(ended, store, is_own)}
+    sender = store.identity.signer.public_key
+    manifest = Manifest(sender, ledger.store_id, selection.subject, head.tx, selection.name, [*lines], hints)
+    return Parcel([*lines.values()], manifest, time)
+
+
+def _withdrawals(
+    ended: Iterator[Record], store: Store, is_own: Callable[[Record], bool]
+) -> Iterator[Envelope]:
+    """Tombstones that name an id and nothing else. They are the same each time, so files do not churn."""
+    endings: dict[int, Transaction | None] = {}
+    for record in ended:
+        assert record.ended
+        if record.ended not in endings:
+            endings[record.ended] = store.ledger.transaction(record.ended)
+        ending = endings[record.ended]
+        if ending is None or (
+            authority.is_import(ending.operation) and not record.purged and not is_own(record)
+        ):
+            continue
+        target = to_base64(bytes.fromhex(record.id))
+        yield Envelope.seal(
+            store.identity.signer,
+            kind="tombstone",
+            revoked=True,
+            supersedes=target,
+            content={"forgets": target},
+            consent="shareable" if record.purged else record.members["consent"],
+            # RememberKit lets a tombstone hide only a record with the same `agent`.
+            agent=store.ledger.store_id if record.purged else record.members["agent"],
+            timestamp=ending.time,
+        )
+
+
+def _hint(fact: Record, ledger: Ledger) -> str:
+    return "; ".join(f"{ground.label} ({ground.predicate})" for ground in grounds_of(fact.iri, ledger))

@@ -1,0 +1,1 @@
+"""What is remembered and asked: decisions, facts, notes, work and deployments."""

@@ -1,0 +1,1 @@
+"""What was decided, and whether it settles a proposal."""

@@ -1,0 +1,227 @@
+"""From scored texts to the decisions worth showing: an overruled one leads to the one in force."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import IntEnum
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
+
+from camayoc._formats.declared import Declared
+from camayoc._knowledge.decisions.parts import Part, matched_part
+from camayoc._knowledge.decisions.standing import LAPSED, Decision, Standing
+from camayoc._model.record import Record
+from camayoc._store.search import Document, Query, Ranking, Snapshot, is_decision
+
+if TYPE_CHECKING:
+    from camayoc._store.search.hybrid import HybridRanking, Proposal
+
+
+class Band(IntEnum):
+    LOW = 0
+    MIDDLE = 1
+    TOP = 2
+
+
+class Thresholds(NamedTuple):
+    related_from: float
+    settled_above: float
+
+
+LEXICAL = Thresholds(0.229, 0.45)
+HYBRID = Thresholds(0.5, 0.68)
+
+
+class Match(TypedDict):
+    """`passage` is quoted from under the heading `section`, and `part` is what that is to the decision.
+
+    `via` is the overruled decision whose words matched and led to this one, which takes its score.
+    `drift` says how a source that the decision is grounded on now departs from it.
+    """
+
+    iri: str
+    id: str | None
+    title: str
+    chose: str
+    score: float
+    status: str | None
+    provenance: str | None
+    by: str | None
+    date: str | None
+    passage: str
+    section: str | None
+    part: Part
+    source: str | None
+    superseded_by: str | None
+    via: str | None
+    drift: str | None
+
+
+class Candidate(NamedTuple):
+    """A `dead_end` has lapsed, and no decision in force took its place. `key` is its own hit's."""
+
+    found: Record | Declared
+    score: float
+    may_decide: bool = True
+    dead_end: bool = False
+    via: str | None = None
+    key: int | None = None
+    thresholds: Thresholds = LEXICAL
+
+    @property
+    def iri(self) -> str:
+        return self.found.iri
+
+    @property
+    def band(self) -> Band:
+        return Band(
+            (self.score >= self.thresholds.related_from) + (self.score > self.thresholds.settled_above)
+        )
+
+    @property
+    def decisive(self) -> bool:
+        """Whether it can give the verdict `settled` or, for a lead, `lead`."""
+        return self.may_decide and self.band == Band.TOP
+
+
+class Candidates:
+    """One proposal against the store's decisions, if there is a store, and those declared outside it."""
+
+    def __init__(
+        self,
+        query: Query,
+        snapshot: Snapshot | None,
+        outside: Sequence[Declared],
+        proposal: "Proposal | None" = None,
+    ) -> None:
+        """With the model's reading of the `proposal`, they are compared by meaning too."""
+        self._query = query
+        self._snapshot = snapshot
+        self._outside = outside
+        self._ends: dict[str, Record] = {}
+        self._described: dict[str, Decision] = {}
+        if snapshot:
+            self._standing = Standing(snapshot.ledger)
+        # The index's keys are positive, which leaves these for the file.
+        documents = [(-place, Document.of_text(entry.text)) for place, entry in enumerate(outside)]
+        rankings: Sequence[Ranking | HybridRanking] = (proposal or query).rankings(snapshot, documents)
+        self._trusted, self._leads = rankings
+        self._thresholds = HYBRID if proposal else _lexical(self._trusted.size)
+        self.searched = self._trusted.size + self._leads.size
+
+    def trusted(self) -> Iterator[Candidate]:
+        return self._following(self._trusted, trusted=True)
+
+    def leads(self) -> Iterator[Candidate]:
+        return self._following(self._leads, trusted=False)
+
+    def match(self, candidate: Candidate) -> Match:
+        found = candidate.found
+        if isinstance(found, Declared):
+            decision, document = as_decision(found), Document.of_text(found.text)
+        else:
+            decision, document = self._describe(found), Document.of_decision(found)
+        ranking = self._leads if isinstance(found, Record) and not found.trusted else self._trusted
+        passage = ranking.passage(document, decision["chose"], candidate.key)
+        part, passage = matched_part(decision, passage, self._query)
+        return {
+            "iri": found.iri,
+            "id": decision["id"] or None,
+            "title": decision["title"],
+            "chose": decision["chose"],
+            "score": round(candidate.score, 4),
+            "status": decision["status"],
+            "provenance": decision["provenance"],
+            "by": decision["by"],
+            "date": decision["date"],
+            "passage": passage.text,
+            "section": passage.heading or None,
+            "part": part,
+            "source": decision["source"],
+            "superseded_by": decision["superseded_by"],
+            "via": candidate.via,
+            "drift": None,
+        }
+
+    def _following(self, ranking: "Ranking | HybridRanking", *, trusted: bool) -> Iterator[Candidate]:
+        # One shared word is often chance, so a lone hit decides nothing.
+        hits = (
+            Candidate(self._found(key), score, may_decide=not lone, key=key, thresholds=self._thresholds)
+            for key, score, lone in ranking.hits()
+        )
+        return following(hits, self._latest, self._describe, trusted=trusted)
+
+    def _describe(self, record: Record) -> Decision:
+        if record.id not in self._described:
+            self._described[record.id] = self._standing.describe(record)
+        return self._described[record.id]
+
+    def _found(self, key: int) -> Record | Declared:
+        """Where the file names a decision of the store, the store knows whether it still stands."""
+        if key > 0:
+            assert self._snapshot
+            return self._snapshot.record(key)
+        entry = self._outside[-key]
+        record = self._snapshot.ledger.live(entry.iri) if self._snapshot else None
+        return record if record and record.trusted and is_decision(record) else entry
+
+    def _latest(self, record: Record) -> Record:
+        """`Standing.latest`, with each link followed once however many of a chain's decisions match."""
+        walked: set[str] = set()
+        while record.iri not in self._ends and record.iri not in walked:
+            walked.add(record.iri)
+            record = self._standing.successor(record) or record
+        end = self._ends.get(record.iri) or self._standing.latest(record)
+        self._ends.update(dict.fromkeys(walked, end))
+        return end
+
+
+def following(
+    hits: Iterable[Candidate],
+    latest_of: Callable[[Record], Record],
+    describe: Callable[[Record], Decision],
+    *,
+    trusted: bool,
+) -> Iterator[Candidate]:
+    """Each hit gives its score to the decision in force. Best first and each once, like the hits.
+
+    At most one overruled decision is shown for each that is in force.
+    """
+    shown: dict[str, Candidate] = {}
+    explained: set[str] = set()
+    for hit in hits:
+        latest = latest_of(hit.found) if isinstance(hit.found, Record) else hit.found
+        overruled = latest.iri != hit.iri
+        if latest.iri not in shown:
+            lapsed = isinstance(latest, Record) and describe(latest)["status"] in LAPSED
+            # A lead must not settle by way of its successor.
+            may_decide = hit.may_decide and not lapsed and (trusted or not overruled)
+            key, via = (None, hit.iri) if overruled else (hit.key, None)
+            shown[latest.iri] = hit._replace(
+                found=latest, may_decide=may_decide, dead_end=lapsed, via=via, key=key
+            )
+            yield shown[latest.iri]
+        if overruled and latest.iri not in explained:
+            explained.add(latest.iri)
+            yield hit._replace(may_decide=False, dead_end=shown[latest.iri].dead_end)
+
+
+def _lexical(size: int) -> Thresholds:
+    """In a larger store every word is rarer and some decision holds it by chance, so settling takes more."""
+    return LEXICAL._replace(settled_above=LEXICAL.settled_above + 0.06 * math.log(max(size / 50, 1)))
+
+
+def as_decision(entry: Declared) -> Decision:
+    return {
+        "iri": entry.iri,
+        "id": "",
+        "title": entry.text,
+        "chose": entry.text,
+        "why": None,
+        "over": [],
+        "about": [],
+        "status": None,
+        "date": None,
+        "source": None,
+        "provenance": "declared",
+        "by": entry.decided_by,
+        "superseded_by": None,
+    }

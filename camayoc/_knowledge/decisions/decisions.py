@@ -1,0 +1,122 @@
+"""`memory.decisions`."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from camayoc._base.errors import UsageError
+from camayoc._base.files import StrPath
+from camayoc._knowledge.decisions.standing import Decision, Standing, is_in_force
+from camayoc._model.change import Change, Write
+from camayoc._model.draft import Draft, literal
+from camayoc._model.record import Record
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, mint
+from camayoc._store.store import Store
+
+if TYPE_CHECKING:
+    from camayoc._knowledge.decisions.browsing import Browsed, Group
+    from camayoc._knowledge.decisions.settled import Answer
+    from camayoc._store.importing import Imported
+
+
+class Decisions:
+    """Record decisions, and find the earlier one before making another."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def decide(
+        self,
+        choice: str,
+        *,
+        provenance: str | None = None,
+        evidence: str | None = None,
+        by: str | None = None,
+        title: str | None = None,
+        why: str | None = None,
+        over: str | Iterable[str] = (),
+        about: str | Iterable[str] = (),
+        supersedes: str | None = None,
+        scope: str | None = None,
+        consent: str | None = None,
+    ) -> Write:
+        """Record a choice. The same choice, title, topics and `supersedes` again is the same decision."""
+        tag = self._store.tag(provenance, evidence, by)
+        topics, options = _several(about), _several(over)
+
+        def plan() -> Change:
+            overruled = self._decision(supersedes).iri if supersedes else None
+            properties = {
+                CAM + "chose": Literal(choice),
+                LABEL: literal(title),
+                CAM + "rationale": literal(why),
+                CAM + "over": map(Literal, options),
+                CAM + "about": map(Literal, topics),
+                CAM + "status": Literal("accepted"),
+                SUPERSEDES: overruled,
+            }
+            iri = mint("decision", choice, title or "", overruled or "", *sorted(set(topics)))
+            return Change("decide", [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
+
+        return self._store.gate.admit(plan).writes[0]
+
+    def settled(
+        self,
+        proposal: str,
+        *,
+        limit: int = 3,
+        declared: StrPath | None = None,
+        method: str = "auto",
+        impatient: bool = False,
+    ) -> "Answer":
+        """The earlier decisions that bear on a proposal, best first.
+
+        An `impatient` call, for hooks, never downloads, waits for a lock or does long work on the index.
+        It compares words alone instead, and raises `BusyError` if even that would take long.
+        """
+        from camayoc._knowledge.decisions.settled import settled
+
+        return settled(
+            self._store, proposal, limit=limit, declared=declared, method=method, impatient=impatient
+        )
+
+    def _browse(
+        self, text: str = "", *, group: "Group" = "in-force", offset: int = 0, limit: int = 20
+    ) -> "Browsed":
+        """A page of the decisions that hold every word of `text`, newest first."""
+        from camayoc._knowledge.decisions.browsing import browse
+
+        return browse(self.list(all=True), text, group, offset, limit)
+
+    def import_adr(
+        self, folder: StrPath, *, scope: str | None = None, consent: str | None = None
+    ) -> "Imported":
+        """Mirror a folder of architecture decision records."""
+        from camayoc._knowledge.decisions.importing import import_adr
+
+        return import_adr(self._store, folder, scope=scope, consent=consent)
+
+    def import_rules(
+        self, *files: StrPath, scope: str | None = None, consent: str | None = None
+    ) -> "Imported":
+        """Mirror instruction files such as CLAUDE.md, one decision for each rule."""
+        from camayoc._knowledge.decisions.importing import import_rules
+
+        return import_rules(self._store, files, scope=scope, consent=consent)
+
+    def _decision(self, ref: str) -> Record:
+        record = self._store.resolve_live(ref)
+        if not self._store.is_a(record, DECISION):
+            raise UsageError(f"{ref!r} is a {record.class_name}, and only a decision can be superseded.")
+        return record
+
+    def list(self, *, all: bool = False, as_of: str | None = None) -> Sequence[Decision]:
+        """The decisions in force, oldest first. `all` adds the overruled, the rejected and the leads."""
+        ledger, tx = self._store.ledger, self._store.as_of(as_of)
+        with ledger.reading():
+            described = map(Standing(ledger, tx).describe, self._store.instances(DECISION, tx))
+            return [decision for decision in described if all or is_in_force(decision)]
+
+
+def _several(texts: str | Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else [*texts]

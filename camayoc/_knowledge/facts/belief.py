@@ -1,0 +1,207 @@
+"""What the checks so far say of one claim. Pure values: each check gives a new belief."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from camayoc._base import times
+from camayoc._base.strict_json import compact
+from camayoc._knowledge.facts import confidence
+from camayoc._knowledge.facts.fact import HINT, STATED, Claim, double
+from camayoc._knowledge.facts.ground import Ground
+from camayoc._knowledge.facts.scheduling.rhythm import LEAST_COST, Rhythm
+from camayoc._knowledge.facts.tracks import Check, Track, read_track, saved_track
+from camayoc._model.draft import Draft, Tag, Values, literal
+from camayoc._model.record import Record
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import BELIEF, BOUND_TO, CAM, RDF, XSD, mint
+from camayoc._store.ledger import Ledger
+
+EVIDENCE = ("confirmed", "refuted")
+"""The outcomes that move confidence. The others are `unlocated`, `errored` and `inconclusive`."""
+
+CALIBRATES = CAM + "calibrates"
+FOUND, REFUTATION = CAM + "found", CAM + "Refutation"
+_CHECKS = CAM + "checks"
+_NEW_MEMBER = 0.6
+
+
+class Sample(NamedTuple):
+    """A check that this belief's transaction made, and the confidence just before it."""
+
+    source: str
+    outcome: str
+    prior: float
+
+
+class Belief(NamedTuple):
+    """`doubt` has the `reason` and time `at` of a doubt that no evidence has yet followed.
+
+    `members` has the confidence in each member of a set, and when it was last seen. `rhythm` is as it was
+    saved, and takes in this transaction's checks when the belief is saved again. `hint` is where the
+    sender of an imported fact checks it.
+    """
+
+    confidence: float
+    variance: float
+    anchor: datetime
+    tracks: Mapping[str, Track] = {}
+    doubt: Mapping[str, str] | None = None
+    members: Mapping[str, tuple[float, str]] = {}
+    samples: Sequence[Sample] = ()
+    tested: bool = False
+    rhythm: Rhythm = Rhythm()
+    hint: str | None = None
+
+    @classmethod
+    def about(cls, claim: Claim, ledger: Ledger, as_of: int | None = None) -> "Belief":
+        if record := ledger.live(belief_iri(claim.iri), as_of):
+            return cls.of(record)._replace(samples=())
+        former = ledger.live(belief_iri(claim.iri), claim.record.added - 1)
+        rhythm = _rhythm(former).inherited() if former and not former.purged else Rhythm()
+        written = datetime.fromisoformat(claim.record.time)
+        return cls(claim.prior, confidence.FRESH_VARIANCE, written, rhythm=rhythm)
+
+    @classmethod
+    def of(cls, record: Record) -> "Belief":
+        saved = json.loads(record.text(_CHECKS) or "")
+        tracks = {iri: read_track(**track) for iri, track in saved["tracks"].items()}
+        number, variance, anchor = (
+            record.text(CAM + name) or "" for name in ("confidence", "variance", "lastVerified")
+        )
+        samples = [Sample(**sample) for sample in saved["samples"]]
+        state = (float(number), float(variance), datetime.fromisoformat(anchor))
+        learnt = {name: saved[name] for name in ("doubt", "members", "tested")}
+        return cls(*state, tracks, samples=samples, rhythm=_rhythm(record), hint=record.text(HINT), **learnt)
+
+    @property
+    def standing_evidence(self) -> list[Check]:
+        """Each ground's latest evidence. A doubt sets aside all that came before it."""
+        found = (track.evidence for track in self.tracks.values() if track.evidence)
+        return [check for check in found if not self.doubt or check.at > self.doubt["at"]]
+
+    @property
+    def state(self) -> str:
+        """There is no vote, and confidence plays no part."""
+        outcomes = {check.outcome for check in self.standing_evidence}
+        if len(outcomes) == 1:
+            return "verified" if "confirmed" in outcomes else "refuted"
+        return "conflicted" if outcomes else "ungrounded"
+
+    def aged(self, claim: Claim, now: datetime) -> float:
+        return confidence.aged(self.confidence, self._age(now), claim.half_life_from(self.anchor))
+
+    def after(self, check: Check, ground: Ground, claim: Claim) -> "Belief":
+        now = datetime.fromisoformat(check.at)
+        track = self.tracks.get(ground.iri)
+        earlier = track.evidence if track else None
+        prior = self.aged(claim, now)
+        is_evidence = check.outcome in EVIDENCE
+        same_pin = (
+            ground.source.pinned and earlier and (earlier.rev, earlier.outcome) == (check.rev, check.outcome)
+        )
+        if not is_evidence or same_pin:
+            failures = 0 if is_evidence else (track.failures if track else 0) + 1
+            tracks = {**self.tracks, ground.iri: Track(check, earlier, failures)}
+            noted = [] if same_pin else [Sample(ground.label, check.outcome, prior)]
+            return self._replace(tracks=tracks, samples=[*self.samples, *noted])
+
+        variance = confidence.aged_variance(self.variance, self._age(now), claim.half_life_from(self.anchor))
+        if earlier and (earlier.span_hash, earlier.outcome) != (check.span_hash, check.outcome):
+            # All the certainty so far was about other text.
+            variance = max(variance, confidence.FRESH_VARIANCE)
+        noise = confidence.LOUD_NOISE if ground.source.noisy else confidence.QUIET_NOISE
+        number, variance = confidence.updated(prior, variance, check.outcome == "confirmed", noise)
+        return self._replace(
+            confidence=number,
+            variance=variance,
+            anchor=max(now, self.anchor),
+            tracks={**self.tracks, ground.iri: Track(check, check, 0)},
+            samples=[*self.samples, Sample(ground.label, check.outcome, prior)],
+            tested=True,
+        )._capped()
+
+    def seeing(self, members: Sequence[Any], claim: Claim, at: str) -> "Belief":
+        """After a source listed these members of a set. The value itself is never replaced unasked."""
+        known = {**dict.fromkeys(map(compact, claim.value)), **{m: e for m, (e, _) in self.members.items()}}
+        seen = {
+            m: (confidence.seen_again(known[m]) if m in known else _NEW_MEMBER, at)
+            for m in map(compact, members)
+        }
+        return self._replace(members=seen)
+
+    def doubted(self, reason: str, number: float, now: datetime) -> "Belief":
+        doubt = {"reason": reason, "at": times.stamp(now)}
+        variance = max(self.variance, confidence.FRESH_VARIANCE)
+        return self._replace(confidence=number, variance=variance, anchor=now, doubt=doubt)._capped()
+
+    def without(self, grounds: Sequence[Ground]) -> "Belief":
+        """What is left is only as fresh as its own evidence."""
+        gone = {ground.iri for ground in grounds}
+        left = self._replace(tracks={iri: t for iri, t in self.tracks.items() if iri not in gone})
+        moments = (datetime.fromisoformat(check.at) for check in left.standing_evidence)
+        return left._replace(anchor=min(self.anchor, max(moments, default=self.anchor)))._capped()
+
+    def as_draft(self, claim: Claim, tag: Tag, *, first_test: bool = False) -> Draft:
+        saved = {
+            "tracks": {iri: saved_track(track) for iri, track in self.tracks.items()},
+            "doubt": self.doubt,
+            "members": self.members,
+            "samples": [sample._asdict() for sample in self.samples],
+            "tested": self.tested,
+        }
+        properties: dict[str, Values] = {
+            BOUND_TO: claim.iri,
+            CAM + "confidence": double(self.confidence),
+            CAM + "variance": double(self.variance),
+            CAM + "lastVerified": Literal(times.stamp(self.anchor), XSD + "dateTime"),
+            CAM + "groundedness": Literal(self.state),
+            _CHECKS: Literal(compact(saved), RDF + "JSON"),
+            HINT: literal(self.hint),
+            **self._for_scheduling(),
+        }
+        if any(track.evidence and track.evidence.outcome == "refuted" for track in self.tracks.values()):
+            # A link, so that the ledger can list the refuted without reading every belief.
+            properties[FOUND] = REFUTATION
+        if first_test and claim.stated is not None:
+            # A link, so that the ledger can find these few among all the checks ever made.
+            properties |= {CALIBRATES: STATED, STATED: double(claim.stated)}
+        return Draft.of(belief_iri(claim.iri), BELIEF, tag, properties, consent="private")
+
+    def _for_scheduling(self) -> dict[str, Values]:
+        rhythm, tracks = self.rhythm, self.tracks.values()
+        latest = max((datetime.fromisoformat(track.last.at).timestamp() for track in tracks), default=0.0)
+        if self.samples or latest > rhythm.attempted:
+            sound = self.state == "verified" and not any(track.failures for track in tracks)
+            rhythm = rhythm.after(latest, self.state, renewed=sound and bool(self.samples))
+        attempted = datetime.fromtimestamp(rhythm.attempted if tracks else 0, UTC)
+        return {
+            CAM + "lastAttempted": Literal(times.stamp(attempted), XSD + "dateTime"),
+            CAM + "setbacks": Literal(str(rhythm.setbacks), XSD + "integer"),
+            CAM + "timesChanged": double(rhythm.changes),
+            CAM + "secondsHeld": double(round(rhythm.held, 3)),
+            CAM + "secondsToCheck": double(sum(max(track.last.seconds, LEAST_COST) for track in tracks)),
+        }
+
+    def _age(self, now: datetime) -> float:
+        return max(0.0, (now - self.anchor).total_seconds())
+
+    def _capped(self) -> "Belief":
+        unproven = self.state in ("refuted", "ungrounded")
+        return self._replace(confidence=min(self.confidence, confidence.UNPROVEN)) if unproven else self
+
+
+def belief_iri(claim_iri: str) -> str:
+    return mint("belief", claim_iri)
+
+
+def _rhythm(record: Record) -> Rhythm:
+    attempted = record.text(CAM + "lastAttempted")
+    if attempted is None:
+        return Rhythm()
+    setbacks, changes, held = (
+        float(record.text(CAM + name) or 0) for name in ("setbacks", "timesChanged", "secondsHeld")
+    )
+    holding = record.text(CAM + "groundedness") == "verified"
+    return Rhythm(datetime.fromisoformat(attempted).timestamp(), int(setbacks), changes, held, holding)

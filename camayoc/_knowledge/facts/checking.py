@@ -1,0 +1,164 @@
+"""Reading grounds, and recording what they said. Sources are read outside the write lock."""
+
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from camayoc._base import times
+from camayoc._knowledge.facts import predicates, sources
+from camayoc._knowledge.facts.belief import Belief
+from camayoc._knowledge.facts.fact import Claim, as_text
+from camayoc._knowledge.facts.ground import Ground
+from camayoc._knowledge.facts.tracks import Check
+from camayoc._model.change import Change
+from camayoc._model.draft import Draft, Tag
+from camayoc._store.gate import secrets
+from camayoc._store.store import Store
+
+_BATCH = 200
+_LONGEST_OFFER = 2_000
+_MOST_MEMBERS = 1_000
+_WRONG_VALUES = 2
+_UNTRUSTED = (
+    "It was bound with a key that you do not trust, so it was not read. Bind it again, or trust the key."
+)
+
+CANNOT_FAIL = (
+    "This check passes with a wrong value too, so it proves nothing about the value. Use a predicate "
+    "that tests it, such as equals or contains, or bind it with --independent if that is what you mean."
+)
+CHECKED = Tag("observed", evidence="the claim's grounds")
+
+
+class Job(NamedTuple):
+    claim: Claim
+    grounds: Sequence[Ground]
+
+
+class Seen(NamedTuple):
+    """A check, with the members that the source listed if it holds a set."""
+
+    ground: Ground
+    check: Check
+    members: list[Any] | None = None
+
+
+def read(ground: Ground, value: Any, store: Store, *, unless: str | None = None) -> Seen | None:
+    """Read a ground and judge a value by it. `None` means that the source's digest is `unless`."""
+    started = time.perf_counter()
+    try:
+        reading = sources.read(ground.source, store, as_text(value))
+    except sources.ReadFailure as failure:
+        return Seen(ground, Check(failure.outcome, _now(), _safe(failure.reason), seconds=_since(started)))
+    if unless and reading.digest == unless:
+        return None
+    found = _judge(reading, ground, value)
+    if found.outcome == "confirmed" and _passes_wrongly(ground, value, store, reading):
+        unproven = Check("errored", _now(), CANNOT_FAIL, digest=reading.digest, seconds=_since(started))
+        return Seen(ground, unproven)
+    offer = as_text(found.offered)
+    offered = found.offered if len(offer) <= _LONGEST_OFFER and not secrets.find(offer) else None
+    said = (_safe(found.reason), _safe(found.excerpt), found.span_hash or None, offered)
+    check = Check(found.outcome, _now(), *said, reading.rev, reading.digest, _since(started))
+    return Seen(ground, check, found.members)
+
+
+def run(ground: Ground, value: Any, store: Store) -> Seen:
+    seen = read(ground, value, store)
+    assert seen
+    return seen
+
+
+def _passes_wrongly(ground: Ground, value: Any, store: Store, reading: sources.Reading) -> bool:
+    """Whether a wrong value is confirmed too. Only a source that is shown the value is read again."""
+    if ground.independent or predicates.ignores_claim(ground.predicate):
+        return False
+    for wrong in predicates.wrong_values(value)[:_WRONG_VALUES]:
+        with suppress(sources.ReadFailure):
+            text = sources.read(ground.source, store, as_text(wrong)) if ground.source.sees_claim else reading
+            if _judge(text, ground, wrong).outcome == "confirmed":
+                return True
+    return False
+
+
+def learn(belief: Belief, claim: Claim, sightings: Iterable[Seen]) -> Belief:
+    for ground, check, members in sightings:
+        belief = belief.after(check, ground, claim)
+        lists_set = check.outcome == "confirmed" and isinstance(claim.value, list)
+        if lists_set and members and len(members) <= _MOST_MEMBERS and not secrets.find(as_text(members)):
+            belief = belief.seeing(members, claim, check.at)
+    return belief
+
+
+def revised(belief: Belief, claim: Claim, sightings: Iterable[Seen]) -> Draft:
+    after = learn(belief, claim, sightings)
+    return after.as_draft(claim, CHECKED, first_test=after.tested and not belief.tested)
+
+
+def check(store: Store, jobs: Iterable[Job], operation: str) -> dict[str, list[Seen]]:
+    """Run the jobs and record the results, which are returned by the claim's IRI."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    store.identity.require_owner("check grounds")
+    workers = store.settings.get("budget", "concurrency", default=1)
+    if workers < 1:
+        raise store.settings.invalid("budget", "concurrency", expected="1 or more")
+
+    def attempt(job: Job) -> list[Seen]:
+        return [
+            run(ground, job.claim.value, store)
+            if ground.may_run(store.identity)
+            else Seen(ground, Check("errored", _now(), _UNTRUSTED))
+            for ground in job.grounds
+            if ground.enabled
+        ]
+
+    results, waiting = {}, iter(jobs)
+    with ThreadPoolExecutor(workers) as pool:
+        while batch := list(islice(waiting, _BATCH)):
+            found = list(zip(batch, (pool.map if workers > 1 else map)(attempt, batch), strict=True))
+            _record(store, found, operation)
+            results.update({job.claim.iri: sightings for job, sightings in found})
+    return results
+
+
+def is_current(record_id: str, store: Store) -> bool:
+    record = store.ledger.record(record_id)
+    return record is not None and record.ended is None
+
+
+def _judge(reading: sources.Reading, ground: Ground, value: Any) -> predicates.Judgement:
+    return predicates.judge(reading.text, ground.locator, ground.predicate, value, name=ground.source.name)
+
+
+def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: str) -> None:
+    def counts(seen: Seen) -> bool:
+        # That this user may not run a ground says nothing of the claim to those who may.
+        record = seen.ground.record
+        return seen.check.reason != _UNTRUSTED and record is not None and is_current(record.id, store)
+
+    def plan() -> Change:
+        drafts = []
+        # A result belongs to the version of the claim, and of the ground, that was read.
+        for job, sightings in found:
+            if is_current(job.claim.record.id, store) and (kept := list(filter(counts, sightings))):
+                drafts.append(revised(Belief.about(job.claim, store.ledger), job.claim, kept))
+        return Change(operation, drafts)
+
+    store.gate.admit(plan)
+
+
+def _safe(text: str | None) -> str | None:
+    """The gate would refuse a belief that quoted a secret, and the check would be lost."""
+    kind = secrets.find(text or "")
+    return f"(withheld: it holds what looks like {kind})" if kind else text or None
+
+
+def _now() -> str:
+    return times.stamp(times.now())
+
+
+def _since(started: float) -> float:
+    return round(time.perf_counter() - started, 6)

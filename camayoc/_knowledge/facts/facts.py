@@ -1,0 +1,266 @@
+"""`memory.facts`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from camayoc._base import times
+from camayoc._base.errors import NotFoundError, UsageError
+from camayoc._base.files import StrPath
+from camayoc._knowledge.facts import checking, sources
+from camayoc._knowledge.facts.belief import Belief
+from camayoc._knowledge.facts.confidence import DOUBTED
+from camayoc._knowledge.facts.fact import Claim
+from camayoc._knowledge.facts.ground import Ground, grounds_of
+from camayoc._knowledge.facts.recall import Recalled, When, describe
+from camayoc._model.change import Change, Write
+from camayoc._model.record import Record
+from camayoc._model.vocabulary import DECISION, fact_iri
+from camayoc._store.store import Store
+
+if TYPE_CHECKING:
+    from camayoc._knowledge.facts.calibration import Calibration
+    from camayoc._knowledge.facts.cautions import Refuted
+    from camayoc._knowledge.facts.curve import Curve
+    from camayoc._knowledge.facts.queries import Conflicts
+    from camayoc._knowledge.facts.scheduling.tick import Stale, Ticked
+    from camayoc._store.importing import Imported
+
+
+class Verified(Recalled):
+    """`outcome` is the worst of this run: `refuted`, `failed` (a ground gave no verdict) or `confirmed`."""
+
+    outcome: str
+
+
+class Facts:
+    """Keep facts with their sources, and check whether they are still true.
+
+    Agents may `add`, `recall` and list. A `ref` may also name a decision, which can be grounded like a fact.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(
+        self,
+        key: str,
+        value: Any,
+        *,
+        provenance: str | None = None,
+        evidence: str | None = None,
+        by: str | None = None,
+        half_life: str | None = None,
+        ground: str | None = None,
+        confidence: float | None = None,
+        keep_grounds: bool = False,
+        scope: str | None = None,
+        consent: str | None = None,
+    ) -> Write:
+        """Record a JSON value, where a list is a set. `ground` is only a hint, and is never read."""
+        from camayoc._knowledge.facts.adding import add
+
+        tag = self._store.tag(provenance, evidence, by)
+        return add(
+            self._store,
+            key,
+            value,
+            tag,
+            half_life=half_life,
+            hint=ground,
+            stated=confidence,
+            keep_grounds=keep_grounds,
+            scope=scope,
+            consent=consent,
+        )
+
+    def recall(self, key: str, *, as_of: str | None = None) -> Recalled:
+        """A fact, and whether it is `usable`. A future `as_of` shows how it will have aged."""
+        store = self._store
+        when = self._when(as_of)
+        record = store.ledger.live(fact_iri(key), when.tx)
+        if record is None:
+            try:
+                named = store.resolve(key)
+                record = None if named.purged else store.ledger.live(named.iri, when.tx)
+            except NotFoundError:
+                pass
+        if record is None:
+            from camayoc._knowledge.facts.queries import similar_keys
+
+            similar = [other for other in similar_keys(key, store.ledger) if other != key]
+            raise NotFoundError(
+                f"There is no fact {key!r}." + (f" Similar keys: {', '.join(similar)}." if similar else "")
+            )
+        return describe(store, self._claim(record).record, when)
+
+    def _curve(self, ref: str) -> Curve:
+        """A claim's confidence since it took its present value, with each check, and how it will age."""
+        from camayoc._knowledge.facts.curve import curve
+
+        return curve(self._store, self._claim(self._store.resolve_live(ref)))
+
+    def ground(
+        self,
+        ref: str,
+        *,
+        predicate: str,
+        source: str | None = None,
+        rev: str | None = None,
+        command: str | Sequence[str] | None = None,
+        generator: StrPath | None = None,
+        independent: bool = False,
+    ) -> Recalled:
+        """Bind one `source`, `command` or `generator`, and check it at once."""
+        from camayoc._knowledge.facts.binding import bind
+
+        store, claim = self._store, self._owned(ref, "ground")
+        if [source, command, generator].count(None) != 2 or (rev is not None and source is None):
+            raise UsageError("Give one of --source, --command and --generator. --rev goes with --source.")
+        if source is not None:
+            origin, locator = sources.parse_source(source, store, rev=rev)
+        elif command is not None:
+            origin, locator = sources.command_source(command, store), ""
+        else:
+            origin, locator = sources.generator_source(str(generator), store), ""
+        bind(store, claim, Ground(claim.iri, origin, locator, predicate.strip(), independent))
+        return self._standing(claim.iri)
+
+    def unground(self, ref: str, ground: str | None = None, *, all: bool = False) -> Recalled:
+        """Unbind a ground, named by its source or its number from 1 unless it is the only one."""
+        from camayoc._knowledge.facts.binding import unbind
+
+        claim = self._owned(ref, "unground")
+        unbind(self._store, claim, ground, all)
+        return self._standing(claim.iri)
+
+    def grant(
+        self, file: StrPath, *, net: Sequence[str] = (), read: Sequence[str] = (), env: Sequence[str] = ()
+    ) -> list[Recalled]:
+        """Replace the text and rights of every generator that has this file's name."""
+        from camayoc._knowledge.facts.binding import grant
+
+        self._store.identity.require_owner("grant")
+        return [self._standing(iri) for iri in grant(self._store, str(file), net, read, env)]
+
+    def verify(self, ref: str) -> Verified:
+        """Check every ground of a claim, and record the results."""
+        claim = self._owned(ref, "verify")
+        verified = self._verify([claim.record])
+        if not verified:
+            raise NotFoundError(f"{ref!r} has no ground to check. Bind one with `camayoc ground`.")
+        return verified[0]
+
+    def verify_all(self) -> list[Verified]:
+        from camayoc._knowledge.facts.queries import grounded
+
+        return self._verify(list(grounded(self._store.ledger)))
+
+    def tick(self) -> Ticked:
+        """Check the claims whose files changed, and as many due ones as `[budget]` allows."""
+        from camayoc._knowledge.facts.scheduling.tick import tick
+
+        return tick(self._store)
+
+    def stale(self, limit: int = 10) -> list[Stale]:
+        """Facts and grounded decisions, by how much a check of each is worth."""
+        from camayoc._knowledge.facts.scheduling.tick import stale
+
+        return stale(self._store, limit)
+
+    def doubt(self, ref: str, *, reason: str, confidence: float = DOUBTED) -> Recalled:
+        """Make a claim ungrounded, at no more than 0.5, until a check brings new evidence."""
+        from camayoc._knowledge.facts.adding import probability
+
+        store, iri = self._store, self._owned(ref, "doubt").iri
+        if not reason.strip():
+            raise UsageError("Give a reason that is not blank.")
+
+        def plan() -> Change:
+            claim = self._claim(store.resolve_live(f"<{iri}>"))
+            belief = Belief.about(claim, store.ledger).doubted(reason, probability(confidence), times.now())
+            return Change("doubt", [belief.as_draft(claim, store.tag("declared", None, None))], reason=reason)
+
+        store.gate.admit(plan)
+        return self._standing(iri)
+
+    def conflicts(self) -> Conflicts:
+        """The facts and decisions that a ground refutes, with local files as they are now."""
+        from camayoc._knowledge.facts.queries import conflicts
+
+        return conflicts(self._store)
+
+    def _refuted(self, *, limit: int = 5) -> Refuted:
+        """The first few of `conflicts`, at a cost that does not grow with the number of facts."""
+        from camayoc._knowledge.facts.cautions import refuted
+
+        return refuted(self._store, limit)
+
+    def _mentioned(self, sentences: Sequence[str], *, impatient: bool = False) -> list[Recalled]:
+        """The facts that these name, by key or in words. If `impatient`, a wait is a `BusyError`."""
+        from camayoc._knowledge.facts.cautions import mentioned
+
+        return mentioned(self._store, sentences, impatient=impatient)
+
+    def calibration(self, *, bins: int = 10) -> Calibration:
+        """How well confidence has predicted the outcomes of checks."""
+        from camayoc._knowledge.facts.calibration import report
+
+        return report(self._store.ledger, bins)
+
+    def import_ken(
+        self, folder: StrPath, *, scope: str | None = None, consent: str | None = None
+    ) -> Imported:
+        """Bring in a ken store's facts, unproven and with their programs disabled."""
+        from camayoc._knowledge.facts.ken.importing import import_ken
+
+        return import_ken(self._store, folder, scope=scope, consent=consent)
+
+    def _verify(self, records: Sequence[Record]) -> list[Verified]:
+        store = self._store
+        jobs = (checking.Job(Claim.of(record), grounds_of(record.iri, store.ledger)) for record in records)
+        verified: list[Verified] = []
+        for iri, sightings in checking.check(store, jobs, "verify").items():
+            if sightings and store.ledger.live(iri):
+                recalled = self._standing(iri, reread=False)
+                outcomes = {seen.check.outcome for seen in sightings}
+                worst = (
+                    "refuted"
+                    if "refuted" in outcomes
+                    else "confirmed"
+                    if outcomes == {"confirmed"}
+                    else "failed"
+                )
+                if worst == "failed" and recalled["usable"]:
+                    recalled["advice"] = next(filter(None, (seen.check.reason for seen in sightings)), None)
+                verified.append({**recalled, "outcome": worst})
+        return verified
+
+    def _standing(self, iri: str, *, reread: bool = True) -> Recalled:
+        return describe(self._store, self._store.resolve_live(f"<{iri}>"), When(times.now(), reread=reread))
+
+    def _owned(self, ref: str, action: str) -> Claim:
+        self._store.identity.require_owner(action)
+        return self._claim(self._store.resolve_live(ref))
+
+    def _claim(self, record: Record) -> Claim:
+        claim = Claim.of(record)
+        if claim.key is None and not self._store.is_a(record, DECISION):
+            raise UsageError(f"<{record.iri}> is a {record.class_name}, not a fact or a decision.")
+        return claim
+
+    def _when(self, as_of: str | None) -> When:
+        if as_of is None:
+            return When(times.now())
+        store = self._store
+        tx = store.as_of(as_of)
+        if not as_of.strip().lower().startswith("tx:"):
+            moment = times.parse(as_of)
+            ahead = moment >= times.now()
+            return When(moment, tx, reread=ahead, forecast=ahead)
+        transaction = store.ledger.transaction(store.tx_at(as_of))
+        return When(
+            datetime.fromisoformat(transaction.time) if transaction else times.now(), tx, reread=False
+        )

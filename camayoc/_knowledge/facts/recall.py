@@ -1,0 +1,202 @@
+"""A claim as it stands now: its aged confidence, its grounds, and whether it may be relied on."""
+
+import math
+import shlex
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, TypedDict
+
+from camayoc._base import times
+from camayoc._knowledge.facts import checking
+from camayoc._knowledge.facts.belief import EVIDENCE, Belief
+from camayoc._knowledge.facts.fact import HINT, Claim, as_text, spell
+from camayoc._knowledge.facts.ground import Ground, grounds_of
+from camayoc._knowledge.facts.tracks import Check, Track
+from camayoc._model.record import Record
+from camayoc._store.store import Store
+
+
+class Reading(TypedDict):
+    outcome: str
+    at: str
+    span_hash: str | None
+    excerpt: str | None
+    reason: str | None
+    rev: str | None
+
+
+class Bound(TypedDict):
+    """`last` is the latest attempt. `evidence` is the latest that confirmed or refuted."""
+
+    iri: str
+    source: str
+    kind: str
+    predicate: str
+    independent: bool
+    enabled: bool
+    last: Reading | None
+    evidence: Reading | None
+    failures: int
+
+
+class Groundedness(TypedDict):
+    state: str
+    at: str | None
+    doubt: str | None
+
+
+class Recalled(TypedDict):
+    """`advice` says why it is not `usable`. `accept` is the command that takes a source's other value.
+
+    `reread` is true if a local file was read for this answer. That reading is not recorded.
+    """
+
+    key: str | None
+    value: Any
+    iri: str
+    id: str
+    provenance: str | None
+    confidence: float
+    usable: bool
+    advice: str | None
+    accept: str | None
+    groundedness: Groundedness
+    grounds: list[Bound]
+    source_hint: str | None
+    half_life: str
+    last_verified: str
+    due: str | None
+    stale: bool
+    reread: bool
+    members: dict[str, dict[str, Any]]
+
+
+class When(NamedTuple):
+    """The moment to age to, the transaction to read as of, and whether files may be read again.
+
+    In a `forecast`, a file that agrees today does not keep a claim from falling due.
+    """
+
+    now: datetime
+    tx: int | None = None
+    reread: bool = True
+    forecast: bool = False
+
+
+def describe(store: Store, record: Record, when: When) -> Recalled:
+    claim = Claim.of(record)
+    with store.ledger.reading():
+        grounds = grounds_of(claim.iri, store.ledger, when.tx)
+        belief = Belief.about(claim, store.ledger, when.tx)
+    due = claim.due_from(belief.anchor)
+    anchor = belief.anchor
+    reread = [g for g in grounds if when.reread and g.source.watched and g.iri in belief.tracks]
+    reread = [ground for ground in reread if ground.may_run(store.identity)]
+    belief = _with_files_as_they_are(belief, claim, reread, store)
+    changeable = [ground for ground in grounds if ground.enabled and not ground.source.pinned]
+    just_read = bool(reread) and reread == changeable and not when.forecast
+    overdue = due is not None and when.now > due and not just_read
+    advice = _advice(claim, belief, grounds, overdue)
+    return {
+        "key": claim.key,
+        "value": claim.value,
+        "iri": claim.iri,
+        "id": record.id,
+        "provenance": record.provenance,
+        "confidence": math.floor(belief.aged(claim, when.now) * 100 + 0.5) / 100,
+        "usable": advice is None,
+        "advice": advice,
+        "accept": _accept(claim, belief, grounds),
+        "groundedness": {
+            "state": belief.state,
+            "at": max((check.at for check in belief.standing_evidence), default=None),
+            "doubt": belief.doubt["reason"] if belief.doubt and belief.state == "ungrounded" else None,
+        },
+        "grounds": [_bound(ground, belief.tracks.get(ground.iri)) for ground in grounds],
+        "source_hint": belief.hint or record.text(HINT),
+        "half_life": spell(claim.half_life),
+        "last_verified": times.stamp(anchor),
+        "due": times.stamp(due) if due else None,
+        "stale": overdue or any(track.failures for track in belief.tracks.values()),
+        "reread": bool(reread),
+        "members": {member: {"confidence": e, "seen": at} for member, (e, at) in belief.members.items()},
+    }
+
+
+def _with_files_as_they_are(belief: Belief, claim: Claim, grounds: Sequence[Ground], store: Store) -> Belief:
+    """Files are compared by content, since a time stamp can miss an edit. Only news moves the belief."""
+    for ground in grounds:
+        last = belief.tracks[ground.iri].last
+        seen = checking.read(ground, claim.value, store, unless=last.digest)
+        if seen and (seen.check.outcome, seen.check.span_hash) != (last.outcome, last.span_hash):
+            belief = checking.learn(belief, claim, [seen])
+    return belief
+
+
+def _advice(claim: Claim, belief: Belief, grounds: Sequence[Ground], overdue: bool) -> str | None:
+    for label, last in _latest(belief.tracks, grounds):
+        if last.outcome == "refuted":
+            others = " Other grounds confirm it." if belief.state == "conflicted" else ""
+            says = f" It says: {last.excerpt}" if last.excerpt else ""
+            return f"Do not rely on it: {label} refutes it.{others} {last.reason or ''}".rstrip() + says
+    for label, last in _latest(belief.tracks, grounds):
+        if last.outcome not in EVIDENCE:
+            return f"It could not be checked against {label}. {last.reason or ''}".rstrip()
+    if belief.state == "ungrounded":
+        if belief.doubt:
+            return f"It was doubted, and no check has followed: {belief.doubt['reason']}"
+        if any(ground.enabled for ground in grounds):
+            return "It has not been checked yet. The owner can run `camayoc verify`."
+        return (
+            "Nothing has checked it. Confirm it yourself; the owner can bind a source with `camayoc ground`."
+        )
+    for ground in grounds:
+        if ground.enabled and ground.iri not in belief.tracks:
+            return f"It has not been checked against {ground.label} yet. The owner can run `camayoc verify`."
+    if overdue and all(ground.source.pinned for ground in grounds if ground.enabled):
+        return "It is past due, and reading the same commit again renews nothing. Bind a working file."
+    return "It is past due for a check. The owner can run `camayoc verify`." if overdue else None
+
+
+def _accept(claim: Claim, belief: Belief, grounds: Sequence[Ground]) -> str | None:
+    for label, last in _latest(belief.tracks, grounds):
+        if claim.key and last.outcome == "refuted" and last.offered is not None:
+            is_text = isinstance(last.offered, str)
+            options = ["--keep-grounds", "--half-life", spell(claim.half_life), "--provenance", "observed"]
+            options += [f"--evidence={label}", *([] if is_text else ["--value-file", "-"])]
+            named = [claim.key, *([last.offered] if is_text else [])]
+            dashed = any(word.startswith("-") for word in named)
+            command = shlex.join(
+                ["camayoc", "add", *([*options, "--", *named] if dashed else [*named, *options])]
+            )
+            return command if is_text else f"printf %s {shlex.quote(as_text(last.offered))} | {command}"
+    return None
+
+
+def _latest(tracks: Mapping[str, Track], grounds: Sequence[Ground]) -> list[tuple[str, Check]]:
+    return [(ground.label, tracks[ground.iri].last) for ground in grounds if ground.iri in tracks]
+
+
+def _bound(ground: Ground, track: Track | None) -> Bound:
+    return {
+        "iri": ground.iri,
+        "source": ground.label,
+        "kind": ground.source.kind,
+        "predicate": ground.predicate,
+        "independent": ground.independent,
+        "enabled": ground.enabled,
+        "last": _reading(track.last) if track else None,
+        "evidence": _reading(track.evidence) if track and track.evidence else None,
+        "failures": track.failures if track else 0,
+    }
+
+
+def _reading(check: Check) -> Reading:
+    return {
+        "outcome": check.outcome,
+        "at": check.at,
+        "span_hash": check.span_hash,
+        "excerpt": check.excerpt,
+        "reason": check.reason,
+        "rev": check.rev,
+    }

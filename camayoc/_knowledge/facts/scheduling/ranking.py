@@ -1,0 +1,98 @@
+"""The store's claims as the policy's arrays, from one query."""
+
+import math
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from camayoc._knowledge.facts.confidence import UNSTATED
+from camayoc._knowledge.facts.fact import half_life_of
+from camayoc._knowledge.facts.scheduling.centrality import consequences
+from camayoc._knowledge.facts.scheduling.policy import Claims, Numbers
+from camayoc._knowledge.facts.scheduling.rhythm import LEAST_COST
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import SUPERSEDES
+from camayoc._store.overruling import successor
+from camayoc._store.store import Store
+
+_NO_GROUND_COST = 1e6
+
+QUERY = """
+SELECT ?claim ?citing ?via ?halfLife ?sources ?polled
+       ?state ?confidence ?anchor ?attempted ?setbacks ?changes ?held ?cost {
+  { SELECT ?claim (COUNT(DISTINCT ?source) AS ?sources)
+           (SUM(IF(COALESCE(?reach, "") = "polled", 1, 0)) AS ?polled) {
+      { ?ground cam:reads ?source ; cam:reach ?reach ; cam:boundTo ?claim }
+      UNION { ?claim a cam:Fact } UNION { GRAPH plane:inferred { ?claim a cam:Fact } }
+  } GROUP BY ?claim }
+  LATERAL { OPTIONAL {
+    { ?claim cam:halfLife ?halfLife } UNION { GRAPH plane:inferred { ?claim cam:halfLife ?halfLife } }
+  } }
+  LATERAL { OPTIONAL {
+    ?belief cam:boundTo ?claim ; cam:groundedness ?state ; cam:confidence ?confidence ;
+      cam:lastVerified ?anchor ; cam:lastAttempted ?attempted ; cam:setbacks ?setbacks ;
+      cam:timesChanged ?changes ; cam:secondsHeld ?held ; cam:secondsToCheck ?cost
+  } }
+  LATERAL { OPTIONAL { ?citing ?via ?claim FILTER(?via NOT IN (cam:boundTo, cam:contests)) } }
+}
+"""
+"""A row for each fact or grounded decision, repeated for each link that a trusted record has to it."""
+
+
+def load(store: Store, now: float, changed: Collection[str] = ()) -> Claims:
+    rows: list[Any] = store.graph.select(QUERY)
+    overruled = {row[0] for row in rows if row[2] == SUPERSEDES and _is_overruled(row[0], store)}
+    links = {(row[1], row[0]) for row in rows if row[1] and row[2] != SUPERSEDES and row[1] != row[0]}
+    by_iri = {row[0]: row for row in rows if row[0] not in overruled}
+    iris = sorted(by_iri)
+    columns = list(zip(*map(by_iri.get, iris), strict=True))[3:] or [()] * 11
+    half_life, sources, polled, state, confidence, anchor, attempted, setbacks, changes, held, cost = columns
+    states = [term[0] if term else "ungrounded" for term in state]
+    standing, anchors, counts = np.array(states, dtype=str), _times(anchor, now), _numbers(sources)
+    return Claims(
+        iris=iris,
+        confidence=_numbers(confidence, UNSTATED),
+        anchor=anchors,
+        half_life=_half_lives(half_life, anchors),
+        attempted=_times(attempted, 0.0),
+        setbacks=_numbers(setbacks),
+        changes=_numbers(changes),
+        held=_numbers(held),
+        cost=np.where(counts > 0, np.maximum(_numbers(cost), counts * LEAST_COST), _NO_GROUND_COST),
+        consequence=np.array(consequences(dict(zip(iris, states, strict=True)), links)),
+        sources=counts,
+        polled=_numbers(polled) > 0,
+        verified=standing == "verified",
+        refuted=np.isin(standing, ("refuted", "conflicted")),
+        changed=np.array([iri in changed for iri in iris], dtype=bool),
+    )
+
+
+def _is_overruled(iri: str, store: Store) -> bool:
+    record = store.ledger.live(iri)
+    return record is not None and successor(record, store.ledger) is not None
+
+
+def _numbers(column: Sequence[Literal | None], missing: float = 0.0) -> Numbers:
+    return np.array([float(term[0]) if term else missing for term in column])
+
+
+def _times(column: Sequence[Literal | None], missing: float) -> Numbers:
+    return np.array([datetime.fromisoformat(term[0]).timestamp() if term else missing for term in column])
+
+
+def _half_lives(column: Sequence[Any], anchors: Numbers) -> Numbers:
+    parse = cache(half_life_of)
+
+    def seconds(term: object, anchor: float) -> float:
+        duration = parse(term[0] if isinstance(term, Literal) else None)
+        if duration is None:
+            return math.inf
+        if duration.months:
+            return duration.seconds_from(datetime.fromtimestamp(anchor, UTC))
+        return duration.nanoseconds / 1e9
+
+    return np.array(list(map(seconds, column, anchors.tolist())))

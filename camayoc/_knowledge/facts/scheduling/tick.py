@@ -1,0 +1,128 @@
+"""`tick` and `stale`."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, TypedDict
+
+import numpy as np
+
+from camayoc._base import times
+from camayoc._base.errors import check_limit
+from camayoc._base.settings import Settings
+from camayoc._knowledge.facts import checking
+from camayoc._knowledge.facts.belief import belief_iri
+from camayoc._knowledge.facts.fact import Claim
+from camayoc._knowledge.facts.ground import grounds_of
+from camayoc._knowledge.facts.recall import When, describe
+from camayoc._knowledge.facts.scheduling import idle_cache, policy, ranking, watching
+from camayoc._store.store import Store
+
+_LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+
+
+class Checked(TypedDict):
+    """A decision's `key` is its IRI. `reason` is `changed`, `due` or `audit`."""
+
+    key: str
+    state: str
+    confidence: float
+    usable: bool
+    advice: str | None
+    reason: str
+
+
+class Ticked(TypedDict):
+    checked: list[Checked]
+
+
+class Stale(TypedDict):
+    """A decision's `key` is its IRI. `next_check` is when a tick may first take it, if ever."""
+
+    key: str
+    value: Any
+    priority: float
+    confidence: float
+    groundedness: str
+    usable: bool
+    provenance: str | None
+    centrality: float
+    next_check: str | None
+
+
+def tick(store: Store) -> Ticked:
+    store.identity.require_owner("tick")
+    budget = _budget(store.settings)
+    with store.ledger.scheduling():
+        if idle_cache.holds(store):
+            return {"checked": []}
+        head, files = store.ledger.head(), watching.watched_files(store)
+        claims, now = _survey(files, store)
+        if (until := float(policy.due_at(claims).min(initial=np.inf))) > now:
+            idle_cache.begin(store, head.hash, until, files)
+        job = cache(lambda index: _job(claims.iris[index], head.tx, store))
+        chosen = policy.choose(claims, now, budget, lambda index: job(int(index)) is not None)
+        checking.check(store, filter(None, map(job, chosen)), "tick")
+        return {"checked": [*_report({claims.iris[index]: why for index, why in chosen.items()}, store)]}
+
+
+def stale(store: Store, limit: int) -> list[Stale]:
+    check_limit(limit)
+    claims, now = _survey(watching.watched_files(store), store)
+    priority, due_at = policy.priority(claims, now), policy.due_at(claims)
+    found: list[Stale] = []
+    for index in np.argsort(-priority, kind="stable")[:limit]:
+        if record := store.ledger.live(claims.iris[index]):
+            claim = describe(store, record, When(times.now()))
+            due = max(now, float(due_at[index]))
+            found.append(
+                {
+                    "key": claim["key"] or claim["iri"],
+                    "value": claim["value"],
+                    "priority": float(priority[index]),
+                    "confidence": claim["confidence"],
+                    "groundedness": claim["groundedness"]["state"],
+                    "usable": claim["usable"],
+                    "provenance": claim["provenance"],
+                    "centrality": round(float(claims.consequence[index]), 3),
+                    "next_check": times.stamp(datetime.fromtimestamp(due, UTC)) if due < _LAST_TIME else None,
+                }
+            )
+    return found
+
+
+def _survey(files: watching.Files, store: Store) -> tuple[policy.Claims, float]:
+    changed = watching.changed_claims(files, store)
+    now = times.now().timestamp()
+    return ranking.load(store, now, changed), now
+
+
+def _job(iri: str, ranked_at: int, store: Store) -> checking.Job | None:
+    """None if the claim has been checked since it was ranked, or has no ground that this user may run."""
+    record, belief = store.ledger.live(iri), store.ledger.live(belief_iri(iri))
+    if record is None or (belief and belief.added > ranked_at):
+        return None
+    grounds = [ground for ground in grounds_of(iri, store.ledger) if ground.may_run(store.identity)]
+    return checking.Job(Claim.of(record), grounds) if grounds else None
+
+
+def _report(reasons: dict[str, str], store: Store) -> Iterable[Checked]:
+    for record in filter(None, map(store.ledger.live, reasons)):
+        claim = describe(store, record, When(times.now(), reread=False))
+        yield {
+            "key": claim["key"] or claim["iri"],
+            "state": claim["groundedness"]["state"],
+            "confidence": claim["confidence"],
+            "usable": claim["usable"],
+            "advice": claim["advice"],
+            "reason": reasons[record.iri],
+        }
+
+
+def _budget(settings: Settings) -> policy.Budget:
+    given = {}
+    for name, default in policy.Budget._field_defaults.items():
+        given[name] = settings.get("budget", name, default=default)
+        if not 0 <= given[name] < 2**31:
+            raise settings.invalid("budget", name, expected="0 or more, and under 2 billion")
+    return policy.Budget(**given)

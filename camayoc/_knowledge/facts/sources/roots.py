@@ -1,0 +1,67 @@
+"""The folders that a ground may read, and keeping a path inside its folder."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from camayoc._base.errors import RefusedError, UsageError
+from camayoc._store import location
+
+if TYPE_CHECKING:
+    from camayoc._store.store import Store
+
+PROJECT, STORE = "project", "store"
+
+
+class Root(NamedTuple):
+    """`folder` has no links in it. Without a `vcs`, the folder itself shows which is in use."""
+
+    name: str
+    folder: Path
+    vcs: str | None = None
+
+
+def find_root(name: str, store: "Store") -> Root:
+    """The built-in roots are found without reading the settings."""
+    if name == PROJECT:
+        return Root(name, store.project)
+    if name == STORE:
+        return Root(name, real(store.directory))
+    settings = store.settings
+    repo = settings.get("sources", name, "repo", default="")
+    if not repo or settings.get("sources", name, "handler", default=""):
+        raise UsageError(f"No root is named {name!r}. Give [sources.{name}] a repo in {location.SETTINGS}.")
+    vcs = settings.get("sources", name, "vcs", default="git").lower()
+    if vcs not in ("git", "jj"):
+        raise settings.invalid("sources", name, "vcs", expected='"git" or "jj"')
+    return Root(name, real(store.directory / Path(repo).expanduser()), vcs)
+
+
+def confine(root: Root, path: str, store: "Store", *, follow: bool) -> Path:
+    """Where a path leads, if a ground may read there. `follow` takes the links on disk into account."""
+    target = real(root.folder / path) if follow else Path(os.path.normpath(root.folder / path))
+    if not target.is_relative_to(root.folder):
+        raise RefusedError(
+            f"{path} is outside the root {root.name!r}. "
+            f"To read another folder, name it under [sources] in {location.SETTINGS}."
+        )
+    # Letter case is ignored, as some file systems ignore it.
+    folded = Path(str(target).casefold())
+    if any(folded.is_relative_to(str(closed).casefold()) for closed in closed_paths(store)):
+        raise RefusedError(f"{path} is the store's ledger or an index, which no ground may read.")
+    return target
+
+
+def closed_paths(store: "Store") -> list[Path]:
+    """These hold private and forgotten records, and every claim would find itself in them."""
+    folder = real(store.directory)
+    return [folder / name for name in (*location.LEDGER_FILES, location.INDEXES)]
+
+
+def real(path: Path) -> Path:
+    """The path with every link in it resolved. It need not exist."""
+    resolved = Path(os.path.realpath(path))
+    # At a loop, `realpath` gives up and only tidies the rest of the path, which may then still hold links.
+    if any(map(os.path.islink, (resolved, *resolved.parents))):
+        raise RefusedError(f"{path} leads through a loop of symbolic links. Mend them.")
+    return resolved

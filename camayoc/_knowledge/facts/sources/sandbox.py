@@ -1,0 +1,99 @@
+"""Running a script in Deno with its rights and nothing more.
+
+Deno lets the module that it starts import any local file, JSON included, without the right to read it. So it
+starts a launcher of ours, which imports the script by a computed URL; Deno checks all that such a module
+imports. The text that runs is the text that was hashed, as no file is read twice.
+"""
+
+import base64
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from camayoc._base.errors import NotFoundError
+from camayoc._knowledge.facts.sources import bounds, permissions
+from camayoc._knowledge.facts.sources.roots import closed_paths, real
+from camayoc._knowledge.facts.sources.scripts import Rights
+from camayoc._knowledge.facts.sources.source import ReadFailure, Reading
+
+if TYPE_CHECKING:
+    from camayoc._base.settings import Settings
+    from camayoc._store.store import Store
+
+_FLAGS = ("--quiet", "--no-prompt", "--no-config", "--no-lock", "--no-remote", "--no-npm", "--no-code-cache")
+_FIXED = {"NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1", "DENO_NO_PACKAGE_JSON": "1"}
+# Deno needs these to reach a host. A script cannot read them without the right.
+_NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "DENO_CERT", "DENO_TLS_CA_STORE", "SSL_CERT_FILE")
+# Users cannot pass flags to Deno, so its advice would mislead them.
+_NOISE = r"error: Uncaught (\(in promise\) )?|, run again with the --allow-\w+ flag"
+
+# Variables are set from inside, as the system limits the size of those that a program starts with.
+_LAUNCHER = """
+for (const [name, value] of Object.entries(%s)) Deno.env.set(name, value);
+const url = "data:application/typescript;base64," + %s;
+const module = await import(url);
+"""
+
+
+def without_shebang(text: str) -> str:
+    return re.sub(r"\A#!.*", "", text)
+
+
+def run(
+    text: str, then: str, rights: Rights, given: Mapping[str, str], base: Path, store: "Store"
+) -> Reading:
+    """Import `text` as `module`, run the code in `then`, and take what is printed.
+
+    Each of `given` is a variable, as both `KEN_NAME` and `CAMAYOC_NAME`. Paths to read start at `base`.
+    """
+    settings = store.settings
+    variables = {f"{prefix}_{name}": value for name, value in given.items() for prefix in ("KEN", "CAMAYOC")}
+    launcher = _LAUNCHER % (json.dumps(variables), json.dumps(base64.b64encode(text.encode()).decode()))
+    opened, closed = permissions.granted(rights.read, base, store.project), closed_paths(store)
+    flags = [
+        *_flag("--allow-net", rights.net),
+        *_flag("--allow-read", opened),
+        *_flag("--deny-read", (*closed, *permissions.escapes(opened, closed))),
+        *_flag("--allow-env", (*rights.env, *variables)),
+    ]
+    env = {
+        name: value for name, value in os.environ.items() if name in rights.env or name.upper() in _NETWORK
+    }
+    # A cache of its own, so that a script keeps nothing (in `localStorage`, say) from one run to the next.
+    with tempfile.TemporaryDirectory(prefix="camayoc-") as scratch:
+        file = Path(scratch, "launcher.js")
+        file.write_text(launcher + then, encoding="utf-8")
+        argv = [_deno(settings, store.project), "run", *_FLAGS, *flags, str(file)]
+        env |= {**_FIXED, "DENO_DIR": scratch}
+        try:
+            return Reading.of(bounds.output(argv, store.project, bounds.timeout(settings), env))
+        except ReadFailure as failure:
+            raise ReadFailure(re.sub(_NOISE, "", failure.reason), failure.outcome) from None
+
+
+def _flag(name: str, entries: Iterable[object]) -> list[str]:
+    """No flag for no entries. A comma in a folder's name is doubled, or Deno would split there."""
+    joined = ",".join(str(entry).replace(",", ",,") for entry in entries)
+    return [f"{name}={joined}"] if joined else []
+
+
+def _deno(settings: "Settings", project: Path) -> str:
+    runtime = settings.get("sandbox", "runtime", default="deno")
+    path = Path(runtime)
+    if runtime == "deno":
+        with suppress(ImportError, FileNotFoundError):
+            from deno import find_deno_bin  # type: ignore[import-untyped]
+
+            return str(find_deno_bin())
+    # The settings come with the repository, which must not choose a program of its own as the sandbox.
+    elif not (path.is_absolute() and path.name == "deno") or real(path).is_relative_to(project):
+        raise settings.invalid("sandbox", "runtime", expected='"deno", or its full path outside the project')
+    if found := shutil.which(runtime):
+        return found
+    raise NotFoundError("Scripts need Deno. Install camayoc[deno], or put deno on the PATH.")

@@ -1,0 +1,1 @@
+"""Jev, TypeSafe's model for typed decisions. Nothing here needs a store."""

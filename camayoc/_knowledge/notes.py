@@ -1,0 +1,189 @@
+"""`memory.notes`: anything worth keeping that is neither a decision nor a fact."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from camayoc._base.errors import CamayocError, UsageError
+from camayoc._base.strict_json import compact, refuse_deep_json
+from camayoc._model import canonical
+from camayoc._model.change import Change, Write
+from camayoc._model.draft import CONSENTS, Draft, Tag, Values
+from camayoc._model.envelopes import Envelope, Invalid, parse_signed
+from camayoc._model.record import Record
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint, nfc
+from camayoc._store.gate import authority
+from camayoc._store.store import Store
+
+CONTENT, WRAPS = CAM + "content", CAM + "wraps"
+
+_FINGERPRINT = CAM + "fingerprint"
+_DEFAULT_KIND = "fact"
+
+
+class Note(TypedDict):
+    """`wraps` is the plain RememberKit record that an imported note came as, unchanged."""
+
+    id: str
+    iri: str
+    content: Any
+    kind: str
+    scope: str | None
+    consent: str
+    subject: str | None
+    provenance: str | None
+    writer: str
+    timestamp: str
+    wraps: dict[str, Any] | None
+
+
+class Notes:
+    """Notes are private unless their writer says otherwise. `subject` is whom they concern by default."""
+
+    def __init__(self, store: Store, subject: str | None) -> None:
+        self._store = store
+        self._subject = subject
+
+    def remember(
+        self,
+        content: Any,
+        *,
+        kind: str | None = None,
+        subject: str | None = None,
+        supersedes: str | None = None,
+        provenance: str | None = None,
+        evidence: str | None = None,
+        by: str | None = None,
+        scope: str | None = None,
+        consent: str | None = None,
+    ) -> Write:
+        """Keep text or any JSON value. `supersedes` names the note that this one corrects."""
+        store, tag, value = self._store, self._store.tag(provenance, evidence, by), json_copy(content)
+        if kind in ("tombstone", "manifest"):
+            raise UsageError(f"The kind {kind!r} has a meaning in packs. Choose another.")
+
+        def plan() -> Change:
+            old = self._corrected(supersedes, value) if supersedes else None
+            known = old.members if old else {"kind": _DEFAULT_KIND, "subject": self._subject}
+            members: dict[str, Any] = {
+                "kind": kind or known["kind"],
+                "subject": known["subject"] if subject is None else subject,
+            }
+            twin = old or self._twin(value, scope, **members)
+            # Random, since a shared correction keeps the IRI of what may have been private.
+            iri = twin.iri if twin else f"{URN}note:{os.urandom(10).hex()}"
+            draft = note_draft(iri, value, tag, scope=scope, consent=consent, **members)
+            if twin and not old and consent in (None, twin.members["consent"]):
+                store.gate.admit(Change("remember", [draft]), dry_run=True)
+                if provenance == twin.provenance or authority.is_beyond(
+                    draft, twin, store.identity, store.ledger
+                ):
+                    draft = twin.as_draft()
+            return Change("remember", [draft])
+
+        return store.gate.admit(plan).writes[0]
+
+    def _corrected(self, ref: str, value: Any) -> Record:
+        """An id that was corrected already will do if this is that same correction again."""
+        named = self._store.resolve(ref)
+        live = None if named.purged else self._store.ledger.live(named.iri)
+        record = live if live and _holds(live, value) else self._store.resolve_live(ref)
+        if NOTE not in record.classes:
+            raise UsageError(f"{ref!r} is a {record.class_name}, and a note can correct only a note.")
+        return record
+
+    def _twin(self, value: Any, scope: str | None, kind: str, subject: str | None) -> Record | None:
+        alike = self._store.ledger.linking_to(_fingerprint(value, kind, subject), _FINGERPRINT)
+        # Any writer can put a fingerprint on any note, so it only says where to look.
+        notes = (record for record in alike if NOTE in record.classes and _holds(record, value))
+        return next((note for note in notes if scope in (None, note.members["scope"])), None)
+
+    def list(
+        self,
+        *,
+        scope: str | None = None,
+        kind: str | None = None,
+        subject: str | None = None,
+        min_consent: str | None = None,
+    ) -> Sequence[Note]:
+        """The live notes that match every filter exactly, leads included; oldest first."""
+        levels = consents_from(min_consent or CONSENTS[0])
+        wanted = {"scope": scope, "kind": kind, "subject": subject}
+        return [
+            _describe(record)
+            for record in self._store.ledger.linking_to(NOTE, TYPE)
+            if record.members["consent"] in levels
+            if all(given in (None, record.members[name]) for name, given in wanted.items())
+        ]
+
+
+def note_draft(iri: str, value: Any, tag: Tag, *, wraps: str | None = None, **members: Any) -> Draft:
+    properties: dict[str, Values] = {
+        CONTENT: Literal(value) if isinstance(value, str) else Literal(compact(value), RDF + "JSON"),
+        _FINGERPRINT: None if wraps else _fingerprint(value, members["kind"], members["subject"]),
+        WRAPS: Literal(wraps, RDF + "JSON") if wraps else None,
+    }
+    return Draft.of(iri, NOTE, tag, properties, value=value, **members)
+
+
+def json_copy(content: Any) -> Any:
+    """The value as every reader of its signed form will see it."""
+    try:
+        text = canonical.of_any(content)
+        refuse_deep_json(text)
+        value = json.loads(text)
+        # A float such as 1e20 is spelt as an integer, and read back as one that is too large.
+        canonical.of_any(value)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise UsageError(
+            f"The content cannot be signed as JSON: {error}. Write large numbers as text."
+        ) from None
+    return value
+
+
+def consents_from(least: str) -> tuple[str, ...]:
+    if least not in CONSENTS:
+        raise UsageError(f"Unknown consent {least!r}. Use private, shareable or public.")
+    return CONSENTS[CONSENTS.index(least) :]
+
+
+def _fingerprint(value: Any, kind: str, subject: str | None) -> str:
+    return mint("content", canonical.of_any(value), kind, subject or "")
+
+
+def _content(record: Record) -> Any:
+    """A note that was written as RDF has only its triple."""
+    return record.members["content"].get("value", record.text(CONTENT))
+
+
+def _holds(record: Record, value: Any) -> bool:
+    """By spelling, since Python takes `true` for 1."""
+    return nfc(canonical.of_any(_content(record))) == nfc(canonical.of_any(value))
+
+
+def _wrapped(record: Record) -> dict[str, Any] | None:
+    """Any writer can use the property, so only an envelope that verifies counts."""
+    text = record.text(WRAPS)
+    try:
+        return Envelope.open(parse_signed(text, WRAPS)).as_json() if text else None
+    except (CamayocError, Invalid):
+        return None
+
+
+def _describe(record: Record) -> Note:
+    members = record.members
+    return {
+        "id": record.id,
+        "iri": record.iri,
+        "content": _content(record),
+        "kind": members["kind"],
+        "scope": members["scope"],
+        "consent": members["consent"],
+        "subject": members["subject"],
+        "provenance": record.provenance,
+        "writer": record.writer.name,
+        "timestamp": record.time,
+        "wraps": _wrapped(record),
+    }

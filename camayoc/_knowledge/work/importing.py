@@ -1,0 +1,161 @@
+"""A tracker's issues as drafts. Whatever changes goes in an Observation, so an old export rewinds nothing."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from camayoc._base.errors import CamayocError, RefusedError
+from camayoc._base.files import StrPath, read_text
+from camayoc._formats.beads import Issue, read_issues
+from camayoc._knowledge.work.kinds import Kind, Kinds
+from camayoc._knowledge.work.observations import (
+    ABOUT,
+    LANE_OBSERVATION,
+    OBSERVATION,
+    OBSERVED_AT,
+    OBSERVED_BLOCKED_ON,
+    OBSERVED_CLOSED_AT,
+    OBSERVED_STATUS,
+    OBSERVED_VALUE,
+    Timeline,
+)
+from camayoc._knowledge.work.view import IDLE_LIMIT, WORK_ITEM, WORK_KIND
+from camayoc._model import canonical
+from camayoc._model.change import Change
+from camayoc._model.description import Description
+from camayoc._model.draft import Draft, Tag, Values, literal
+from camayoc._model.terms import Literal, Triple
+from camayoc._model.vocabulary import CAM, EVIDENCE, IDENTIFIER, LABEL, URN
+from camayoc._store.gate.precheck import screen
+from camayoc._store.importing import Imported, Mirror, Remark, import_all, ruling
+from camayoc._store.store import Store
+
+_OPERATION = "import tracker"
+_LANE = URN + "dream-lane"
+_READING = URN + "tracker-observation-"
+_OBSERVED = ("id", "title", "status", "assignee", "updated_at", "closed_at")
+_OUTRANKED = (
+    "Another state of this issue has the same updated_at, and counts instead. "
+    "If this one is newer, update the issue in the tracker and import again."
+)
+
+
+class _Line(NamedTuple):
+    """One issue's drafts. `lane` is the lane and its Observation, if the issue is a dream cycle."""
+
+    source: str
+    item: Draft
+    observation: Draft
+    lane: list[Draft]
+
+
+def import_tracker(store: Store, file: StrPath, *, scope: str | None, consent: str | None) -> Imported:
+    store.identity.require_owner(_OPERATION)
+    name = "standard input" if file == "-" else os.path.relpath(Path(file).resolve(), store.project)
+    drafter, rules = _Drafter(Kinds(store.settings), Tag("observed", name), scope, consent), store.gate.rules
+    by_item: dict[str, dict[str, _Line]] = {}
+    skipped: list[Remark] = []
+    warnings: list[Remark] = []
+    for place, issue in read_issues(read_text(file)):
+        if isinstance(issue, CamayocError):
+            skipped.append({"source": name + place, "reason": issue.message})
+            continue
+        line = drafter.line(name + place, issue)
+        try:
+            # Ahead of the gate, which would refuse the Observation and still admit its item.
+            screen(Change(_OPERATION, [line.observation]), rules)
+        except RefusedError as error:
+            skipped.append({"source": line.source, "reason": f"Refused: {error.violations[0].message}"})
+        else:
+            by_item.setdefault(line.item.iri, {})[line.observation.iri] = line
+
+    def mirror() -> Mirror:
+        warnings.clear()
+        found = (pair for lines in by_item.values() for pair in _drafts(store, lines, warnings))
+        return Mirror({draft.iri: (source, _as_first_read(store, draft)) for source, draft in found}.values())
+
+    return import_all(store, _OPERATION, mirror, skipped=skipped, warnings=warnings)
+
+
+def _drafts(store: Store, lines: dict[str, _Line], warnings: list[Remark]) -> Iterator[tuple[str, Draft]]:
+    """The drafts of one item. Its own record follows its latest state, whenever that was imported."""
+    newest = Timeline.of(line.observation for line in lines.values()).dated[-1]
+    source, item, _, _ = lines[newest.record.iri]
+    current, live = store.ledger.current(item.iri), store.ledger.live(item.iri)
+    if live is None and ruling(current, store.ledger):
+        yield source, item  # It is reported as forgotten or purged, and nothing more is said of it.
+        return
+    known = (r for r in store.ledger.linking_to(item.iri, ABOUT) if r.trusted and r.iri.startswith(_READING))
+    latest = Timeline.of(known).latest
+    if latest and live and live.trusted and latest.rank > newest.rank:
+        item = item.with_triples(live.triples)
+        if latest.at == newest.at:
+            warnings.append({"source": source, "reason": _OUTRANKED})
+    yield source, item
+    for line in lines.values():
+        yield from ((line.source, draft) for draft in (line.observation, *line.lane))
+
+
+def _as_first_read(store: Store, draft: Draft) -> Draft:
+    """The same content from another copy of the export is no change."""
+
+    def content(description: Description) -> set[Triple]:
+        return {triple for triple in description.triples if triple[1] != EVIDENCE}
+
+    live = store.ledger.live(draft.iri)
+    return draft.with_triples(live.triples) if live and content(live) == content(draft) else draft
+
+
+class _Drafter(NamedTuple):
+    kinds: Kinds
+    tag: Tag
+    scope: str | None
+    consent: str | None
+
+    def line(self, source: str, issue: Issue) -> _Line:
+        kind = self.kinds.of(issue)
+        said = {IDENTIFIER: Literal(issue.id), CAM + "createdAt": Literal(issue.created_at), **_ages(kind)}
+        item = self._draft(_item_iri(issue.id), WORK_ITEM, said)
+        lane = self._lane(issue) if self.kinds.moves_lane(issue) else []
+        return _Line(source, item, self._observation(issue, kind), lane)
+
+    def _observation(self, issue: Issue, kind: Kind | None) -> Draft:
+        state = {field: getattr(issue, field) for field in _OBSERVED}
+        optional = {"blocked_on": issue.blocked_on, "kind": kind and kind.name}
+        value = canonical.of_plain(state | {field: each for field, each in optional.items() if each})
+        said: dict[str, Values] = {
+            ABOUT: _item_iri(issue.id),
+            OBSERVED_AT: Literal(issue.updated_at or issue.created_at),
+            OBSERVED_VALUE: Literal(value),
+            OBSERVED_STATUS: literal(issue.status),
+            OBSERVED_CLOSED_AT: literal(issue.closed_at),
+            OBSERVED_BLOCKED_ON: map(_item_iri, issue.blocked_on),
+        }
+        digest = hashlib.sha256(value.encode()).hexdigest()[:16]
+        return self._draft(f"{_READING}{quote(issue.id, safe='')}-{digest}", OBSERVATION, said)
+
+    def _lane(self, cycle: Issue) -> list[Draft]:
+        said: dict[str, Values] = {
+            ABOUT: [_LANE, _item_iri(cycle.id)],
+            OBSERVED_AT: Literal(cycle.created_at),
+            OBSERVED_VALUE: Literal(canonical.of_plain({"id": cycle.id, "created_at": cycle.created_at})),
+            OBSERVED_STATUS: Literal("open"),
+        }
+        return [
+            self._draft(_LANE, CAM + "Service", {LABEL: Literal("Dream lane"), **_ages(self.kinds.lane)}),
+            self._draft(f"{URN}{LANE_OBSERVATION}{quote(cycle.id, safe='')}", OBSERVATION, said),
+        ]
+
+    def _draft(self, iri: str, of_class: str, said: dict[str, Values]) -> Draft:
+        return Draft.of(iri, of_class, self.tag, said, scope=self.scope, consent=self.consent)
+
+
+def _item_iri(identifier: str) -> str:
+    return f"{URN}work:{quote(identifier, safe='')}"
+
+
+def _ages(kind: Kind | None) -> dict[str, Values]:
+    return {WORK_KIND: Literal(kind.name), IDLE_LIMIT: Literal(kind.idle_limit)} if kind else {}

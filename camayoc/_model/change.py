@@ -1,0 +1,66 @@
+"""What is asked of the gate, and what it answers."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, TypedDict
+
+from camayoc._base.errors import RefusedError, Violation
+from camayoc._model.draft import Draft
+from camayoc._model.record import Record
+
+Status = Literal["recorded", "unchanged", "challenge"]
+
+
+class Change(NamedTuple):
+    """One transaction's worth of intent. `operation` is a name in `authority.OPERATIONS`.
+
+    `forget` names subjects to end with a tombstone. Grounds and beliefs end with the claim that they
+    are bound to, except those whose IRIs are in `keep`. `purge` lists the ids of records and the digests
+    of reasons whose text is to be erased. A change that speaks for another key lists in `endable` the ids
+    of the only records that it may end or overrule.
+    """
+
+    operation: str
+    drafts: Sequence[Draft] = ()
+    forget: Sequence[str] = ()
+    reason: str | None = None
+    keep: Collection[str] = ()
+    purge: Sequence[str] = ()
+    endable: Collection[str] | None = None
+
+
+class Step(NamedTuple):
+    """A draft, and the record of its subject that it would end."""
+
+    draft: Draft
+    current: Record | None
+
+    @property
+    def live(self) -> Record | None:
+        current = self.current
+        return current if current and not current.purged and not current.is_tombstone else None
+
+
+class Write(TypedDict):
+    """The result of writing one subject. A `challenge` has the id and IRI of the challenge that holds it."""
+
+    id: str | None
+    iri: str
+    tx: int | None
+    status: Status
+
+
+class Receipt(NamedTuple):
+    """`writes` has one entry for each draft, in order. A dry run has no `tx`, and no id for new records."""
+
+    tx: int | None
+    writes: list[Write]
+    forgotten: list[str]
+    challenge: str | None = None
+
+    def tally(self, status: Status) -> int:
+        return sum(write["status"] == status for write in self.writes)
+
+
+def refuse_any(violations: Sequence[Violation], error: type[RefusedError] = RefusedError) -> None:
+    if violations:
+        raise error("Refused; nothing was written.", list(dict.fromkeys(violations)))

@@ -1,0 +1,77 @@
+"""A write that its writer may not make, held whole for the owner to review."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from camayoc._model import canonical
+from camayoc._model.change import Step
+from camayoc._model.description import Description
+from camayoc._model.draft import Draft, Tag, Values
+from camayoc._model.record import Record
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import CAM, CHALLENGE, LABEL, RDF, mint
+from camayoc._store.ledger import Ledger
+
+_PROPOSAL = CAM + "proposal"
+
+
+class Proposal(NamedTuple):
+    """What is held. `basis` has the id of each record that it would end or overrule, by subject."""
+
+    drafts: list[Draft]
+    forget: list[str]
+    basis: dict[str, str | None]
+
+    @classmethod
+    def held_by(cls, challenge: Description) -> "Proposal":
+        held = json.loads(challenge.text(_PROPOSAL) or "")
+        return cls([_draft(saved) for saved in held["drafts"]], held["forget"], held["basis"])
+
+
+def as_proposed(steps: Sequence[Step]) -> list[Step]:
+    """The steps as they are validated. A lead never takes a trusted record's place, even on trial."""
+    return [
+        step if step.draft.trusted or not (step.live and step.live.trusted) else Step(step.draft, None)
+        for step in steps
+    ]
+
+
+def hold(steps: Sequence[Step], forget: Sequence[str], contested: Sequence[Record]) -> Draft:
+    """The challenge for these steps. Its IRI follows from them, so asking again adds nothing."""
+    basis = {step.draft.iri: step.live.id if step.live else None for step in steps}
+    basis |= {record.iri: record.id for record in contested}
+    proposal = canonical.of_any(
+        {"drafts": [_saved(step.draft) for step in steps], "forget": [*forget], "basis": basis}
+    )
+    properties: dict[str, Values] = {
+        LABEL: [Literal(steps[0].draft.headline[:200] if steps else "A withdrawal")],
+        CAM + "contests": [record.iri for record in contested],
+        CAM + "contestsRecord": [Literal(record.id) for record in contested],
+        _PROPOSAL: [Literal(proposal, RDF + "JSON")],
+    }
+    return Draft.of(mint("challenge", proposal), CHALLENGE, Tag("inferred"), properties, consent="private")
+
+
+def was_turned_down(held: Step, ledger: Ledger) -> bool:
+    """Whether the owner has ended this very challenge before."""
+    ending = ledger.transaction(held.current.added) if held.current and not held.live else None
+    return ending is not None and ending.operation in ("reject", "forget", "purge")
+
+
+def _saved(draft: Draft) -> dict[str, Any]:
+    if (record := draft.signed) is None:
+        return draft.as_json()
+    return {
+        "id": record.id,
+        "body": record.body,
+        "signer": record.signer.hex(),
+        "signature": record.signature.hex(),
+    }
+
+
+def _draft(saved: dict[str, Any]) -> Draft:
+    if "body" not in saved:
+        return Draft.from_json(saved)
+    signer, signature = bytes.fromhex(saved["signer"]), bytes.fromhex(saved["signature"])
+    return Record(saved["id"], saved["body"], signer, signature).as_arrival()

@@ -1,0 +1,136 @@
+"""Step 1: the faults that no SHACL target would see."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from camayoc._base import limits
+from camayoc._base.errors import LimitError, UsageError, Violation
+from camayoc._model import terms
+from camayoc._model.change import Change, refuse_any
+from camayoc._model.draft import CONSENTS, NO_VALUE, Draft
+from camayoc._model.vocabulary import (
+    CAM,
+    OWL,
+    PREFIXES,
+    PROVENANCE,
+    SH,
+    SUBCLASS_OF,
+    TYPE,
+    URN,
+    fact_iri,
+    local_name,
+    shorten,
+)
+from camayoc._store.gate import secrets
+from camayoc._store.shacl.active_shapes import Rulebook
+
+_VOCABULARIES = (*PREFIXES.values(), SH, OWL, "https://camayoc.local/shapes/")
+_SECRET = "This holds what looks like {}. Remove it, and record where the secret is kept instead."
+
+
+def screen(change: Change, rules: Rulebook) -> None:
+    if "\0" in (change.reason or ""):
+        raise UsageError("The reason holds a NUL character, which PostgreSQL cannot store. Remove it.")
+    if change.reason and (kind := _secret_in(change.reason)):
+        refuse_any([Violation(None, None, "secret", "The reason: " + _SECRET.format(kind))])
+    violations = [violation for draft in change.drafts for violation in _faults(draft, rules)]
+    subjects = [*(draft.iri for draft in change.drafts), *change.forget]
+    if len(set(subjects)) < len(subjects):
+        advice = "One change may hold one record of a subject. Merge them."
+        violations += [
+            Violation(iri, None, "one-record", advice) for iri, n in Counter(subjects).items() if n > 1
+        ]
+    refuse_any(violations)
+
+
+def _faults(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+    if draft.consent not in (None, *CONSENTS):
+        raise UsageError(f"Unknown consent {draft.consent!r}. Use private, shareable or public.")
+    text = _whole_text(draft)
+    if len(text) * 4 > limits.RECORD_BYTES < len(text.encode(errors="replace")):
+        advice = f"This record is over the limit of {limits.RECORD_BYTES:,} bytes. Shorten or split it."
+        refuse_any([Violation(draft.iri[:200], None, "size", advice)], LimitError)
+    if kind := _secret_in(text):
+        path = next((p for _, p, o in draft.triples if secrets.find(terms.text_of(o))), None)
+        yield Violation(None if secrets.find(draft.iri) else draft.iri, path, "secret", _SECRET.format(kind))
+        return
+    yield from _misplaced(draft, rules)
+    yield from _unclassed(draft, rules)
+
+
+def _whole_text(draft: Draft) -> str:
+    value = "" if draft.value is NO_VALUE else json.dumps(draft.value, ensure_ascii=False)
+    return "\n".join(filter(None, (draft.ntriples, draft.scope, draft.kind, draft.subject, value)))
+
+
+def _secret_in(text: str) -> str | None:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise UsageError("The text is not valid Unicode. Send it as UTF-8.") from None
+    return secrets.find(text)
+
+
+def _misplaced(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+    iri = draft.iri
+    if not terms.is_iri(iri):
+        yield Violation(iri, None, "iri", "Name the subject with an absolute IRI, such as <urn:example:d1>.")
+    if iri.startswith(_VOCABULARIES) or iri in rules.vocabulary:
+        advice = "This IRI is a term of the vocabulary. Give the record its own, such as <urn:example:d1>."
+        yield Violation(iri, None, "vocabulary", advice)
+    for subject, predicate, value in draft.triples:
+        if isinstance(value, str) and not terms.is_iri(value) and not terms.is_blank(value):
+            yield Violation(iri, predicate, "iri", f"Make {shorten(predicate)} an absolute IRI.")
+        if predicate == SUBCLASS_OF:
+            yield Violation(
+                iri, predicate, "vocabulary", "Declare classes with `camayoc shapes add`, not in a record."
+            )
+        if subject != iri and (
+            predicate == PROVENANCE or (predicate == TYPE and _is_record_class(value, rules))
+        ):
+            advice = (
+                "A blank node cannot be a record or carry a tag. Give it an IRI and its own cam:provenance."
+            )
+            yield Violation(iri, predicate, "blank-node", advice)
+    is_fact = not rules.fact_classes.isdisjoint(draft.classes)
+    keys = draft.texts(CAM + "key") if is_fact else []
+    if is_fact and len(keys) == 1 and iri != fact_iri(keys[0]):
+        advice = f"A fact's IRI follows from its key. Name this one <{fact_iri(keys[0])}>."
+        yield Violation(iri, CAM + "key", "fact-iri", advice)
+    elif not is_fact and iri.startswith(URN + "fact:"):
+        yield Violation(
+            iri, TYPE, "fact-iri", "This IRI is a fact's. Make it a cam:Fact, or give it another IRI."
+        )
+
+
+def _is_record_class(value: terms.Term, rules: Rulebook) -> bool:
+    core = rules.core.classes if rules.core else []
+    return any(value in rules.subclasses(known) for known in core)
+
+
+def _unclassed(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+    stated = draft.objects(TYPE)
+    if not stated:
+        yield Violation(
+            draft.iri, TYPE, "class", f"Give the record a class with rdf:type: {_choices(rules)}."
+        )
+    for term in stated:
+        if term not in rules.classes:
+            name = terms.text_of(term)
+            advice = (
+                f"{shorten(name)} is not a declared class.{_suggestion(name, rules)} Use {_choices(rules)}."
+            )
+            yield Violation(draft.iri, TYPE, "class", advice)
+
+
+def _choices(rules: Rulebook) -> str:
+    return "one of " + ", ".join(shorten(iri) for iri in rules.classes if iri not in rules.reserved)
+
+
+def _suggestion(iri: str, rules: Rulebook) -> str:
+    from difflib import get_close_matches
+
+    by_name = {local_name(known).lower(): known for known in rules.classes if known not in rules.reserved}
+    close = get_close_matches(local_name(iri).lower(), by_name, n=1)
+    return f" Did you mean {shorten(by_name[close[0]])}?" if close else ""

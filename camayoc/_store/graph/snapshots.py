@@ -1,0 +1,173 @@
+"""A dataset on disk, as Oxigraph stores that never change once they are published.
+
+Oxigraph admits one writer and no reader beside it. So a catch-up copies the current snapshot (its tables
+are hard links), changes the copy and publishes that. Readers hold only a shared lock on their own snapshot,
+its *pin*: no query delays a catch-up, and a crash leaves nothing but a folder to sweep away.
+"""
+
+import json
+import os
+import re
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import pyoxigraph as ox
+
+from camayoc._base.errors import BusyError
+from camayoc._base.files import write_atomically
+from camayoc._base.locks import locked
+from camayoc._store.graph.datasets import Change, Dataset
+from camayoc._store.ledger import Ledger, Position
+
+_PIN = "pin"
+_DAMAGE = re.compile("corrupt|checksum|string store|IO error", re.I)
+
+
+class Snapshots:
+    """Safe to share between threads and processes. Raises Oxigraph's errors and `OSError` as they come."""
+
+    def __init__(self, directory: Path, ledger: Ledger, dataset: Dataset) -> None:
+        self._directory = directory.absolute()
+        self._manifest = self._directory / "current.json"
+        self._ledger = ledger
+        self._dataset = dataset
+
+    @contextmanager
+    def current(self) -> Iterator[Path]:
+        """A store with all that was written before this call. While open, only a purge or damage deletes it.
+
+        If it proves damaged, it is deleted before the error goes on, so that another try rebuilds it.
+        """
+        asked_at = self._ledger.head().tx
+        with ExitStack() as pins:
+            with self._locked(), self._ledger.reading(), _on_damage(self._erase):
+                snapshot = self._catch_up(asked_at)
+                pins.enter_context(locked(snapshot / _PIN, shared=True))
+            with _on_damage(lambda: self._discard(snapshot)):
+                yield snapshot
+
+    @contextmanager
+    def past(self, tx: int) -> Iterator[Path]:
+        """A temporary store of the dataset as it was after a transaction."""
+        with ExitStack() as stack:
+            with self._locked():
+                self._sweep(keep=self._published()[0])
+                snapshot = self._new_folder()
+                stack.callback(shutil.rmtree, snapshot, ignore_errors=True)
+                stack.enter_context(locked(snapshot / _PIN, shared=True))
+            with self._ledger.reading():
+                _apply(self._dataset.whole(tx), snapshot)
+            yield snapshot
+
+    def erase(self) -> None:
+        """Delete every snapshot, pinned or not."""
+        with self._locked():
+            self._erase()
+
+    def _catch_up(self, asked_at: int) -> Path:
+        edition = self._dataset.edition()
+        base, position, base_edition = self._published()
+        # Under a stream of writes, one catch-up serves every query that waited for it.
+        recent = position.tx >= asked_at and self._ledger.position(position.tx) == position
+        if base and recent and base_edition == edition:
+            return base
+        head = self._ledger.head()
+        change = self._dataset.since(position) if base else None
+        if change is None:
+            self._erase()
+        if change is None or base_edition != edition:
+            base, change = None, self._dataset.whole()
+        snapshot = self._new_folder()
+        if base:
+            for file in _store_files(base):
+                (_link if file.suffix == ".sst" else shutil.copyfile)(file, snapshot / file.name)
+        _apply(change, snapshot)
+        manifest = {"folder": snapshot.name, "position": head, "edition": edition, "seal": _seal(snapshot)}
+        write_atomically(self._manifest, json.dumps(manifest))
+        self._sweep(keep=snapshot)
+        return snapshot
+
+    def _published(self) -> tuple[Path | None, Position, str]:
+        """The current snapshot with its position and edition, if its files are as they were left."""
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            manifest = json.loads(self._manifest.read_bytes())
+            snapshot = self._directory / Path(manifest["folder"]).name
+            if isinstance(manifest["position"][0], int) and manifest["seal"] == _seal(snapshot):
+                return snapshot, Position(*manifest["position"]), manifest["edition"]
+        return None, Position(0, ""), ""
+
+    def _new_folder(self) -> Path:
+        """No name is used twice, so a process may keep a store open under its path."""
+        folder = self._directory / os.urandom(8).hex()
+        folder.mkdir()
+        return folder
+
+    def _sweep(self, keep: Path | None) -> None:
+        for folder in self._folders():
+            if folder != keep:
+                with suppress(BusyError, FileNotFoundError), locked(folder / _PIN, wait=0):
+                    shutil.rmtree(folder)
+
+    def _discard(self, snapshot: Path) -> None:
+        with self._locked():
+            # Otherwise another process has replaced it, and to erase its work would make it erase ours.
+            if self._published()[0] == snapshot:
+                self._erase()
+
+    def _erase(self) -> None:
+        self._manifest.unlink(missing_ok=True)
+        for folder in self._folders():
+            # Moved first, so that a process still loading it can add no file.
+            with suppress(FileNotFoundError):
+                shutil.rmtree(folder.rename(self._directory / os.urandom(8).hex()))
+
+    def _folders(self) -> list[Path]:
+        return [entry for entry in self._directory.iterdir() if entry.is_dir()]
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        self._directory.mkdir(parents=True, exist_ok=True)
+        with locked(self._directory / "lock"):
+            yield
+
+
+def is_damage(error: Exception) -> bool:
+    """Whether an error of Oxigraph's is about the files, and not about the query."""
+    return isinstance(error, OSError) or _DAMAGE.search(str(error)) is not None
+
+
+@contextmanager
+def _on_damage(mend: Callable[[], None]) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        if is_damage(error):
+            mend()
+        raise
+
+
+def _apply(change: Change, snapshot: Path) -> None:
+    change.apply(ox.Store(snapshot))  # The store closes as its last reference goes.
+    (snapshot / "LOG").unlink(missing_ok=True)
+
+
+def _link(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # Some file systems have no hard links.
+        shutil.copyfile(source, target)
+
+
+def _store_files(snapshot: Path) -> list[Path]:
+    return [file for file in snapshot.iterdir() if file.name not in (_PIN, "LOCK", "LOG")]
+
+
+def _seal(snapshot: Path) -> dict[str, int]:
+    """Tables check themselves as they are read. A damaged list of tables could just lose data."""
+    return {
+        file.name: file.stat().st_size if file.suffix == ".sst" else zlib.crc32(file.read_bytes())
+        for file in _store_files(snapshot)
+    }

@@ -1,0 +1,113 @@
+"""Embedding the records that are waiting. The model runs outside the locks, but for a last few."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from camayoc._base import limits
+from camayoc._base.errors import BusyError
+from camayoc._model.record import Record
+from camayoc._store.search import vectors
+from camayoc._store.search.documents import Document
+from camayoc._store.search.embedding import Embedder
+from camayoc._store.search.snapshot import Snapshot
+from camayoc._store.search.vectors import Packed, Shelf
+
+if TYPE_CHECKING:
+    from camayoc._store.search.index import SearchIndex
+
+T = TypeVar("T")
+
+Progress = Callable[[int, int], None]
+"""Told how many records are done, and how many there are."""
+
+_BATCH = 32
+_ROUNDS = 4
+"""Writers may add more than a batch while others are embedded, but not hold a reader up for ever."""
+
+
+def work_off(
+    index: "SearchIndex",
+    embedder: Embedder,
+    through: Shelf,
+    progress: Progress | None = None,
+    most: int | None = None,
+) -> int:
+    """Embed what is waiting now on the shelves up to `through`, and count it. Each batch is kept at once."""
+    if not index.read(lambda snapshot: vectors.is_for(snapshot.db, embedder.fingerprint)):
+        index.write(lambda snapshot: _keep(snapshot, embedder, {}))
+    total = index.read(lambda snapshot: vectors.count_waiting(snapshot.db, through))
+    total, done = min(total, most or total), 0
+
+    def next_batch(snapshot: Snapshot) -> list[Record]:
+        return _waiting(snapshot, through, min(_BATCH, total - done))
+
+    while done < total and (batch := index.read(next_batch)):
+        if progress:
+            progress(done, total)
+        _embed(index, embedder, batch)
+        done += len(batch)
+    return done
+
+
+def read_embedded(
+    index: "SearchIndex", embedder: Embedder, answer: Callable[[Snapshot], T], impatient: bool
+) -> T:
+    """As `SearchIndex.read`, once every decision has its vectors. If `impatient`, few are made first."""
+
+    def if_ready(snapshot: Snapshot) -> list[T]:
+        db = snapshot.db
+        is_ready = vectors.is_for(db, embedder.fingerprint) and not vectors.waiting(db, Shelf.LEADS, 1)
+        return [answer(snapshot)] if is_ready else []
+
+    def with_latecomers(snapshot: Snapshot) -> list[T]:
+        """Nothing is added to the index meanwhile, so a steady writer cannot starve the reader."""
+        _keep(snapshot, embedder, _packed(embedder, _waiting(snapshot, Shelf.LEADS, _BATCH)))
+        return if_ready(snapshot)
+
+    if answered := index.read(if_ready, impatient=impatient):
+        return answered[0]
+    if impatient:
+        _embed(index, embedder, index.read(_handful, impatient=True), impatient=True)
+        if answered := index.read(if_ready, impatient=True):
+            return answered[0]
+    else:
+        for _ in range(_ROUNDS):
+            work_off(index, embedder, Shelf.LEADS)
+            if answered := index.read(if_ready) or index.write(with_latecomers):
+                return answered[0]
+    raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
+
+
+def _waiting(snapshot: Snapshot, through: Shelf, most: int) -> list[Record]:
+    return [snapshot.record(key) for key in vectors.waiting(snapshot.db, through, most)]
+
+
+def _handful(snapshot: Snapshot) -> list[Record]:
+    handful, room = [], limits.IMPATIENT_CHUNKS
+    for record in _waiting(snapshot, Shelf.LEADS, room):
+        if (chunks := len(Document.of_record(record).chunks())) <= room:
+            handful.append(record)
+            room -= chunks
+    return handful
+
+
+def _embed(
+    index: "SearchIndex", embedder: Embedder, records: Sequence[Record], *, impatient: bool = False
+) -> None:
+    packed = _packed(embedder, records)
+    index.write(lambda snapshot: _keep(snapshot, embedder, packed), impatient=impatient)
+
+
+def _packed(embedder: Embedder, records: Sequence[Record]) -> dict[str, Packed]:
+    from camayoc._store.search.meaning import Meaning
+
+    return {record.id: Meaning.of_record(record, embedder).pack() for record in records}
+
+
+def _keep(snapshot: Snapshot, embedder: Embedder, packed: dict[str, Packed]) -> None:
+    db = snapshot.db
+    db.execute("BEGIN")
+    vectors.adopt(db, embedder.fingerprint)
+    for record_id, meaning in packed.items():
+        vectors.put(db, bytes.fromhex(record_id), meaning)
+    db.commit()

@@ -1,0 +1,169 @@
+"""Keeping the index level with the ledger.
+
+Each read opens the file under a lock and closes it again. So no process holds the file while another
+deletes it, which is what lets a purge erase it and lets any process replace a damaged one.
+"""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from camayoc._base import limits
+from camayoc._base.errors import BusyError, CamayocError, LimitError, UnreachableError, check_limit
+from camayoc._base.locks import locked
+from camayoc._model.record import Record
+from camayoc._store.ledger import GENESIS, Delta, Ledger
+from camayoc._store.search import embed_queue, tables, vectors
+from camayoc._store.search.embedding import require_embedder
+from camayoc._store.search.lookups import Found, find, with_nearby
+from camayoc._store.search.model import is_turned_off
+from camayoc._store.search.resemblance import nearest_trusted
+from camayoc._store.search.snapshot import Snapshot
+from camayoc._store.search.vectors import Shelf
+from camayoc._store.search.words import is_prose
+
+if TYPE_CHECKING:
+    from camayoc._store.search.vector_cache import Gists
+
+T = TypeVar("T")
+
+_ATTEMPTS = 3
+
+
+class SearchIndex:
+    """Safe to share between threads and processes. It touches no file until it is first read."""
+
+    def __init__(self, directory: Path, ledger: Ledger) -> None:
+        self._file = directory / "search.sqlite"
+        self._lock_file = directory / "search.lock"
+        self._ledger = ledger
+        self._gists: dict[Shelf, Gists] = {}
+
+    def search(self, text: str | None, *, of_class: str | None = None, limit: int = 20) -> Found:
+        """The live records that hold all the words of `text`, or hold it as a substring; else the newest.
+
+        Places that are left go to records that are close in meaning.
+        `of_class` is a class's IRI, or its name in any case.
+        """
+        check_limit(limit)
+        if text and len(text) > limits.QUERY_CHARACTERS:
+            raise LimitError(f"The text is over {limits.QUERY_CHARACTERS:,} characters. Shorten it.")
+        if of_class:
+            of_class = (of_class if ":" in of_class else of_class.lower()).encode(errors="replace").decode()
+        found = self.read(lambda snapshot: find(snapshot, text or "", of_class, limit))
+        if not text or found["total"] >= limit or not is_prose(text):
+            return found
+        try:
+            embedder = require_embedder()
+        except CamayocError as error:
+            return found if is_turned_off() else {**found, "note": f"Only words were compared. {error}"}
+        if embedder.is_foreign(text):
+            return found
+        embed_queue.work_off(self, embedder, Shelf.OTHERS, most=limits.SEARCH_EMBEDS_RECORDS)
+        return self.read(lambda snapshot: with_nearby(snapshot, embedder, text, of_class, limit))
+
+    def embed(self, progress: embed_queue.Progress | None = None, *, retry: bool = False) -> int:
+        """Embed the records that are waiting, decisions first, and count them."""
+        if is_turned_off():
+            return 0
+        return embed_queue.work_off(self, require_embedder(retry=retry), Shelf.OTHERS, progress)
+
+    def nearest_trusted(self, leads: Sequence[Record]) -> dict[str, Record | None]:
+        """The trusted record that each lead resembles, by the lead's id."""
+        return self.read(lambda snapshot: {lead.id: nearest_trusted(snapshot, lead) for lead in leads})
+
+    def catch_up(self) -> None:
+        """Apply what is new in the ledger. After a purge, this is what erases the index's copy."""
+        self.read(lambda _: None)
+
+    def read(self, answer: Callable[[Snapshot], T], *, impatient: bool = False) -> T:
+        """Catch up and call `answer`, which is called again if the index proves to be damaged.
+
+        Call it outside `Ledger.reading`: an index that is ahead of an old view would be rebuilt.
+        If `impatient`, a lock that is held or a long way to catch up is a `BusyError`.
+        """
+        return self._mending(lambda damaged: self._read(answer, damaged, impatient))
+
+    def write(self, change: Callable[[Snapshot], T], *, impatient: bool = False) -> T:
+        """As `read`, with the index to itself, so that `change` may commit to it."""
+        return self._mending(lambda damaged: self._alone(change, damaged, impatient))
+
+    def close(self) -> None:
+        """No file stays open between reads."""
+        self._gists.clear()
+
+    def _mending(self, attempt: Callable[[bool], T]) -> T:
+        failure: Exception | None = None
+        for _ in range(_ATTEMPTS):
+            try:
+                self._file.parent.mkdir(parents=True, exist_ok=True)
+                return attempt(failure is not None)
+            except (sqlite3.DatabaseError, OSError) as error:
+                failure = error
+        raise UnreachableError(
+            f"The search index {self._file} could not be rebuilt: {failure}. "
+            "Check that its folder can be written and that the disk has room."
+        )
+
+    def _read(self, answer: Callable[[Snapshot], T], damaged: bool, impatient: bool) -> T:
+        if not damaged:
+            lock = locked(self._lock_file, shared=True, wait=0 if impatient else None)
+            with lock, self._ledger.reading(), self._open() as db:
+                db.execute("BEGIN")  # Or SQLite would lock and check the file for every statement.
+                if tables.position(db) == self._ledger.head():
+                    return answer(Snapshot(db, self._ledger, self._gists))
+        return self._alone(answer, damaged, impatient)
+
+    def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, impatient: bool) -> T:
+        with locked(self._lock_file, wait=0 if impatient else None), self._ledger.reading():
+            if damaged or not self._advance(impatient):
+                self._rebuild(damaged, impatient)
+            with self._open() as db:
+                return answer(Snapshot(db, self._ledger, self._gists))
+
+    def _advance(self, impatient: bool) -> bool:
+        """Bring the file to the ledger's head, unless it has to be rebuilt."""
+        with self._open() as db:
+            position = tables.position(db)
+            delta = self._ledger.delta(position) if position else None
+            if delta and delta.head != position:
+                db.execute("BEGIN")
+                tables.apply(db, _short(delta) if impatient else delta)
+                db.commit()
+            return delta is not None
+
+    def _rebuild(self, damaged: bool, impatient: bool) -> None:
+        delta = self._ledger.delta(GENESIS)
+        assert delta is not None
+        delta = _short(delta) if impatient else delta
+        self._gists.clear()
+        if damaged:
+            self._delete()
+        with vectors.salvaged(self._file, tables.FORMAT) as kept:
+            self._delete()
+            with self._open() as db:
+                db.execute("PRAGMA cache_size = -65536")  # KiB
+                db.execute("BEGIN")
+                tables.create(db)
+                tables.apply(db, delta)
+                vectors.restore(db, kept)
+                db.commit()
+
+    def _delete(self) -> None:
+        for suffix in ("-journal", ""):
+            Path(f"{self._file}{suffix}").unlink(missing_ok=True)
+
+    def _open(self) -> "closing[sqlite3.Connection]":
+        return closing(sqlite3.connect(self._file, isolation_level=None))
+
+
+def _short(delta: Delta) -> Delta:
+    removed, added = (
+        list(islice(each, limits.IMPATIENT_RECORDS + 1)) for each in (delta.removed, delta.added)
+    )
+    if len(removed) + len(added) > limits.IMPATIENT_RECORDS:
+        raise BusyError("The search index is too far behind for a quick answer. Run `camayoc search` once.")
+    return Delta(delta.head, iter(removed), iter(added))

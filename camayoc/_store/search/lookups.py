@@ -1,0 +1,123 @@
+"""Finding records of any class, by their words or by a substring. Users' text is never query syntax."""
+
+from typing import Any, NotRequired, TypedDict
+
+from camayoc._model.record import Record
+from camayoc._store.search import vectors, words
+from camayoc._store.search.documents import PASSAGE_CHARACTERS, Document, summary
+from camayoc._store.search.embedding import Embedder
+from camayoc._store.search.snapshot import Snapshot
+from camayoc._store.search.vectors import Shelf
+
+
+class FoundRecord(TypedDict):
+    """`passage` quotes the match when it lies outside the opening of `text`.
+
+    `by_meaning` marks a record that does not hold the words. From `key` on, the fields are a fact's.
+    """
+
+    iri: str
+    kind: str
+    text: str
+    provenance: str | None
+    id: str
+    status: NotRequired[str]
+    passage: NotRequired[str]
+    by_meaning: NotRequired[bool]
+    key: NotRequired[str]
+    value: NotRequired[Any]
+    confidence: NotRequired[float]
+    usable: NotRequired[bool]
+    groundedness: NotRequired[str]
+
+
+class Found(TypedDict):
+    """`omitted` counts the matches past the limit. `note` says why some by meaning may be missing."""
+
+    matches: list[FoundRecord]
+    total: int
+    omitted: int
+    note: NotRequired[str]
+
+
+_MOST_BY_MEANING = 5
+
+_STATUS = "CASE WHEN iri IN (SELECT target FROM overrulings) THEN 'superseded' ELSE status END"
+_OF_CLASS = "(:class IS NULL OR instr(classes, :class))"
+
+_NEWEST = f"SELECT key, {_STATUS} FROM records WHERE {_OF_CLASS} ORDER BY added DESC, key DESC LIMIT :limit"
+_BY_KEY = f"SELECT {_STATUS} FROM records WHERE key = :key AND {_OF_CLASS}"
+_MATCHING = f"""
+    SELECT key, {_STATUS} AS standing, count(*) OVER ()
+    FROM (
+        SELECT key, max(verbatim) AS verbatim, min(score) AS score FROM (
+            SELECT rowid AS key, 0 AS verbatim, bm25(terms, 2, 1) AS score FROM terms WHERE terms MATCH :words
+            UNION ALL SELECT key, 1, 0 FROM records WHERE instr(folded, :text)
+        ) GROUP BY key
+    ) JOIN records USING (key)
+    WHERE {_OF_CLASS}
+    ORDER BY score = 0, standing IS 'superseded' OR standing IS 'deprecated', NOT trusted, NOT verbatim,
+        score, added DESC, key DESC
+    LIMIT :limit"""
+
+
+def find(snapshot: Snapshot, text: str, of_class: str | None, limit: int) -> Found:
+    """Whole words rank above substrings; then what is in force, what is trusted, and what is verbatim."""
+    folded = words.fold(text)
+    values = {"class": _spaced(of_class), "limit": min(limit, 2**62)}
+    if folded:
+        rows = snapshot.db.execute(_MATCHING, {**values, "text": folded, "words": _all_of(folded)}).fetchall()
+        total = rows[0][2] if rows else 0
+    else:
+        rows = snapshot.db.execute(_NEWEST, values).fetchall()
+        (total,) = snapshot.db.execute(f"SELECT count(*) FROM records WHERE {_OF_CLASS}", values).fetchone()
+    matches = [_describe(snapshot.record(key), status, folded) for key, status, *_ in rows]
+    return {"matches": matches, "total": total, "omitted": total - len(matches)}
+
+
+def with_nearby(snapshot: Snapshot, embedder: Embedder, text: str, of_class: str | None, limit: int) -> Found:
+    """As `find`, followed by a few records that are close in meaning."""
+    from camayoc._store.search.nearby import nearby
+
+    db, found = snapshot.db, find(snapshot, text, of_class, limit)
+    matches, listed = found["matches"], {match["id"] for match in found["matches"]}
+    room = min(limit, len(matches) + _MOST_BY_MEANING)
+    for key in nearby(snapshot, embedder, text) if vectors.is_for(db, embedder.fingerprint) else ():
+        row = db.execute(_BY_KEY, {"key": key, "class": _spaced(of_class)}).fetchone()
+        if row and len(matches) < room and (record := snapshot.record(key)).id not in listed:
+            matches.append({**_describe(record, row[0], ""), "by_meaning": True})
+            found["total"] += 1
+    if waiting := vectors.count_waiting(db, Shelf.OTHERS):
+        found["note"] = f"Records not yet compared by meaning: {waiting:,}. Run `camayoc bootstrap`."
+    return found
+
+
+def _spaced(of_class: str | None) -> str | None:
+    return f" {of_class} " if of_class else None
+
+
+def _all_of(text: str) -> str:
+    """An FTS5 query for every piece of the text, where the words of `a/b` must stand together."""
+    phrases = dict.fromkeys(" ".join(words.terms(piece)) for piece in text.split())
+    return " ".join(f'"{phrase}"' for phrase in phrases if phrase) or '""'
+
+
+def _describe(record: Record, status: str | None, folded: str) -> FoundRecord:
+    text = summary(record)
+    kind = record.class_name.lower()
+    match = FoundRecord(iri=record.iri, kind=kind, text=text, provenance=record.provenance, id=record.id)
+    if status:
+        match["status"] = status
+    opening = text[:PASSAGE_CHARACTERS]
+    if folded and (passage := _quote(record, opening, folded)) != opening:
+        match["passage"] = passage
+    return match
+
+
+def _quote(record: Record, text: str, folded: str) -> str:
+    wanted = set(words.terms(folded))
+
+    def held(passage: str) -> tuple[bool, int]:
+        return folded in words.fold(passage), len(wanted.intersection(words.terms(passage)))
+
+    return max((text, *(passage.text for passage in Document.of_literals(record).passages())), key=held)

@@ -1,0 +1,1 @@
+"""Judging records by shapes, with either of two SHACL engines."""

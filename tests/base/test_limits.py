@@ -1,0 +1,48 @@
+"""The limits that no feature's own tests reach."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+from camayoc import BusyError, LimitError, RefusedError
+from camayoc._app.service import launch_agent
+from camayoc._base import limits
+from camayoc._knowledge.facts.sources.scripts import script_text
+from camayoc._store.graph.pool import Pool
+
+
+def test_no_limit_is_set_twice():
+    body = ast.parse(Path(limits.__file__).read_text()).body
+    names = [each.targets[0].id for each in body if isinstance(each, ast.Assign)]
+    assert len(names) == len(set(names))
+
+
+def test_a_file_past_the_limit_is_refused_unread(memory):
+    with Path("large.ttl").open("wb") as file:
+        file.truncate(limits.FILE_BYTES + 1)
+    with pytest.raises(LimitError, match="256,000,000"):
+        memory.write_file("large.ttl")
+
+
+def test_a_script_past_the_limit_is_refused(project):
+    (project / "check.ts").write_text(" " * (limits.SCRIPT_BYTES + 1))
+    with pytest.raises(LimitError, match="250,000"):
+        script_text(project / "check.ts")
+
+
+def test_a_refusal_shows_the_first_violations_and_counts_the_rest(memory):
+    with pytest.raises(RefusedError, match="first 50 of 60") as refusal:
+        memory.write("".join(f'<urn:d:{n}> a cam:Decision ; cam:chose "x" .' for n in range(60)))
+    assert len(refusal.value.as_json()["violations"]) == 50
+
+
+def test_a_query_that_gets_no_turn_is_busy(monkeypatch):
+    monkeypatch.setattr(limits, "QUERIES_AT_ONCE", 0)
+    with pytest.raises(BusyError, match="other queries"), Pool().worker(0.01):
+        pass
+
+
+def test_a_service_manager_that_hangs_is_given_up(monkeypatch):
+    monkeypatch.setattr(limits, "SERVICE_MANAGER_SECONDS", 0.05)
+    assert "did not finish" in launch_agent._attempt([["sleep", "5"]])

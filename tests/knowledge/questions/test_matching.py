@@ -1,0 +1,126 @@
+"""Finding a question from other words: on this machine, and by Jev against a stub on loopback."""
+
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from camayoc import LimitError, UsageError
+from camayoc._knowledge.questions.competency import competency, map_question
+from camayoc._knowledge.questions.loading import load
+from camayoc._knowledge.questions.matching import match
+from tests.knowledge.jev.conftest import stub  # noqa: F401
+
+WORDINGS = tomllib.loads((Path(__file__).parent / "fixtures" / "wordings.toml").read_text())
+
+
+class Remembering:
+    """The real model, which embeds each text once."""
+
+    def __init__(self, embedder):
+        self._embedder, self._rows = embedder, {}
+
+    def embed(self, texts):
+        new = [text for text in texts if text not in self._rows]
+        self._rows.update(zip(new, self._embedder.embed(new), strict=True))
+        return np.array([self._rows[text] for text in texts])
+
+
+def measure(folder, embedder):
+    """Counts over the wordings that were kept back. `pytest -rP` shows them."""
+    suite = load(folder)
+    found = {name: match(pair[1], suite, embedder) for name, pair in WORDINGS.items() if name != "none"}
+    outside = [match(text, suite, embedder) for text in WORDINGS["none"][1::2]]
+    counts = {
+        "right": sum(report["competency_id"] == name for name, report in found.items()),
+        "wrong": sum(report["competency_id"] not in (name, None) for name, report in found.items()),
+        "shown": sum(name in [m["id"] for m in report["matches"]] for name, report in found.items()),
+        "outside": sum(report["outcome"] == "mapped" for report in outside),
+    }
+    print(counts)
+    return counts
+
+
+def test_paraphrases_are_mapped_by_meaning_and_other_questions_are_not(model, project):
+    counts = measure(project, Remembering(model))
+    assert counts["right"] >= 16
+    assert counts["shown"] >= 32
+    assert counts["wrong"] + counts["outside"] <= 3
+
+
+def test_by_words_alone_it_abstains_more_and_seldom_errs(project):
+    counts = measure(project, None)
+    assert counts["right"] >= 6
+    assert counts["shown"] >= 27
+    assert counts["wrong"] + counts["outside"] <= 3
+
+
+def test_each_question_maps_to_itself(memory):
+    for question in memory.ask():
+        report = memory.competency(question["question"])
+        assert (report["competency_id"], report["coverage"]) == (question["name"], "Full")
+        assert report["gap"] == (question["state"] != "STORED")
+
+
+def test_it_needs_no_store_and_says_how_it_matched(cli, project):
+    run = cli("competency", "How often do we deploy?")
+    assert "by words alone" in run.out
+    assert "camayoc ask deployment-frequency" in run.out
+    run = cli("competency", "What is the capital of France?", "--json")
+    assert run.status == 0
+    assert (run.json["outcome"], run.json["coverage"], run.json["stored_query"]) == (
+        "abstained",
+        "Empty",
+        None,
+    )
+    assert not list(project.iterdir())
+
+
+def test_with_the_model_it_matches_by_meaning(model, memory):
+    report = memory.competency("What fraction of deploys fail?")
+    assert (report["semantic"], report["stored_query"]["query"]) == (True, "failure-share")
+
+
+def test_questions_that_make_no_sense_are_refused(memory):
+    with pytest.raises(LimitError):
+        memory.competency("why " * 1000)
+    for arguments in (
+        {"question": " "},
+        {"map": True},
+        {"question": "x", "coverage": True},
+        {"dry_run": True},
+    ):
+        with pytest.raises(UsageError):
+            memory.competency(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("pick", "confidence", "outcome", "mapped", "candidate"),
+    [
+        ("decided-on", 0.75, "mapped", "decided-on", None),
+        ("decided-on", 0.74, "human_reads", None, "decided-on"),
+        ("none-of-these", 0.99, "abstained", None, None),
+        ("none-of-these", 0.30, "abstained", None, None),
+    ],
+)
+def test_jev_has_three_outcomes(stub, cli, pick, confidence, outcome, mapped, candidate):  # noqa: F811
+    answer = {"type": "choice", "choice": pick, "confidence": confidence, "probabilities": {pick: 0.6}}
+    stub.answer = lambda state, question: answer
+    report = map_question("Why Postgres?")
+    assert (report["outcome"], report["competency_id"], report["candidate"]) == (outcome, mapped, candidate)
+    assert (report["stored_query"] or {}).get("query") == mapped
+    assert (report["source_kind"], report["probability"]) == ("inferred", 0.6)
+    [request] = stub.requests
+    assert request["state"] == "Why Postgres?"
+    assert len(request["questions"]["q"]["criteria"]) == report["suite_size"] + 1
+    if confidence > 0.7:
+        assert cli("competency", "Why Postgres?", "--map").out.startswith(outcome)
+
+
+def test_a_dry_run_sends_nothing_and_offers_the_teams_questions(stub, memory):  # noqa: F811
+    (memory.path / "questions").mkdir()
+    (memory.path / "questions" / "team.toml").write_text('[on-call]\nquestion = "Who is on call?"\n')
+    report = competency(memory.path, "Who has the pager?", map=True, dry_run=True)
+    assert report["request"]["questions"]["q"]["criteria"]["on-call"] == "Who is on call?"
+    assert (report["sent"], stub.requests) == (False, [])

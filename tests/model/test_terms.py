@@ -1,0 +1,106 @@
+import random
+
+import pytest
+import rememberkit
+import rfc8785
+from hypothesis import given
+from hypothesis import strategies as st
+
+from camayoc import LimitError, RefusedError, UnreadableError
+from camayoc._formats import grouping, rdf
+from camayoc._model import terms
+from camayoc._model.draft import Draft
+from camayoc._model.record import Record, Writer
+from camayoc._model.signing import Signer, to_base64
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import LANG_STRING, XSD
+
+literals = st.one_of(
+    st.text().map(Literal),
+    st.builds(
+        Literal, st.text(), st.sampled_from([XSD + "byte", XSD + "dateTime", "urn:example:type"]), st.just("")
+    ),
+    st.builds(Literal, st.text(), st.just(LANG_STRING), st.sampled_from(["en", "zh-hant"])),
+)
+json_values = st.recursive(
+    st.none() | st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
+    max_leaves=8,
+)
+
+
+@given(st.lists(literals))
+def test_our_spelling_reads_back_the_same_with_either_parser(values):
+    triples = {("urn:example:s", "urn:example:p", value) for value in values}
+    text = terms.encode(triples)
+    assert set(terms.decode(text)) == triples
+    assert set(rdf.parse(text, "ntriples")) == triples
+
+
+@given(st.text(), st.none() | st.text(), st.just({}) | st.fixed_dictionaries({"value": json_values}))
+def test_a_signed_record_is_canonical_and_rememberkit_verifies_it(text, scope, value):
+    signer = Signer(bytes(32))
+    triples = [("urn:example:s", "urn:example:p", Literal(text))]
+    draft = Draft("urn:example:s", triples, scope=scope, consent="public", kind="note", **value)
+    record = Record.sign(
+        draft,
+        signer=signer,
+        writer=Writer(text, "owner"),
+        agent="s",
+        time="2026-01-01T00:00:00Z",
+        previous="ab" * 32,
+    )
+    assert record.body.encode() == rfc8785.dumps(record.members)
+    assert rememberkit.verify_record(record.as_envelope(), trusted_keys=[to_base64(signer.public_key)])[
+        "valid"
+    ]
+    assert record.previous == "ab" * 32
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_blank_nodes_get_the_same_labels_in_any_order(seed):
+    chance = random.Random(seed)
+    nodes, triples = ["urn:example:s"], []
+    for number in range(12):
+        triples.append((chance.choice(nodes), chance.choice(["urn:p", "urn:q"]), f"_:n{number}"))
+        nodes.append(f"_:n{number}")
+        triples.append((chance.choice(nodes), "urn:v", Literal(chance.choice("ab"))))
+    names = dict(zip(nodes[1:], chance.sample(nodes[1:], 12), strict=True))
+    renamed = [(names.get(s, s), p, names.get(o, o)) for s, p, o in chance.sample(triples, len(triples))]
+    [one], [other] = grouping.into_drafts(triples), grouping.into_drafts(renamed)
+    assert one.ntriples == other.ntriples
+    assert len(one.triples) == len(set(triples))
+
+
+def test_a_long_list_does_not_overflow_the_stack():
+    [draft] = grouping.into_drafts(rdf.parse(f"<urn:s> <urn:p> ({' 1' * 3000}) ."))
+    assert len(draft.triples) == 6001
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[] a cam:Decision .",
+        "<urn:a> <urn:p> _:x . <urn:b> <urn:p> _:x .",
+        "<urn:a> <urn:p> 1 . _:x <urn:p> _:y . _:y <urn:p> _:x .",
+        "<urn:g> { <urn:a> <urn:p> 1 }",
+        "<urn:a> <urn:p> <<( <urn:b> <urn:p> 1 )>> .",
+        '<urn:a> <urn:p> "x"@en--rtl .',
+    ],
+)
+def test_what_cannot_be_a_record_is_refused(text):
+    with pytest.raises(RefusedError):
+        grouping.into_drafts(rdf.parse(text))
+
+
+def test_a_syntax_error_names_the_users_line():
+    with pytest.raises(UnreadableError, match="line 2"):
+        list(rdf.parse("<urn:a> <urn:p> 1 .\n<urn:a> oops ."))
+
+
+def test_deep_json_and_multiplying_entities_meet_a_limit():
+    with pytest.raises(LimitError):
+        list(rdf.parse('{"urn:p":' * 65 + "1" + "}" * 65))
+    with pytest.raises(LimitError):
+        list(rdf.parse('<!DOCTYPE r [<!ENTITY a "x"><!ENTITY b "&a;&a;">]><r/>'))
+    assert list(rdf.parse('{"@id": "urn:a", "urn:p": "' + "[" * 99 + '"}'))
