@@ -9,8 +9,8 @@ import numpy as np
 from harness import Result, report
 
 from camayoc._knowledge.facts import confidence
+from camayoc._knowledge.facts.belief import Rhythm
 from camayoc._knowledge.facts.scheduling import policy
-from camayoc._knowledge.facts.scheduling.rhythm import Rhythm
 
 HOUR, DAY = 3_600.0, 86_400.0
 FACTS, DAYS, WARM_UP_DAYS, SEEDS = 240, 150, 60, 3

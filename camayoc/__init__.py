@@ -18,7 +18,7 @@ from camayoc._base.errors import (
 if TYPE_CHECKING:
     from camayoc._knowledge.jev.jev import Jev
     from camayoc._memory import Memory
-    from camayoc._model.verifying import generate_keypair, verify_pack, verify_record
+    from camayoc._model.packs import generate_keypair, verify_pack, verify_record
 
 __version__ = "0.1.0"
 __all__ = [
@@ -42,7 +42,7 @@ __all__ = [
 _LAZY = {
     "Jev": "camayoc._knowledge.jev.jev",
     "Memory": "camayoc._memory",
-    **dict.fromkeys(("generate_keypair", "verify_pack", "verify_record"), "camayoc._model.verifying"),
+    **dict.fromkeys(("generate_keypair", "verify_pack", "verify_record"), "camayoc._model.packs"),
 }
 
 

@@ -22,21 +22,18 @@ if TYPE_CHECKING:
     from camayoc._governance.audit.backups import Backup
     from camayoc._governance.audit.checkpoints import Checkpoint
     from camayoc._governance.audit.exporting import Exported
-    from camayoc._governance.awaiting import Awaiting
-    from camayoc._governance.changes import Changes
     from camayoc._governance.corrections import Ended, Undone
-    from camayoc._governance.log import Entry
-    from camayoc._governance.neighbours import Neighbours
+    from camayoc._governance.log import Changes, Entry
     from camayoc._governance.proof.prove import Proof
     from camayoc._governance.purge import Purged
-    from camayoc._governance.review import Pending, Promoted
+    from camayoc._governance.review import Awaiting, Pending, Promoted
     from camayoc._governance.shapes import Shapes
     from camayoc._governance.sharing.keys import Key
     from camayoc._governance.sharing.packs import Packs
     from camayoc._governance.tokens import Role, Tokens
-    from camayoc._governance.why import Why
+    from camayoc._governance.why import Neighbours, Why
     from camayoc._knowledge.decisions.decisions import Decisions
-    from camayoc._knowledge.deployments.deployments import Deployments
+    from camayoc._knowledge.deployments import Deployments
     from camayoc._knowledge.facts.facts import Facts
     from camayoc._knowledge.notes import Notes
     from camayoc._knowledge.questions.asking import Listed
@@ -124,7 +121,7 @@ class Memory:
 
     @cached_property
     def deployments(self) -> Deployments:
-        from camayoc._knowledge.deployments.deployments import Deployments
+        from camayoc._knowledge.deployments import Deployments
 
         return Deployments(self._store)
 
@@ -188,7 +185,7 @@ class Memory:
         limit: int = 20,
     ) -> Found:
         """The live records that hold this text, leads included. Any of `entity` to `due` keeps only facts."""
-        from camayoc._knowledge.facts.searching import Filters, search
+        from camayoc._knowledge.facts.queries import Filters, search
 
         return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
 
@@ -359,7 +356,7 @@ class Memory:
 
     def changes(self, *, since: str | None = None) -> Changes:
         """The changes to the trusted records, oldest first, in the form that `work.changes` routes."""
-        from camayoc._governance.changes import changes
+        from camayoc._governance.log import changes
 
         return changes(self._store, since)
 
@@ -423,13 +420,13 @@ class Memory:
 
     def _awaiting(self, *, limit: int = 3) -> list[Awaiting]:
         """The oldest challenges, then leads, in brief. Unlike `review`, it is open to agents."""
-        from camayoc._governance.awaiting import awaiting
+        from camayoc._governance.review import awaiting
 
         return awaiting(self._store, limit)
 
     def _neighbours(self, ref: str) -> Neighbours:
         """The subjects that a live record links to, and the live records that link to it."""
-        from camayoc._governance.neighbours import neighbours
+        from camayoc._governance.why import neighbours
 
         return neighbours(self._store, ref)
 

@@ -1,15 +1,19 @@
-"""Who changed what, and why."""
+"""Who changed what, and why: by transaction, or triple by triple."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from typing import TypedDict
 
 from camayoc._base.errors import check_limit
 from camayoc._model.record import Record
+from camayoc._model.terms import Term, is_blank
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, CAM, CHALLENGE
-from camayoc._store.ledger import Ledger, Transaction
+from camayoc._store.ledger import Ledger, Shelf, Transaction
+from camayoc._store.ledger.rows import shelf_of
 from camayoc._store.store import Store
+
+# Who changed what, and why.
 
 _SUBJECTS_SHOWN = 5
 
@@ -103,3 +107,86 @@ def _text(record: Record, ledger: Ledger) -> str:
     if BELIEF in record.classes and (claim := ledger.live(record.text(BOUND_TO) or "", record.added)):
         return f"the belief in {claim.headline} ({record.text(CAM + 'groundedness')})"
     return f"a challenge: {record.headline}" if CHALLENGE in record.classes else record.headline
+
+
+# The trusted plane's changes, triple by triple, for a consumer that follows the store.
+
+Value = str | dict[str, str] | None
+"""A literal's text, `{"ref": IRI}`, or nothing."""
+
+
+class Change(TypedDict):
+    """`op` is assert, or retract if there is no new `value`."""
+
+    tx: int
+    entity: str
+    attribute: str
+    value: Value
+    old_value: Value
+    graph: str
+    op: str
+
+
+class Changes(TypedDict):
+    """Resume from `position`. Unless `complete`, a purge or new shapes changed more than is listed."""
+
+    version: int
+    position: str
+    complete: bool
+    changes: list[Change]
+
+
+def changes(store: Store, since: str | None) -> Changes:
+    store.identity.require_owner("read the log")
+    ledger, complete = store.ledger, True
+    found: list[Change] = []
+    with ledger.reading():
+        after = 0 if since is None else store.tx_at(since)
+        # Not the net change: a consumer may have judged a state between two of these transactions.
+        for transaction in ledger.transactions(after):
+            ended, added = (
+                [record for record in map(ledger.record, ids) if record and not record.purged]
+                for ids in (transaction.ended, transaction.added_ids)
+            )
+            if transaction.purged or Shelf.SHAPE_SETS in map(shelf_of, (*ended, *added)):
+                complete = after == 0
+            found += _differences(transaction.tx, _values(ended), _values(added))
+        return {"version": 1, "position": f"tx:{ledger.head().tx}", "complete": complete, "changes": found}
+
+
+_Values = dict[tuple[str, str], dict[Term, None]]
+
+
+def _values(records: Iterable[Record]) -> _Values:
+    """The trusted values of each entity and attribute. Blank nodes have no name to report them by."""
+    values: _Values = {}
+    for record in records:
+        if shelf_of(record) == Shelf.TRUSTED:
+            for subject, predicate, value in record.triples:
+                if subject == record.iri and not is_blank(value):
+                    values.setdefault((subject, predicate), {})[value] = None
+    return values
+
+
+def _differences(tx: int, before: _Values, after: _Values) -> Iterator[Change]:
+    for entity, attribute in sorted(before.keys() | after.keys()):
+        old, new = before.get((entity, attribute), {}), after.get((entity, attribute), {})
+        gone, come = [v for v in old if v not in new], [v for v in new if v not in old]
+        pairs: list[tuple[Term | None, Term | None]] = [
+            *((None, v) for v in gone),
+            *((v, None) for v in come),
+        ]
+        for value, old_value in [(come[0], gone[0])] if len(come) == len(gone) == 1 else pairs:
+            yield {
+                "tx": tx,
+                "entity": entity,
+                "attribute": attribute,
+                "value": _value(value),
+                "old_value": _value(old_value),
+                "graph": "ROOT",
+                "op": "retract" if value is None else "assert",
+            }
+
+
+def _value(term: Term | None) -> Value:
+    return {"ref": term} if isinstance(term, str) else term and term.text

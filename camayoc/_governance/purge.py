@@ -9,8 +9,7 @@ from camayoc._governance.corrections import not_shapes
 from camayoc._governance.sharing import sync
 from camayoc._model import terms
 from camayoc._model.change import Change
-from camayoc._model.description import Description
-from camayoc._model.record import Record
+from camayoc._model.record import Description, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc

@@ -1,14 +1,13 @@
 """Leads and challenges: seeing them, and ruling on them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Literal, TypedDict
 
 from camayoc._base.errors import UsageError, Violation, check_limit
 from camayoc._governance.corrections import Ended, ended
 from camayoc._model.change import Change, Write, refuse_any
-from camayoc._model.description import Description
-from camayoc._model.draft import Draft, Tag
-from camayoc._model.record import Record
+from camayoc._model.record import Description, Draft, Record, Tag
 from camayoc._model.vocabulary import (
     BOUND_TO,
     CAM,
@@ -17,11 +16,14 @@ from camayoc._model.vocabulary import (
     GROUND,
     PROV,
     PROVENANCE,
+    TYPE,
     record_iri,
 )
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.store import Store
+
+# Leads and challenges: seeing them, and ruling on them.
 
 _ONLY_OBSERVED = (CAM + "Observation", CAM + "DeploymentEvent")
 
@@ -156,3 +158,22 @@ def _pending(record: Record, resembles: Record | None, ledger: Ledger) -> Pendin
 def _summary(record: Description) -> Summary:
     kind = record.class_name.lower()
     return {"iri": record.iri, "kind": kind, "text": record.claim, "provenance": record.provenance}
+
+
+# A glance at what awaits review. Agents may have it: they can read every lead, and they make challenges.
+
+
+class Awaiting(TypedDict):
+    iri: str
+    id: str
+    kind: Literal["lead", "challenge"]
+    text: str
+
+
+def awaiting(store: Store, limit: int) -> list[Awaiting]:
+    ledger = store.ledger
+    leads = (record for record in ledger.shelved([Shelf.QUARANTINE]) if CHALLENGE not in record.classes)
+    return [
+        {"iri": r.iri, "id": r.id, "kind": "challenge" if CHALLENGE in r.classes else "lead", "text": r.claim}
+        for r in islice(chain(ledger.linking_to(CHALLENGE, TYPE), leads), limit)
+    ]

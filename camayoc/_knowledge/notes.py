@@ -9,9 +9,8 @@ from camayoc._base.errors import CamayocError, UsageError
 from camayoc._base.strict_json import compact, refuse_deep_json
 from camayoc._model import canonical
 from camayoc._model.change import Change, Write
-from camayoc._model.draft import CONSENTS, Draft, Tag, Values
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
-from camayoc._model.record import Record
+from camayoc._model.record import CONSENTS, Draft, Record, Tag, Values
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint, nfc
 from camayoc._store.gate import authority

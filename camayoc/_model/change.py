@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, TypedDict
 
 from camayoc._base.errors import RefusedError, Violation
-from camayoc._model.draft import Draft
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record
 
 Status = Literal["recorded", "unchanged", "challenge"]
 

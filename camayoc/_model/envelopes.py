@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 from camayoc._base.errors import UsageError
 from camayoc._base.strict_json import parse_json
 from camayoc._model import canonical
-from camayoc._model.draft import CONSENTS
-from camayoc._model.record import ENVELOPE_VERSION, Record
+from camayoc._model.record import CONSENTS, ENVELOPE_VERSION, Record
 from camayoc._model.signing import Signer, from_base64, is_signed, to_base64
 
 Keys = str | bytes | Iterable[str | bytes] | None

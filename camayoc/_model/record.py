@@ -1,4 +1,4 @@
-"""A signed record in its RememberKit v0 envelope.
+"""A record: one subject with its triples, as a draft and then signed in its RememberKit v0 envelope.
 
 `body` is the canonical JSON of the ten members that the id covers, so the id is its SHA-256 and the
 signature is over the id's raw bytes. Whatever Camayoc adds is inside `content`.
@@ -7,13 +7,227 @@ signature is over the id's raw bytes. Whatever Camayoc adds is inside `content`.
 import hashlib
 import json
 import os
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, Final, NamedTuple
 
 from camayoc._model import canonical, terms
-from camayoc._model.description import Description
-from camayoc._model.draft import NO_VALUE, Draft
 from camayoc._model.signing import Signer, from_base64, to_base64
-from camayoc._model.terms import Triple
+from camayoc._model.terms import Literal, Term, Triple
+from camayoc._model.vocabulary import (
+    CAM,
+    DECLARED_BY,
+    EVIDENCE,
+    LABEL,
+    PROVENANCE,
+    SUPERSEDES,
+    TOMBSTONE,
+    TYPE,
+    local_name,
+)
+
+# What drafts and records share: one subject, and ways to read its triples.
+
+_TRUSTED_TAGS = ([Literal("declared")], [Literal("observed")])
+_HEADLINES = (LABEL, CAM + "chose", CAM + "key", CAM + "content", CAM + "identifier", CAM + "falsifier")
+
+
+class Description:
+    """One named subject with its triples. `ntriples` is their signed spelling."""
+
+    __slots__ = ("_classes",)
+    _classes: list[str] | None
+
+    @property
+    def iri(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def triples(self) -> list[Triple]:
+        raise NotImplementedError
+
+    @property
+    def ntriples(self) -> str:
+        raise NotImplementedError
+
+    def objects(self, predicate: str) -> list[Term]:
+        iri = self.iri
+        return [o for s, p, o in self.triples if p == predicate and s == iri]
+
+    def texts(self, predicate: str) -> list[str]:
+        """The values of a property as text, whether literals or IRIs."""
+        return [terms.text_of(term) for term in self.objects(predicate)]
+
+    def text(self, predicate: str) -> str | None:
+        return next(iter(self.texts(predicate)), None)
+
+    def links(self, predicate: str) -> list[str]:
+        """The IRIs among the values of a property."""
+        return [o for o in self.objects(predicate) if isinstance(o, str) and not terms.is_blank(o)]
+
+    @property
+    def classes(self) -> list[str]:
+        if self._classes is None:
+            self._classes = self.links(TYPE)
+        return self._classes
+
+    @property
+    def class_name(self) -> str:
+        return local_name(min(self.classes, default="Record"))
+
+    @property
+    def provenance(self) -> str | None:
+        return self.text(PROVENANCE)
+
+    @property
+    def trusted(self) -> bool:
+        """Fails closed: anything but exactly one trusted tag belongs in quarantine."""
+        return self.objects(PROVENANCE) in _TRUSTED_TAGS
+
+    @property
+    def is_tombstone(self) -> bool:
+        return TOMBSTONE in self.classes
+
+    @property
+    def overrules(self) -> list[str]:
+        """What this supersedes. The link counts only from a trusted record that was not rejected."""
+        if not self.trusted or (self.text(CAM + "status") or "").strip().lower() == "rejected":
+            return []
+        return [iri for iri in self.links(SUPERSEDES) if iri != self.iri]
+
+    @property
+    def headline(self) -> str:
+        """The text that best stands for the subject in a list."""
+        return next(filter(None, map(self.text, _HEADLINES)), self.iri)
+
+    @property
+    def claim(self) -> str:
+        """The headline with what it asserts, for setting one record beside another."""
+        headline = self.headline
+        asserted = self.text(CAM + "value") or self.text(CAM + "chose")
+        return f"{headline}: {asserted}" if asserted and asserted != headline else headline
+
+    def scoped_triples(self, scope: str) -> list[Triple]:
+        """The triples with `scope` in each blank node's label, so that records can share a graph."""
+        if "_:" not in self.ntriples:
+            return self.triples
+        return [
+            (_scoped(s, scope), p, _scoped(o, scope) if isinstance(o, str) else o) for s, p, o in self.triples
+        ]
+
+    def scoped_ntriples(self, scope: str) -> str:
+        return terms.encode(self.scoped_triples(scope)) if "_:" in self.ntriples else self.ntriples
+
+
+def _scoped(node: str, scope: str) -> str:
+    return f"_:r{scope}{node[2:]}" if node.startswith("_:") else node
+
+
+# A record before the gate has admitted and signed it.
+
+CONSENTS = ("private", "shareable", "public")
+"""From the least permissive to the most."""
+
+NO_VALUE: Final[Any] = object()
+"""A record has no JSON value. `None` is a value: JSON's null."""
+
+Values = Term | Iterable[Term] | None
+
+
+class Tag(NamedTuple):
+    """How something is known. Nothing is checked here; that is the gate's work."""
+
+    provenance: str | None
+    evidence: str | None = None
+    by: str | None = None
+
+    def triples(self, iri: str) -> list[Triple]:
+        pairs = zip((PROVENANCE, EVIDENCE, DECLARED_BY), self, strict=True)
+        return [(iri, predicate, Literal(text)) for predicate, text in pairs if text is not None]
+
+
+class Draft(Description):
+    """Triples, and the members of the envelope that a writer chooses. Those left `None` are inherited.
+
+    An empty `scope` or `subject` (whom the record concerns) means none. `value` is a note's JSON.
+    A draft that arrived from another store is `signed` already, and goes into the ledger as that record.
+    """
+
+    __slots__ = ("_iri", "_ntriples", "_triples", "consent", "kind", "scope", "signed", "subject", "value")
+
+    def __init__(
+        self,
+        iri: str,
+        triples: Iterable[Triple],
+        *,
+        scope: str | None = None,
+        consent: str | None = None,
+        kind: str | None = None,
+        subject: str | None = None,
+        value: Any = NO_VALUE,
+    ) -> None:
+        self._iri = iri
+        self._classes = None
+        self._triples = list(dict.fromkeys(triples))
+        self._ntriples = terms.encode(self._triples) if self._triples else ""
+        self.scope = scope
+        self.consent = consent
+        self.kind = kind
+        self.subject = subject
+        self.value = value
+        self.signed: Record | None = None
+
+    @classmethod
+    def of(
+        cls, iri: str, of_class: str, tag: Tag, properties: Mapping[str, Values], **members: Any
+    ) -> "Draft":
+        """A draft from its properties, each with one term, several, or `None`."""
+        triples: list[Triple] = [(iri, TYPE, of_class), *tag.triples(iri)]
+        for predicate, values in properties.items():
+            several = [values] if isinstance(values, str | Literal) else values or ()
+            triples += [(iri, predicate, term) for term in several]
+        return cls(iri, triples, **members)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Draft":
+        members = dict(data)
+        return cls(members.pop("iri"), terms.decode(members.pop("triples")), **members)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"iri": self.iri, "triples": self.ntriples, **self._members()}
+
+    def with_triples(self, triples: Iterable[Triple]) -> "Draft":
+        return Draft(self.iri, triples, **self._members())
+
+    def with_members(self, *, scope: str | None, consent: str, kind: str, subject: str | None) -> "Draft":
+        draft = Draft(
+            self.iri, (), scope=scope, consent=consent, kind=kind, subject=subject, value=self.value
+        )
+        draft._triples, draft._ntriples, draft._classes = self._triples, self._ntriples, self._classes
+        draft.signed = self.signed
+        return draft
+
+    def _members(self) -> dict[str, Any]:
+        members = {"scope": self.scope, "consent": self.consent, "kind": self.kind, "subject": self.subject}
+        return members if self.value is NO_VALUE else {**members, "value": self.value}
+
+    @property
+    def iri(self) -> str:
+        return self._iri
+
+    @property
+    def triples(self) -> list[Triple]:
+        return self._triples
+
+    @property
+    def ntriples(self) -> str:
+        return self._ntriples
+
+
+def literal(text: str | None) -> Literal | None:
+    return None if text is None else Literal(text)
+
+
+# A signed record in its RememberKit v0 envelope.
 
 ENVELOPE_VERSION = "rememberkit/v0"
 CONTENT_VERSION = "camayoc/v1"

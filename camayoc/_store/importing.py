@@ -5,8 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from camayoc._base.errors import RefusedError, Violation
 from camayoc._model.change import Change, Receipt
-from camayoc._model.draft import Draft
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record
 from camayoc._store.gate.authority import is_import
 from camayoc._store.ledger import Ledger
 from camayoc._store.store import Store

@@ -4,7 +4,7 @@ from typing import TypedDict
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, RefusedError, Violation
-from camayoc._formats import grouping, rdf
+from camayoc._formats import rdf
 from camayoc._model.change import Change, Status
 from camayoc._store.store import Store
 
@@ -26,7 +26,7 @@ def write(
 ) -> Written:
     if len(text) > limits.FILE_BYTES:
         raise LimitError(f"The RDF is larger than the limit of {limits.FILE_BYTES:,} bytes. Split it.")
-    drafts = grouping.into_drafts(rdf.parse(text, form), scope=scope, consent=consent)
+    drafts = rdf.into_drafts(rdf.parse(text, form), scope=scope, consent=consent)
     if not drafts:
         advice = (
             "This holds no triples. Describe a subject; in JSON-LD, give each key a full IRI or a @context."

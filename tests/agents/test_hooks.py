@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from camayoc import BusyError, Memory
 from camayoc._agents.context import Context, _quoted
 from camayoc._base import limits
-from camayoc._base.locks import locked
+from camayoc._base.files import locked
 
 CHATTER = Path(__file__).with_name("chatter.txt").read_text(encoding="utf-8").splitlines()
 LOG = "".join(f"12:00:{n % 60:02} worker-{n} took {n * 7} ms\n" for n in range(20_000))

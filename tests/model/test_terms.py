@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camayoc import LimitError, RefusedError, UnreadableError
-from camayoc._formats import grouping, rdf
+from camayoc._formats import rdf
 from camayoc._model import terms
-from camayoc._model.draft import Draft
-from camayoc._model.record import Record, Writer
+from camayoc._model.record import Draft, Record, Writer
 from camayoc._model.signing import Signer, to_base64
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import LANG_STRING, XSD
@@ -67,13 +66,13 @@ def test_blank_nodes_get_the_same_labels_in_any_order(seed):
         triples.append((chance.choice(nodes), "urn:v", Literal(chance.choice("ab"))))
     names = dict(zip(nodes[1:], chance.sample(nodes[1:], 12), strict=True))
     renamed = [(names.get(s, s), p, names.get(o, o)) for s, p, o in chance.sample(triples, len(triples))]
-    [one], [other] = grouping.into_drafts(triples), grouping.into_drafts(renamed)
+    [one], [other] = rdf.into_drafts(triples), rdf.into_drafts(renamed)
     assert one.ntriples == other.ntriples
     assert len(one.triples) == len(set(triples))
 
 
 def test_a_long_list_does_not_overflow_the_stack():
-    [draft] = grouping.into_drafts(rdf.parse(f"<urn:s> <urn:p> ({' 1' * 3000}) ."))
+    [draft] = rdf.into_drafts(rdf.parse(f"<urn:s> <urn:p> ({' 1' * 3000}) ."))
     assert len(draft.triples) == 6001
 
 
@@ -90,7 +89,7 @@ def test_a_long_list_does_not_overflow_the_stack():
 )
 def test_what_cannot_be_a_record_is_refused(text):
     with pytest.raises(RefusedError):
-        grouping.into_drafts(rdf.parse(text))
+        rdf.into_drafts(rdf.parse(text))
 
 
 def test_a_syntax_error_names_the_users_line():

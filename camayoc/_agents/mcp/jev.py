@@ -15,7 +15,7 @@ from pydantic import Field, SkipValidation, WithJsonSchema
 import camayoc
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._knowledge.jev.jev import Jev
-from camayoc._knowledge.jev.results import Result
+from camayoc._knowledge.jev.questions import Result
 
 # Declared as text, or the SDK would parse a state that looks like JSON. `Jev` checks its type.
 State = Annotated[

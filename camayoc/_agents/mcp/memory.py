@@ -15,7 +15,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 import camayoc
-from camayoc._agents.mcp import prompts, resources
+from camayoc._agents.mcp import resources
 from camayoc._agents.tools import TOOLS, Handles, Reply, Tool, failure
 from camayoc._base.errors import CamayocError, NotFoundError, UsageError
 from camayoc._base.files import StrPath
@@ -79,7 +79,7 @@ def server(handle_for: Callable[[Request], Memory]) -> Server[Any]:
         return types.CompleteResult(completion=found)
 
     async def get_prompt(_: Request, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
-        return prompts.get(asked.name, asked.arguments or {})
+        return resources.get(asked.name, asked.arguments or {})
 
     return Server(
         "camayoc",
@@ -92,7 +92,7 @@ def server(handle_for: Callable[[Request], Memory]) -> Server[Any]:
             types.ListResourceTemplatesResult(resource_templates=resources.KEYED)
         ),
         on_read_resource=read,
-        on_list_prompts=_always(types.ListPromptsResult(prompts=prompts.PROMPTS)),
+        on_list_prompts=_always(types.ListPromptsResult(prompts=resources.PROMPTS)),
         on_get_prompt=get_prompt,
         on_completion=complete,
     )

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from camayoc._agents.tools.replies import Reply, quoted
 from camayoc._base.errors import CamayocError
 from camayoc._memory import Memory
-from camayoc._model.draft import CONSENTS
+from camayoc._model.record import CONSENTS
 
 # The choices are shown but not checked here: a bad tag or consent is the gate's to refuse.
 Provenance = Annotated[

@@ -1,15 +1,19 @@
-"""Fitting a reply into an agent's context, and saying what that left out."""
+"""Fitting a reply or an error to an agent: its room, and its arguments' names."""
 
 import json
+import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import islice
 from typing import Any
 
 from camayoc._base import limits
-from camayoc._base.errors import CamayocError
+from camayoc._base.errors import CamayocError, Violation
 from camayoc._base.strict_json import compact
+from camayoc._model.vocabulary import shorten
+
+# Fitting a reply into an agent's context, and saying what that left out.
 
 Reply = dict[str, Any]
 
@@ -102,3 +106,48 @@ class _Cutter:
     def _lose(self, count: int, unit: str, place: str) -> None:
         if count > 0:
             self._lost[place, unit] += count
+
+
+# Errors speak of RDF properties and of commands. An agent has arguments and tools instead.
+
+_ARGUMENTS = {
+    "cam:provenance": "provenance",
+    "cam:evidence": "evidence",
+    "cam:declaredBy": "by",
+    "cam:chose": "choice",
+    "rdfs:label": "title",
+    "cam:rationale": "why",
+    "cam:over": "over",
+    "cam:about": "about",
+    "cam:supersedes": "supersedes",
+    "cam:key": "key",
+    "cam:value": "value",
+    "cam:halfLife": "half_life",
+    "cam:sourceHint": "ground",
+    "cam:content": "content",
+}
+_PHRASES = (
+    (r"`camayoc competency QUESTION`", "`ask` with `question`"),
+    (r"`camayoc (search|ask)`", r"`\1`"),
+    (r"--param ([\w-]+)=(\w+)", r'`param` {"\1": \2}'),
+    (r", or raise the timeout", ""),
+)
+
+
+def reword(error: CamayocError, arguments: Collection[str]) -> None:
+    """Change the error in place, so that it keeps its class and whatever else it carries."""
+    names = {term: f"`{name}`" for term, name in _ARGUMENTS.items() if name in arguments}
+    for pattern, replacement in _PHRASES:
+        error.message = re.sub(pattern, replacement, error.message)
+    if "provenance" in arguments:
+        error.violations = [_in_arguments(violation, names) for violation in error.violations]
+
+
+def _in_arguments(violation: Violation, names: dict[str, str]) -> Violation:
+    message = re.sub(r"\b(?:cam|rdfs):\w+", lambda term: names.get(term[0], term[0]), violation.message)
+    term = shorten(violation.path) if violation.path else None
+    if term and term not in names:
+        message += f" No argument sets {term}: send the record as RDF with `write`."
+    elif term and names[term] not in message:
+        message = f"{names[term]}: {message}"
+    return violation._replace(message=message)

@@ -8,8 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from camayoc._agents.tools.messages import reword
-from camayoc._agents.tools.replies import Reply, bounded
+from camayoc._agents.tools.replies import Reply, bounded, reword
 from camayoc._base.errors import CamayocError, UnreachableError, UsageError
 from camayoc._memory import Memory
 

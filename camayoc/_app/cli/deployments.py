@@ -10,7 +10,7 @@ from camayoc._app.cli import output
 from camayoc._app.cli.options import Json, StoreDir, open_memory
 
 if TYPE_CHECKING:
-    from camayoc._knowledge.deployments.records import Deployment
+    from camayoc._knowledge.deployments import Deployment
 
 app = typer.Typer()
 
@@ -46,7 +46,7 @@ def terraform(
 
     Example: camayoc terraform -- apply -json -auto-approve
     """
-    from camayoc._knowledge.deployments.terraform import run
+    from camayoc._knowledge.terraform import run
 
     applied = run(arguments, output.warn if as_json else _echo, capture=as_json)
     for warning in applied["warnings"]:

@@ -10,7 +10,7 @@ from camayoc._app.cli.options import Json, StoreDir
 from camayoc._base.errors import UnreadableError, UsageError
 from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.jev.jev import Jev
-from camayoc._knowledge.jev.results import Result
+from camayoc._knowledge.jev.questions import Result
 
 State = Annotated[str, typer.Option(metavar="TEXT", help="What to judge.")]
 Instructions = Annotated[str, typer.Option(metavar="TEXT", help="The question to answer about the state.")]

@@ -43,8 +43,7 @@ def serve(
     Example: camayoc serve --port 3030 --interval 5m
     """
     from camayoc._app.service import launch_agent
-    from camayoc._app.service.running import run_until_signalled
-    from camayoc._app.service.scheduler import Scheduler, summary
+    from camayoc._app.service.running import Scheduler, run_until_signalled, summary
 
     if once + install + uninstall > 1:
         raise UsageError("Give only one of --once, --install-launch-agent and --uninstall-launch-agent.")
@@ -68,7 +67,7 @@ def serve(
         checks = "without checks" if no_checks else f"checking facts every {scheduler.seconds:g} s"
         jobs, where = [] if no_checks else [scheduler.run], ""
         if not no_http:
-            from camayoc._app.web.server import Server
+            from camayoc._app.web.app import Server
 
             server = Server(memory, host, port)
             jobs, where = [*jobs, server.run], f" at {server.url}"

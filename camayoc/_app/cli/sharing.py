@@ -130,7 +130,7 @@ def verify(
     Example: camayoc pack verify travel.json --trust "$KEY"
     """
     from camayoc._model.envelopes import parse_signed, pinned
-    from camayoc._model.verifying import as_pack, verify_pack, verify_record
+    from camayoc._model.packs import as_pack, verify_pack, verify_record
 
     keys, text = pinned([*trust, *(more or ())]), read_text(file)
     try:

@@ -9,7 +9,7 @@ from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base.errors import UsageError
 from camayoc._base.files import read_text
 from camayoc._base.strict_json import parse_json
-from camayoc._knowledge.work import protocol
+from camayoc._knowledge.work import work
 from camayoc._knowledge.work.blocked_by import Blocked
 from camayoc._knowledge.work.review_due import Due
 
@@ -33,7 +33,7 @@ def blocked_by(
     """
     _only_one({"--item": item is not None, "--describe": describe, "--changes": changes})
     if describe or changes:
-        output.print_json(protocol.describe("blocked-by") if describe else _respond("blocked-by", store))
+        output.print_json(work.describe("blocked-by") if describe else _respond("blocked-by", store))
     else:
         output.show(open_memory(store).work.blocked_by(item), as_json, lambda found: _blocked(found, item))
 
@@ -52,7 +52,7 @@ def review_due(
     """
     _only_one({"--due-only": due_only, "--describe": describe, "--changes": changes})
     if describe or changes:
-        output.print_json(protocol.describe("review-due") if describe else _respond("review-due", store))
+        output.print_json(work.describe("review-due") if describe else _respond("review-due", store))
     else:
         output.show(open_memory(store).work.review_due(due_only=due_only), as_json, _due)
 
@@ -62,9 +62,9 @@ def _only_one(options: dict[str, bool]) -> None:
         raise UsageError(f"Give only one of {' and '.join(given)}.")
 
 
-def _respond(reader: str, store: str | None) -> protocol.Response:
+def _respond(reader: str, store: str | None) -> work.Response:
     request = parse_json(read_text("-"), "The request")
-    return protocol.Request.of(request).trivial_response or open_memory(store).work.changes(reader, request)
+    return work.Request.of(request).trivial_response or open_memory(store).work.changes(reader, request)
 
 
 def _blocked(records: list[Blocked], item: str | None) -> None:

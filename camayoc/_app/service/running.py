@@ -1,9 +1,102 @@
-"""Running a service's jobs side by side, until a signal or a failure stops them all."""
+"""The service's jobs: the loop that keeps facts verified, and running jobs side by side."""
 
 import signal
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event
+from threading import TIMEOUT_MAX, Event
+from typing import Any
+
+from camayoc._base.durations import parse_seconds
+from camayoc._base.errors import CamayocError, ForbiddenError, UsageError
+from camayoc._base.settings import Settings
+from camayoc._memory import Memory
+from camayoc._store import location
+
+# The loop that keeps facts checked.
+
+_DEFAULT_INTERVAL = "PT1M"
+_KEYS_NAMED = 10
+
+
+class Scheduler:
+    """Ticks, then waits `interval`, or else `[daemon] interval` as it stands at that moment.
+
+    A bad interval is refused here. Later on, a bad one is logged and the last good one is kept.
+    """
+
+    def __init__(self, memory: Memory, log: Callable[[str], None], interval: str | None = None) -> None:
+        self._memory = memory
+        self._log = log
+        self._follows_settings = interval is None
+        self._troubles: list[str] = []
+        self.seconds = self._configured_seconds() if interval is None else parse_seconds(interval)
+        self.ticks = 0
+        self.failures = 0
+
+    def run(self, stop: Event) -> None:
+        """Tick until `stop` is set, in any thread. Only a lack of authority, which cannot pass, is raised."""
+        while not stop.is_set():
+            self._report([*self._tick(), *self._reread_interval()])
+            stop.wait(min(self.seconds, TIMEOUT_MAX))
+
+    def _tick(self) -> list[str]:
+        self.ticks += 1
+        try:
+            ticked = self._memory.facts.tick()
+        except ForbiddenError:
+            raise
+        except Exception as error:  # noqa: BLE001 (whatever went wrong, the next tick may go right)
+            self.failures += 1
+            return [f"The tick failed. {error if isinstance(error, CamayocError) else repr(error)}"]
+        if ticked["checked"]:
+            self._log(summary(ticked))
+        return []
+
+    def _reread_interval(self) -> list[str]:
+        try:
+            if self._follows_settings:
+                self.seconds = self._configured_seconds()
+        except (CamayocError, OSError) as error:
+            return [f"The interval stays as it was. {error}"]
+        return []
+
+    def _report(self, troubles: list[str]) -> None:
+        """A trouble is logged when it starts, not at every tick."""
+        for trouble in troubles:
+            if trouble not in self._troubles:
+                self._log(trouble)
+        if self._troubles and not troubles:
+            self._log("Working again.")
+        self._troubles = troubles
+
+    def _configured_seconds(self) -> float:
+        settings = Settings(self._memory.path / location.SETTINGS)
+        try:
+            return parse_seconds(settings.get("daemon", "interval", default=_DEFAULT_INTERVAL))
+        except UsageError:
+            raise settings.invalid("daemon", "interval", expected='a duration such as "5m"') from None
+
+
+def summary(ticked: Mapping[str, Any]) -> str:
+    """A tick in one line, naming the facts that need attention."""
+    checked = ticked["checked"]
+    if not checked:
+        return "Nothing was due."
+    parts = []
+    for state, number in Counter(map(_standing, checked)).items():
+        keys = [repr(fact["key"]) for fact in checked if _standing(fact) == state]
+        named = ", ".join(keys[:_KEYS_NAMED]) + (", ..." if number > _KEYS_NAMED else "")
+        parts.append(f"{number:,} {state}" + ("" if state == "verified" else f" ({named})"))
+    return f"Checked {len(checked):,}: {', '.join(parts)}."
+
+
+def _standing(fact: Mapping[str, Any]) -> str:
+    """A fact whose source could not be read keeps its state, which must not pass for good news."""
+    return "not usable" if fact["state"] == "verified" and not fact["usable"] else str(fact["state"])
+
+
+# Running a service's jobs side by side, until a signal or a failure stops them all.
 
 Job = Callable[[Event], object]
 """Works until the event is set, then finishes what it began and returns."""

@@ -1,6 +1,8 @@
-"""Who is calling, and the handle that they get. Authority comes from the token alone."""
+"""Who is calling, how often they may, and the handle that they get."""
 
+import math
 import threading
+import time
 from base64 import b64decode
 from typing import NamedTuple
 
@@ -9,11 +11,42 @@ from starlette.requests import Request
 
 from camayoc._app.web.errors import UnauthenticatedError
 from camayoc._app.web.origin_guard import host_name, is_loopback
-from camayoc._app.web.rates import Rates
 from camayoc._app.web.settings import ServeSettings
-from camayoc._base.errors import ForbiddenError
+from camayoc._base.errors import ForbiddenError, RateLimitError
 from camayoc._governance.tokens import ROLES, Role, Token
 from camayoc._memory import Memory
+
+# How often one token, or one client without a token, may call.
+
+_CALLERS_KEPT = 10_000
+
+
+class Rates:
+    """Each caller has a bucket that holds a minute's requests and refills evenly. For one thread only."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute = per_minute
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def spend(self, caller: str) -> None:
+        if not self._per_minute:
+            return
+        now, per_second = time.monotonic(), self._per_minute / 60
+        left, then = self._buckets.pop(caller, (self._per_minute, now))
+        left = min(self._per_minute, left + (now - then) * per_second)
+        self._buckets[caller] = left - (left >= 1), now
+        if len(self._buckets) > _CALLERS_KEPT:
+            del self._buckets[next(iter(self._buckets))]
+        if left < 1:
+            wait = math.ceil((1 - left) / per_second)
+            raise RateLimitError(
+                f"This is past the {self._per_minute:,} requests a minute that [serve] requests_per_minute "
+                f"allows. Try again in {wait} s.",
+                wait,
+            )
+
+
+# Who is calling, and the handle that they get. Authority comes from the token alone.
 
 _LOOK_UPS_AT_ONCE = 4
 _PROXIED = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")

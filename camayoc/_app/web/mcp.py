@@ -8,8 +8,7 @@ from starlette.types import Message, Receive, Scope, Send
 from camayoc._agents.mcp import memory
 from camayoc._app.web.access import Access, Caller
 from camayoc._app.web.endpoints import read_body
-from camayoc._app.web.request_limits import attending
-from camayoc._app.web.settings import ServeSettings
+from camayoc._app.web.settings import ServeSettings, attending
 from camayoc._base.strict_json import refuse_deep_json
 from camayoc._memory import Memory
 

@@ -7,7 +7,7 @@ from camayoc._app.web.endpoints import Call, Endpoint
 from camayoc._app.web.errors import as_json
 from camayoc._base.errors import RefusedError, UsageError, Violation
 from camayoc._base.strict_json import parse_json
-from camayoc._model.draft import CONSENTS
+from camayoc._model.record import CONSENTS
 
 _SYNTAXES = {
     "text/turtle": "turtle",

@@ -1,13 +1,21 @@
-"""`[serve]` in the settings, as it stood when the server started."""
+"""`[serve]` as it stood when the server started, and holding each request to its limits."""
 
+import asyncio
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
+
+from starlette.types import Receive
 
 from camayoc._base import limits
 from camayoc._base.settings import Settings
 from camayoc._store import location
+from camayoc._store.graph import ALLOWANCE, Allowance
+
+# `[serve]` in the settings, as it stood when the server started.
 
 _ORIGIN = r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?"
 _HOST = r"[\w.-]+|\[[\da-f:]+\]"
@@ -58,3 +66,18 @@ def _positive(settings: Settings, key: str, default: float) -> float:
     if not 0 < (value := settings.get("serve", key, default=default)) < math.inf:
         raise settings.invalid("serve", key, expected="more than 0")
     return value
+
+
+# Holding a request's queries to `[serve]`, and stopping them when its client leaves.
+
+
+@contextmanager
+def attending(receive: Receive, settings: ServeSettings) -> Iterator[None]:
+    """Enter once the body is read, when all that can still arrive is the disconnection."""
+    departure = asyncio.ensure_future(receive())
+    before = ALLOWANCE.set(Allowance(settings.query_seconds, settings.query_rows, departure.done))
+    try:
+        yield
+    finally:
+        ALLOWANCE.reset(before)
+        departure.cancel()

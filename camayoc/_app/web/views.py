@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from camayoc._app.web.routes import route
+from camayoc._app.web.api import route
 from camayoc._memory import Memory
 
 Group = Literal["in-force", "lapsed", "leads", "all"]

@@ -10,9 +10,9 @@ from camayoc._base.errors import CamayocError, NotFoundError, UsageError
 from camayoc._base.files import read_text
 from camayoc._formats import markdown
 from camayoc._formats.adr import body, dates, header, outline, supersession, titles
-from camayoc._formats.adr.claims import read_claims
 from camayoc._formats.adr.header import Field, Parts
 from camayoc._formats.adr.status import Status, read_status
+from camayoc._formats.adr.supersession import read_claims
 
 _SUFFIXES = {".md", ".markdown", ".mdx", ".mdown"}
 _INDEX = re.compile(

@@ -7,9 +7,7 @@ from typing import Any, TypedDict
 from camayoc._base.errors import BusyError, UnreachableError
 from camayoc._base.files import StrPath
 from camayoc._governance.audit import checkpoints
-from camayoc._governance.audit.chain import Chain
-from camayoc._governance.audit.problems import Problem, Problems
-from camayoc._governance.audit.records import Records
+from camayoc._governance.audit.checks import Chain, Problem, Problems, Records
 from camayoc._model.signing import to_base64
 from camayoc._store.ledger import Ledger, inspection
 from camayoc._store.shacl import engines, validation

@@ -19,11 +19,11 @@ from camayoc._base.errors import (
 )
 from camayoc._base.files import StrPath
 from camayoc._governance.audit.audit import check_rows
-from camayoc._governance.audit.problems import Problems
-from camayoc._store import backends, location
+from camayoc._governance.audit.checks import Problems
+from camayoc._store import location
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, SqliteLedger, copying
-from camayoc._store.store import Store
+from camayoc._store.store import Store, install_ledger, ledger_url
 
 
 class Backup(TypedDict):
@@ -52,7 +52,7 @@ def restore(file: StrPath, directory: Path, identity: Identity) -> None:
         f"There is already a store at {directory}. Restore into another folder with --store, "
         f"or move {location.LEDGER} and any {location.LEDGER}-wal away first."
     )
-    if backends.ledger_url(directory):
+    if ledger_url(directory):
         taken = RefusedError("That database has a ledger already. Restore into an empty one.")
     elif os.path.lexists(directory / location.LEDGER):
         raise taken
@@ -64,7 +64,7 @@ def restore(file: StrPath, directory: Path, identity: Identity) -> None:
             raise RefusedError(f"{file} is damaged or was altered; nothing was restored.", found)
         location.lay_out(directory)
         try:
-            backends.install_ledger(source, directory)
+            install_ledger(source, directory)
         except FileExistsError:
             raise taken from None
         except OSError as error:

@@ -8,7 +8,7 @@ from typing import Any, TypedDict, cast
 from camayoc._base import limits
 from camayoc._base.errors import UnreadableError
 from camayoc._base.files import StrPath, read_text
-from camayoc._governance.audit.problems import Problems
+from camayoc._governance.audit.checks import Problems
 from camayoc._model import canonical
 from camayoc._model.signing import from_base64, is_signed, to_base64
 from camayoc._store.ledger import Ledger, Transaction, inspection

@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from camayoc._governance.proof.core_faults import FAULTS, texts
-from camayoc._governance.proof.sketch import Properties, changed, drafts, example
-from camayoc._governance.proof.valid_examples import Twin
+from camayoc._governance.proof.valid_examples import Properties, Twin, changed, drafts, example
 from camayoc._model import terms
-from camayoc._model.draft import Draft
+from camayoc._model.record import Draft
 from camayoc._model.terms import Term
 from camayoc._model.vocabulary import CAM, DECISION, PROVENANCE, TYPE, local_name
 from camayoc._store.shacl import property_paths

@@ -6,10 +6,9 @@ from typing import Literal, TypedDict
 
 from camayoc._base.errors import CamayocError, RefusedError
 from camayoc._governance.proof.probes import Probe, probes
-from camayoc._governance.proof.sketch import PROBE, drafts
 from camayoc._governance.proof.target import Local, Target
-from camayoc._governance.proof.valid_examples import Twin, twin_of
-from camayoc._model.draft import Draft
+from camayoc._governance.proof.valid_examples import PROBE, Twin, drafts, twin_of
+from camayoc._model.record import Draft
 from camayoc._model.vocabulary import shorten
 from camayoc._store.ledger import Ledger
 from camayoc._store.shacl import engines, linked, validation

@@ -15,7 +15,7 @@ from camayoc._base.strict_json import parse_json
 from camayoc._formats import rdf
 from camayoc._governance.proof.target import REASON
 from camayoc._model import terms
-from camayoc._model.draft import Draft
+from camayoc._model.record import Draft
 from camayoc._store.ledger import Ledger
 from camayoc._store.shacl.active_shapes import Rulebook
 from camayoc._store.shacl.shape_set import ShapeSet

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from camayoc._model.change import Change
-from camayoc._model.draft import Draft
+from camayoc._model.record import Draft
 from camayoc._store.ledger import Ledger
 from camayoc._store.shacl.active_shapes import Rulebook
 from camayoc._store.store import Store

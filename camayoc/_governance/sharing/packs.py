@@ -4,13 +4,13 @@ import json
 from typing import Any
 
 from camayoc._base.errors import RefusedError, UsageError, Violation
+from camayoc._governance.sharing.keys import Team
 from camayoc._governance.sharing.receive import Intake, Received
 from camayoc._governance.sharing.send import Selection, gather
 from camayoc._governance.sharing.sync import Synced, sync
-from camayoc._governance.sharing.team import Team
 from camayoc._model.envelopes import Invalid, Keys, pinned
+from camayoc._model.packs import as_pack, open_pack
 from camayoc._model.record import ENVELOPE_VERSION
-from camayoc._model.verifying import as_pack, open_pack
 from camayoc._store.store import Store
 
 

@@ -1,22 +1,170 @@
-"""Admitting a verified pack: what its keys may end is applied, and any other collision is a challenge."""
+"""Admitting a verified pack: what its keys may end is applied, and any other change is a challenge."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from camayoc._base.errors import RefusedError, UsageError
-from camayoc._governance.sharing import arrivals
-from camayoc._governance.sharing.custody import Aliases, Custody, delivery_note
+from camayoc._base import limits
+from camayoc._base.errors import CamayocError, LimitError, RefusedError, UsageError, Violation
+from camayoc._base.strict_json import compact
+from camayoc._formats import rdf
 from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.fact import Claim
-from camayoc._model.change import Change
-from camayoc._model.draft import Draft, Tag
+from camayoc._knowledge.notes import CONTENT, json_copy, note_draft
+from camayoc._model.change import Change, refuse_any
 from camayoc._model.envelopes import Envelope
-from camayoc._model.record import Record
-from camayoc._model.verifying import NO_MANIFEST, Pack
-from camayoc._model.vocabulary import BOUND_TO, CHALLENGE, GROUND, SUPERSEDES, TYPE
-from camayoc._store.gate import authority, planning, secrets
+from camayoc._model.packs import NO_MANIFEST, Manifest, Pack
+from camayoc._model.record import CONTENT_VERSION, Draft, Record, Tag
+from camayoc._model.signing import to_base64
+from camayoc._model.vocabulary import BOUND_TO, CHALLENGE, GROUND, NOTE, SUPERSEDES, TYPE, mint
+from camayoc._store.gate import authority, gate, precheck
 from camayoc._store.importing import Imported, Remark, refusals
 from camayoc._store.store import Store
+
+# Verified envelopes as drafts for the gate. A signature vouches for the bytes, not for their form.
+
+_TEXT_MEMBERS = ("version", "iri", "triples", "salt")
+
+
+def is_plain(envelope: Envelope) -> bool:
+    """Whether it is a RememberKit record that Camayoc did not write."""
+    content = envelope.members["content"]
+    return not (
+        isinstance(content, dict)
+        and str(content.get("version")).startswith("camayoc/")
+        and "triples" in content
+    )
+
+
+def wrapper_iri(record_id: str, signer: bytes) -> str:
+    """The signer is part of it, so one key can never reach what another signed."""
+    return mint("note", record_id, signer.hex())
+
+
+def as_draft(envelope: Envelope) -> Draft:
+    if len(envelope.body) > 3 * limits.RECORD_BYTES:
+        raise LimitError(f"Record {envelope.id} is over the limit of {limits.RECORD_BYTES:,} bytes.")
+    return _wrapped(envelope) if is_plain(envelope) else _signed(envelope)
+
+
+def _wrapped(envelope: Envelope) -> Draft:
+    """It does not say how it is known, so it can only be a lead."""
+    members = {name: envelope.members[name] or "" for name in ("kind", "scope", "subject", "consent")}
+    iri, value = wrapper_iri(envelope.id, envelope.signer), json_copy(envelope.members["content"])
+    return note_draft(iri, value, Tag("inferred"), wraps=compact(envelope.as_json()), **members)
+
+
+def _signed(envelope: Envelope) -> Draft:
+    content = envelope.members["content"]
+    if content["version"] != CONTENT_VERSION:
+        raise _malformed(envelope, "It was written by a newer Camayoc. Upgrade to read it.")
+    if not _is_content(content) or not envelope.members["kind"]:
+        raise _malformed(envelope, "Its content is not that of a Camayoc record.")
+    try:
+        drafts = rdf.into_drafts(rdf.parse(content["triples"], "ntriples"))
+    except CamayocError as error:
+        raise _malformed(envelope, str(error)) from None
+    if [(draft.iri, draft.ntriples) for draft in drafts] != [(content["iri"], content["triples"])]:
+        raise _malformed(envelope, "Its triples are not the canonical N-Triples of its one subject.")
+    record = Record(envelope.id, envelope.body, envelope.signer, envelope.signature)
+    if "value" in content and not (NOTE in record.classes and record.text(CONTENT) is not None):
+        raise _malformed(envelope, "Only a note may have a value.")
+    return record.as_arrival()
+
+
+def _is_content(content: dict[str, Any]) -> bool:
+    writer = content.get("writer")
+    return (
+        content.keys() - {"value"} == {*_TEXT_MEMBERS, "writer"}
+        and all(isinstance(content[name], str) for name in _TEXT_MEMBERS)
+        and isinstance(writer, dict)
+        and writer.keys() == {"name", "role"}
+        and isinstance(writer["name"], str)
+        and writer["role"] in ("owner", "agent")
+    )
+
+
+def _malformed(envelope: Envelope, advice: str) -> RefusedError:
+    return RefusedError("Refused; nothing was written.", [Violation(envelope.id, None, "envelope", advice)])
+
+
+# What another's key may end here, and what it has said before. Authority comes from keys, never names.
+
+Aliases = Callable[[bytes], Collection[bytes]]
+"""All the keys of the person who holds this one."""
+
+
+class Custody:
+    """Use it inside `Ledger.writing`."""
+
+    def __init__(self, store: Store, aliases: Aliases) -> None:
+        self._ledger = store.ledger
+        self._reserved = store.gate.rules.reserved
+        self._aliases = aliases
+
+    def refuse_rollback(self, manifest: Manifest) -> None:
+        name = mint("sequence", manifest.sender.hex(), manifest.store, manifest.selection)
+        seen = int(self._ledger.meta(name) or 0)
+        if manifest.sequence < seen:
+            advice = f"This is a rollback: it is number {manifest.sequence}, and {seen} was imported already."
+            refuse_any([Violation(None, None, "rollback", advice)])
+        if manifest.sequence > seen:
+            self._ledger.set_meta(name, str(manifest.sequence))
+
+    def withdraw(self, envelopes: Iterable[Envelope]) -> tuple[dict[str, Record], list[Record]]:
+        """The live records that these withdraw with authority, by id, and those that they only contest."""
+        withdrawn, contested = {}, []
+        for envelope in envelopes:
+            if envelope.target is None:
+                continue
+            # Kept, so that the record stays withdrawn if it arrives later by another way.
+            if not self._ledger.meta(name := _withdrawal(envelope.target, envelope.signer)):
+                self._ledger.set_meta(name, "1")
+            wrappers = (wrapper_iri(envelope.target, key) for key in self._aliases(envelope.signer))
+            for wrapper in filter(None, map(self._ledger.live, wrappers)):
+                if wrapper.trusted:
+                    contested.append(wrapper)
+                else:
+                    withdrawn[wrapper.id] = wrapper
+            record = self._ledger.record(envelope.target)
+            if not record or record.ended or record.purged or not self._reserved.isdisjoint(record.classes):
+                continue
+            if self.is_theirs(record, envelope.signer):
+                withdrawn[record.id] = record
+            elif envelope.members["revoked"]:
+                contested.append(record)
+        return withdrawn, contested
+
+    def is_withdrawn(self, envelope: Envelope) -> bool:
+        return any(self._ledger.meta(_withdrawal(envelope.id, key)) for key in self._aliases(envelope.signer))
+
+    def is_outdated(self, envelope: Envelope, live: Record) -> bool:
+        """A third party can still be passing on what its signer has since corrected."""
+        return live.signer in self._aliases(envelope.signer) and envelope.time < datetime.fromisoformat(
+            live.time
+        )
+
+    def is_theirs(self, record: Record, key: bytes) -> bool:
+        """Whether the holder of this key signed the record, or delivered it here."""
+        keys, transaction = self._aliases(key), self._ledger.transaction(record.added)
+        note = transaction.reason if transaction and authority.is_import(transaction.operation) else None
+        return record.signer in keys or (note or "").startswith(tuple(map(_delivered_by, keys)))
+
+
+def delivery_note(manifest: Manifest) -> str:
+    """The reason of an import's transaction. Being under the chain's hash, it can show who delivered what."""
+    return f"{_delivered_by(manifest.sender)} from store {manifest.store[:32]}"
+
+
+def _delivered_by(key: bytes) -> str:
+    return f"Delivered by {to_base64(key)}"
+
+
+def _withdrawal(record_id: str, key: bytes) -> str:
+    return mint("withdrawn", record_id, key.hex())
+
+
+# Admitting a verified pack: what its keys may end is applied, and any other collision is a challenge.
 
 
 class Received(Imported):
@@ -92,14 +240,14 @@ class Intake:
 
     def _draft(self, envelope: Envelope) -> Draft | None:
         try:
-            return arrivals.as_draft(envelope)
+            return as_draft(envelope)
         except (RefusedError, UsageError) as error:
             self._set_aside(envelope.id, error)
             return None
 
     def _is_wanted(self, arrival: _Arrival) -> bool:
         envelope, draft = arrival
-        step = planning.step_for(draft, self._ledger)
+        step = gate.step_for(draft, self._ledger)
         if step.current and not step.live and self._was_forgotten_here(step.current):
             self._skip(envelope.id, "It was forgotten here, and stays so.")
         elif step.live and not draft.signed:
@@ -118,8 +266,8 @@ class Intake:
         return any(iri not in arriving and not self._ledger.current(iri) for iri in draft.links(SUPERSEDES))
 
     def _targets(self, draft: Draft) -> list[Record]:
-        step = planning.step_for(draft, self._ledger)
-        return [] if planning.is_unchanged(step) else list(authority.targets(step, self._ledger))
+        step = gate.step_for(draft, self._ledger)
+        return [] if gate.is_unchanged(step) else list(authority.targets(step, self._ledger))
 
     def _end_demoted(self, arrivals: list[_Arrival], withdrawn: dict[str, Record]) -> set[str]:
         """A lead may end nothing trusted, so what was withdrawn to make way for one is ended beforehand."""
@@ -165,7 +313,7 @@ class Intake:
         hints = self._pack.manifest.hints if self._pack.manifest else {}
         drafts = []
         for record in (self._ledger.record(each) for each in record_ids if each and each in hints):
-            if record and (claim := Claim.of(record)).key and not secrets.find(hints[record.id]):
+            if record and (claim := Claim.of(record)).key and not precheck.find(hints[record.id]):
                 belief = Belief.about(claim, self._ledger)._replace(hint=hints[record.id][:2000])
                 drafts.append(belief.as_draft(claim, Tag("observed", evidence="a pack's manifest")))
         self._store.gate.admit(Change("hint", drafts))

@@ -7,7 +7,7 @@ from camayoc._base.strict_json import compact
 from camayoc._knowledge.facts.ground import grounds_of
 from camayoc._knowledge.notes import consents_from
 from camayoc._model.envelopes import Envelope
-from camayoc._model.manifest import Manifest
+from camayoc._model.packs import Manifest
 from camayoc._model.record import Record
 from camayoc._model.signing import to_base64
 from camayoc._model.vocabulary import FACT

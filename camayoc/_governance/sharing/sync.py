@@ -9,15 +9,13 @@ from typing import TypedDict
 from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import read_text, write_atomically
 from camayoc._base.strict_json import compact
-from camayoc._governance.sharing.arrivals import is_plain
-from camayoc._governance.sharing.receive import Intake, Received
+from camayoc._governance.sharing.keys import Team, line_that_trusts
+from camayoc._governance.sharing.receive import Intake, Received, is_plain
 from camayoc._governance.sharing.send import Selection, gather
-from camayoc._governance.sharing.team import Team, line_that_trusts
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
-from camayoc._model.manifest import Manifest
+from camayoc._model.packs import Manifest, Pack
 from camayoc._model.record import Record
 from camayoc._model.signing import to_base64
-from camayoc._model.verifying import Pack
 from camayoc._store import location
 from camayoc._store.store import Store
 

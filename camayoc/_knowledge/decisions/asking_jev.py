@@ -8,10 +8,16 @@ from typing import TYPE_CHECKING, Any, cast
 
 from camayoc._base import limits
 from camayoc._formats.declared import Declared
-from camayoc._knowledge.decisions.candidates import Band, Candidate, Match, as_decision, following
-from camayoc._knowledge.decisions.parts import matched_part
+from camayoc._knowledge.decisions.candidates import (
+    Band,
+    Candidate,
+    Match,
+    as_decision,
+    following,
+    matched_part,
+)
 from camayoc._knowledge.decisions.standing import Decision, Standing
-from camayoc._knowledge.jev.batches import ask_nouls
+from camayoc._knowledge.jev.service import ask_nouls
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import DECISION
 from camayoc._store.search import Passage, Query

@@ -7,8 +7,7 @@ from camayoc._base.errors import UsageError
 from camayoc._base.files import StrPath
 from camayoc._knowledge.decisions.standing import Decision, Standing, is_in_force
 from camayoc._model.change import Change, Write
-from camayoc._model.draft import Draft, literal
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, mint
 from camayoc._store.store import Store

@@ -9,8 +9,7 @@ from camayoc._base.files import StrPath, read_text
 from camayoc._formats.adr import Adr, read_folder
 from camayoc._formats.rules import Rule, read_rules
 from camayoc._knowledge.decisions.standing import SOURCE
-from camayoc._model.draft import Draft, Tag, Values, literal
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, TYPE, URN, XSD, mint, nfc
 from camayoc._store.importing import Imported, Mirror, Remark, import_all

@@ -8,7 +8,7 @@ from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts import confidence
 from camayoc._knowledge.facts.fact import DEFAULT_HALF_LIFE, HINT, Claim, fact_draft, is_same_value, spell
 from camayoc._model.change import Change, Write
-from camayoc._model.draft import Draft, Tag
+from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import BOUND_TO, GROUND
 from camayoc._store.gate import authority
 from camayoc._store.store import Store

@@ -10,13 +10,92 @@ from camayoc._base.strict_json import compact
 from camayoc._knowledge.facts import confidence
 from camayoc._knowledge.facts.fact import HINT, STATED, Claim, double
 from camayoc._knowledge.facts.ground import Ground
-from camayoc._knowledge.facts.scheduling.rhythm import LEAST_COST, Rhythm
-from camayoc._knowledge.facts.tracks import Check, Track, read_track, saved_track
-from camayoc._model.draft import Draft, Tag, Values, literal
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, CAM, RDF, XSD, mint
 from camayoc._store.ledger import Ledger
+
+# How one ground's checks have gone, and the JSON in which a belief keeps that.
+
+
+class Check(NamedTuple):
+    """One reading of one ground. `digest` is of the whole source, `span_hash` of the part judged."""
+
+    outcome: str
+    at: str
+    reason: str | None = None
+    excerpt: str | None = None
+    span_hash: str | None = None
+    offered: Any = None
+    rev: str | None = None
+    digest: str | None = None
+    seconds: float = 0.0
+
+
+class Track(NamedTuple):
+    """A ground's `last` attempt, its last that was `evidence`, and the `failures` since."""
+
+    last: Check
+    evidence: Check | None
+    failures: int
+
+
+def tracks_in(checks: str) -> dict[str, Track]:
+    """The tracks in the text of a belief's `cam:checks`, by the ground's IRI."""
+    return {iri: read_track(**track) for iri, track in json.loads(checks)["tracks"].items()}
+
+
+def saved_track(track: Track) -> dict[str, Any]:
+    """Evidence is spelt out only when it is not the last attempt."""
+    saved: dict[str, Any] = {"last": _filled(track.last), "failures": track.failures}
+    if track.evidence != track.last:
+        saved["evidence"] = track.evidence and _filled(track.evidence)
+    return saved
+
+
+def _filled(check: Check) -> dict[str, Any]:
+    return {name: value for name, value in check._asdict().items() if value is not None}
+
+
+def read_track(last: dict[str, Any], failures: int, **more: dict[str, Any] | None) -> Track:
+    evidence = more.get("evidence", last)
+    return Track(Check(**last), Check(**evidence) if evidence else None, failures)
+
+
+# What the scheduler remembers of a claim's checks. Times are in seconds, from the epoch.
+
+LEAST_COST = 0.1
+"""The seconds that a ground counts for at least. Shorter timings are mostly noise."""
+
+_CHANGES_REMEMBERED = 20
+
+
+class Rhythm(NamedTuple):
+    """A claim turned false `changes` times in the `held` seconds that it was seen to be `holding`.
+
+    `setbacks` counts the latest checks that did not confirm it afresh. `attempted` is 0 before the first.
+    """
+
+    attempted: float = 0.0
+    setbacks: int = 0
+    changes: float = 0.0
+    held: float = 0.0
+    holding: bool = False
+
+    def after(self, at: float, state: str, renewed: bool) -> "Rhythm":
+        """After one check of a claim's grounds, which left it in this state."""
+        holding = state == "verified"
+        changes = self.changes + (self.holding and not holding)
+        held = self.held + (max(0.0, at - self.attempted) if self.holding else 0.0)
+        kept = _CHANGES_REMEMBERED / max(changes, _CHANGES_REMEMBERED)
+        return Rhythm(at, 0 if renewed else self.setbacks + 1, changes * kept, held * kept, holding)
+
+    def inherited(self) -> "Rhythm":
+        """For the claim's next value. To replace one that still held is a change that no check saw."""
+        return Rhythm(changes=self.changes + self.holding, held=self.held)
+
+
+# What the checks so far say of one claim. Pure values: each check gives a new belief.
 
 EVIDENCE = ("confirmed", "refuted")
 """The outcomes that move confidence. The others are `unlocated`, `errored` and `inconclusive`."""

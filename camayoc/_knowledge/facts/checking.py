@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 from camayoc._base import times
 from camayoc._knowledge.facts import predicates, sources
-from camayoc._knowledge.facts.belief import Belief
+from camayoc._knowledge.facts.belief import Belief, Check
 from camayoc._knowledge.facts.fact import Claim, as_text
 from camayoc._knowledge.facts.ground import Ground
-from camayoc._knowledge.facts.tracks import Check
 from camayoc._model.change import Change
-from camayoc._model.draft import Draft, Tag
-from camayoc._store.gate import secrets
+from camayoc._model.record import Draft, Tag
+from camayoc._store.gate import precheck
 from camayoc._store.store import Store
 
 _BATCH = 200
@@ -59,7 +58,7 @@ def read(ground: Ground, value: Any, store: Store, *, unless: str | None = None)
         unproven = Check("errored", _now(), CANNOT_FAIL, digest=reading.digest, seconds=_since(started))
         return Seen(ground, unproven)
     offer = as_text(found.offered)
-    offered = found.offered if len(offer) <= _LONGEST_OFFER and not secrets.find(offer) else None
+    offered = found.offered if len(offer) <= _LONGEST_OFFER and not precheck.find(offer) else None
     said = (_safe(found.reason), _safe(found.excerpt), found.span_hash or None, offered)
     check = Check(found.outcome, _now(), *said, reading.rev, reading.digest, _since(started))
     return Seen(ground, check, found.members)
@@ -87,7 +86,7 @@ def learn(belief: Belief, claim: Claim, sightings: Iterable[Seen]) -> Belief:
     for ground, check, members in sightings:
         belief = belief.after(check, ground, claim)
         lists_set = check.outcome == "confirmed" and isinstance(claim.value, list)
-        if lists_set and members and len(members) <= _MOST_MEMBERS and not secrets.find(as_text(members)):
+        if lists_set and members and len(members) <= _MOST_MEMBERS and not precheck.find(as_text(members)):
             belief = belief.seeing(members, claim, check.at)
     return belief
 
@@ -152,7 +151,7 @@ def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: st
 
 def _safe(text: str | None) -> str | None:
     """The gate would refuse a belief that quoted a secret, and the check would be lost."""
-    kind = secrets.find(text or "")
+    kind = precheck.find(text or "")
     return f"(withheld: it holds what looks like {kind})" if kind else text or None
 
 

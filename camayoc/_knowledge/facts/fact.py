@@ -9,8 +9,7 @@ from camayoc._base.durations import Duration, parse_half_life
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._base.strict_json import compact, parse_json, refuse_deep_json
 from camayoc._knowledge.facts import confidence
-from camayoc._model.draft import Draft, Tag, Values, literal
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, FACT, RDF, XSD, fact_iri, nfc
 

@@ -22,9 +22,8 @@ from camayoc._store.store import Store
 
 if TYPE_CHECKING:
     from camayoc._knowledge.facts.calibration import Calibration
-    from camayoc._knowledge.facts.cautions import Refuted
     from camayoc._knowledge.facts.curve import Curve
-    from camayoc._knowledge.facts.queries import Conflicts
+    from camayoc._knowledge.facts.queries import Conflicts, Refuted
     from camayoc._knowledge.facts.scheduling.tick import Stale, Ticked
     from camayoc._store.importing import Imported
 
@@ -194,13 +193,13 @@ class Facts:
 
     def _refuted(self, *, limit: int = 5) -> Refuted:
         """The first few of `conflicts`, at a cost that does not grow with the number of facts."""
-        from camayoc._knowledge.facts.cautions import refuted
+        from camayoc._knowledge.facts.queries import refuted
 
         return refuted(self._store, limit)
 
     def _mentioned(self, sentences: Sequence[str], *, impatient: bool = False) -> list[Recalled]:
         """The facts that these name, by key or in words. If `impatient`, a wait is a `BusyError`."""
-        from camayoc._knowledge.facts.cautions import mentioned
+        from camayoc._knowledge.facts.queries import mentioned
 
         return mentioned(self._store, sentences, impatient=impatient)
 
@@ -214,7 +213,7 @@ class Facts:
         self, folder: StrPath, *, scope: str | None = None, consent: str | None = None
     ) -> Imported:
         """Bring in a ken store's facts, unproven and with their programs disabled."""
-        from camayoc._knowledge.facts.ken.importing import import_ken
+        from camayoc._knowledge.facts.ken import import_ken
 
         return import_ken(self._store, folder, scope=scope, consent=consent)
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from camayoc._base.strict_json import compact
 from camayoc._knowledge.facts.sources import Source, source_from_json
-from camayoc._model.draft import Draft, Tag, Values
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record, Tag, Values
 from camayoc._model.signing import is_signed
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import BOUND_TO, CAM, GROUND, LABEL, RDF, mint

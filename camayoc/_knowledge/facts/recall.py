@@ -8,10 +8,9 @@ from typing import Any, NamedTuple, TypedDict
 
 from camayoc._base import times
 from camayoc._knowledge.facts import checking
-from camayoc._knowledge.facts.belief import EVIDENCE, Belief
+from camayoc._knowledge.facts.belief import EVIDENCE, Belief, Check, Track
 from camayoc._knowledge.facts.fact import HINT, Claim, as_text, spell
 from camayoc._knowledge.facts.ground import Ground, grounds_of
-from camayoc._knowledge.facts.tracks import Check, Track
 from camayoc._model.record import Record
 from camayoc._store.store import Store
 

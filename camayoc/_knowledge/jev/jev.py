@@ -4,9 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from camayoc._base.files import StrPath
 from camayoc._knowledge.jev import questions
-from camayoc._knowledge.jev.bench.running import bench
-from camayoc._knowledge.jev.questions import LONE_ID, Question, State, request_for
-from camayoc._knowledge.jev.results import Result, dry_result, result_of
+from camayoc._knowledge.jev.bench import bench
+from camayoc._knowledge.jev.questions import (
+    LONE_ID,
+    Question,
+    Result,
+    State,
+    dry_result,
+    request_for,
+    result_of,
+)
 from camayoc._knowledge.jev.service import Service
 
 

@@ -1,15 +1,90 @@
-"""The only code that talks to Jev: one request for each call, with no retry and no fallback answer."""
+"""The only code that talks to Jev, with its key and its usage log."""
 
+import json
+import os
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
-from typing import Any, cast
+from pathlib import Path
+from typing import Any, NamedTuple, cast
 
-from camayoc._base import limits
-from camayoc._base.errors import CamayocError, UnreachableError, UsageError
-from camayoc._knowledge.jev.key import find_key
-from camayoc._knowledge.jev.questions import Request
-from camayoc._knowledge.jev.replies import Reply, read_reply, unusable
-from camayoc._knowledge.jev.usage import log_usage
+from camayoc._base import limits, times
+from camayoc._base.errors import CamayocError, NotFoundError, UnreachableError, UnreadableError, UsageError
+from camayoc._base.files import read_text
+from camayoc._knowledge.jev.questions import (
+    Reply,
+    Request,
+    State,
+    Usage,
+    noul,
+    read_reply,
+    request_for,
+    unusable,
+)
+from camayoc._store.identity import config_folder
+
+# Finding the TypeSafe key. No message quotes the key, or a variable that might hold it by mistake.
+
+
+def find_key() -> str:
+    for place, text in _places():
+        if key := text.strip():
+            if not re.fullmatch(r"[!-~]+", key):
+                raise UnreadableError(
+                    f"The TypeSafe key in {place} is malformed: it has a space, a control character or "
+                    "a character outside ASCII. Put the key there and nothing else."
+                )
+            return key
+    raise NotFoundError(
+        f"There is no TypeSafe key. Put it in {_default_file()} or in a readable file named by "
+        "TYPESAFE_API_KEY_FILE, or set TYPESAFE_API_KEY. A dry run needs none."
+    )
+
+
+def _places() -> Iterator[tuple[str, str]]:
+    yield "TYPESAFE_API_KEY", os.environ.get("TYPESAFE_API_KEY", "")
+    if named := os.environ.get("TYPESAFE_API_KEY_FILE"):
+        yield "the file named by TYPESAFE_API_KEY_FILE", _read(Path(named))
+    yield str(_default_file()), _read(_default_file())
+
+
+def _default_file() -> Path:
+    return config_folder() / "typesafe_api_key"
+
+
+def _read(file: Path) -> str:
+    # RuntimeError is an unknown `~user`.
+    with suppress(CamayocError, RuntimeError):
+        return read_text(file.expanduser())
+    return ""
+
+
+# The usage log: a line for each successful call, with its cost and nothing of what was asked.
+
+
+def log_usage(tool: str, reply: Reply) -> None:
+    """A log that cannot be written is passed over, since the answer is already paid for."""
+    agent = os.environ.get("SHANTY_AGENT") or os.environ.get("BEADS_ACTOR") or "unknown"
+    entry = {"at": times.stamp(times.now()), "agent": agent, "tool": tool, "model": reply.model}
+    with suppress(OSError, RuntimeError):
+        file = _log_file()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("a", encoding="utf-8") as log:
+            log.write(json.dumps({**entry, **reply.usage}) + "\n")
+
+
+def _log_file() -> Path:
+    import platformdirs
+
+    if named := os.environ.get("JEV_USAGE_LOG"):
+        return Path(named).expanduser()
+    if root := os.environ.get("SHANTY_ROOT"):
+        return Path(root).expanduser() / "jev-usage.jsonl"
+    return platformdirs.user_state_path("camayoc") / "usage.jsonl"
+
+
+# The only code that talks to Jev: one request for each call, with no retry and no fallback answer.
 
 
 class Service:
@@ -68,3 +143,27 @@ class Service:
             return UsageError(f"Jev refused the request: {detail}. Mend it; a dry run shows it.")
         advice = "Check the TypeSafe key." if status in (401, 403) else "The call was not retried."
         return UnreachableError(f"Jev is unavailable: {detail}. {advice}")
+
+
+# Many yes/no questions about one state, in as few requests as the limit allows.
+
+
+class Nouls(NamedTuple):
+    """A probability for each question, in order, and the usage of all the requests."""
+
+    probabilities: list[float]
+    usage: Usage
+    model: str | None
+
+
+def ask_nouls(state: State, instructions: Sequence[str], *, tool: str) -> Nouls:
+    """Raises if any answer is missing. With no questions, nothing is sent and no key is needed."""
+    questions, size = [(f"q{n}", noul(each)) for n, each in enumerate(instructions)], limits.JEV_QUESTIONS
+    requests = [request_for(state, dict(questions[at : at + size])) for at in range(0, len(questions), size)]
+    replies = [Service(tool).ask(request) for request in requests]
+    usage: Usage = {
+        "input_tokens": sum(reply.usage["input_tokens"] or 0 for reply in replies),
+        "output_tokens": sum(reply.usage["output_tokens"] or 0 for reply in replies),
+    }
+    probabilities = [answer["noul"] for reply in replies for answer in reply.answers.values()]
+    return Nouls(probabilities, usage, replies[-1].model if replies else None)

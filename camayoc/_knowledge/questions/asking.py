@@ -8,8 +8,7 @@ from typing import Any, TypedDict
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
 from camayoc._knowledge.questions.loading import Suite, load
-from camayoc._knowledge.questions.parameters import Parameter, Value
-from camayoc._knowledge.questions.question import Question
+from camayoc._knowledge.questions.question import Parameter, Question, Value
 from camayoc._store.graph import Results
 from camayoc._store.store import Store
 

@@ -1,19 +1,139 @@
 """`competency`, which works with or without a store."""
 
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
-from typing import Any
+from typing import Any, TypedDict
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, UsageError
 from camayoc._base.files import StrPath
-from camayoc._knowledge.questions.coverage import coverage as suite_coverage
-from camayoc._knowledge.questions.loading import Suite, load
-from camayoc._knowledge.questions.mapping import map_by_jev
+from camayoc._knowledge.questions.asking import listed
+from camayoc._knowledge.questions.loading import STATES, Problem, Suite, load
 from camayoc._knowledge.questions.matching import match
-from camayoc._store import backends, location
+from camayoc._store import location
 from camayoc._store.identity import Identity
-from camayoc._store.store import Store
+from camayoc._store.store import Store, ledger_url
+
+# Which questions have a query. Every question counts, whatever its state.
+
+
+class Entry(TypedDict):
+    name: str
+    area: str
+    question: str
+    state: str
+    needs: list[str]
+    reason: str | None
+    source: str
+
+
+class Area(TypedDict):
+    area: str
+    stored: int
+    total: int
+    coverage: str
+
+
+class Coverage(TypedDict):
+    stored: int
+    total: int
+    states: dict[str, int]
+    areas: list[Area]
+    questions: list[Entry]
+    suite_watermark: str
+    problems: list[Problem]
+
+
+def _coverage_of(suite: Suite) -> Coverage:
+    entries: list[Entry] = [
+        {
+            "name": question.name,
+            "area": question.area,
+            "question": question.text,
+            "state": (stored := suite.stored_query(question))["state"],
+            "needs": suite.needs(question),
+            "reason": stored["reason"],
+            "source": question.source,
+        }
+        for question in suite.questions.values()
+    ]
+    states = Counter(entry["state"] for entry in entries)
+    totals = Counter(entry["area"] for entry in entries)
+    answered = Counter(entry["area"] for entry in entries if entry["state"] == "STORED")
+    return {
+        "stored": states["STORED"],
+        "total": len(entries),
+        "states": {state: states[state] for state in STATES},
+        "areas": [_area(area, answered[area], total) for area, total in totals.items()],
+        "questions": entries,
+        "suite_watermark": suite.watermark,
+        "problems": suite.problems,
+    }
+
+
+def _area(area: str, stored: int, total: int) -> Area:
+    verdict = "Full" if stored == total else "Partial" if stored else "Empty"
+    return {"area": area, "stored": stored, "total": total, "coverage": verdict}
+
+
+# Finding a question in the suite by one Jev choice.
+
+FLOOR = 0.75
+"""Under this confidence a person reads the pick, and nothing acts on it."""
+
+_NONE = "none-of-these"
+_NONE_TEXT = "No listed question asks for the same information."
+_INSTRUCTIONS = (
+    "The state is a question put to a software team's memory. Choose the listed question whose answer would "
+    "answer it, once names, topics and dates are filled in. Sharing a subject is not enough."
+)
+
+
+def map_by_jev(asked: str, suite: Suite, *, dry_run: bool) -> dict[str, Any]:
+    """A dry run gives the request, unsent."""
+    from camayoc._knowledge.jev.jev import Jev
+
+    criteria = {name: question.text for name, question in suite.questions.items()}
+    result = Jev(tool="map_question").choice(asked, _INSTRUCTIONS, criteria, _NONE_TEXT, dry_run)
+    about = {
+        "asked": asked,
+        "floor": FLOOR,
+        "suite_watermark": suite.watermark,
+        "suite_size": len(criteria),
+        "method": "jev-latest-choice-v1",
+        "source_kind": "inferred",
+        "problems": suite.problems,
+    }
+    if dry_run:
+        return {**about, **result}
+    return {
+        **about,
+        **_verdict(result["answer"], suite),
+        **{k: result[k] for k in ("model", "usage", "request")},
+    }
+
+
+def _verdict(answer: dict[str, Any], suite: Suite) -> dict[str, Any]:
+    pick, confidence = answer["choice"], answer.get("confidence")
+    probabilities = answer.get("probabilities") or {}
+    question = suite.questions.get(pick) if confidence is not None and confidence >= FLOOR else None
+    outcome = "abstained" if pick == _NONE else "mapped" if question else "human_reads"
+    return {
+        "outcome": outcome,
+        "competency_id": question.name if question else None,
+        "question": question.text if question else None,
+        "candidate": pick if outcome == "human_reads" else None,
+        "probability": probabilities.get(pick),
+        "confidence": confidence,
+        "none_probability": probabilities.get(_NONE),
+        "abstained": outcome == "abstained",
+        "stored_query": suite.stored_query(question) if question else None,
+        "ask": listed(question, suite) if question else None,
+    }
+
+
+# `competency`, which works with or without a store.
 
 Report = Mapping[str, Any]
 
@@ -30,7 +150,7 @@ def competency(
     if dry_run and not map:
         raise UsageError("--dry-run shows what --map would send. Give both.")
     if question is None and not map:
-        return suite_coverage(_suite(store))
+        return _coverage_of(_suite(store))
     if coverage:
         raise UsageError("--coverage is of the whole suite. Give it no question, and no --map.")
     if map:
@@ -54,7 +174,7 @@ def _suite(store: Store | StrPath | None) -> Suite:
     if isinstance(store, Store):
         return load(store)
     folder = location.find(store)
-    if not (folder / location.LEDGER).is_file() and not backends.ledger_url(folder):
+    if not (folder / location.LEDGER).is_file() and not ledger_url(folder):
         return load(folder)
     with closing(Store(folder, Identity(agent=None, surface="python"))) as opened:
         return load(opened)

@@ -1,4 +1,4 @@
-"""A tracker's issues as drafts. Whatever changes goes in an Observation, so an old export rewinds nothing."""
+"""A tracker's issues as drafts."""
 
 import hashlib
 import os
@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from camayoc._base import nanoseconds
 from camayoc._base.errors import CamayocError, RefusedError
 from camayoc._base.files import StrPath, read_text
+from camayoc._base.settings import Settings
 from camayoc._formats.beads import Issue, read_issues
-from camayoc._knowledge.work.kinds import Kind, Kinds
-from camayoc._knowledge.work.observations import (
+from camayoc._knowledge.work.view import (
     ABOUT,
+    DREAM_LANE,
+    IDLE_LIMIT,
     LANE_OBSERVATION,
     OBSERVATION,
     OBSERVED_AT,
@@ -20,18 +23,71 @@ from camayoc._knowledge.work.observations import (
     OBSERVED_CLOSED_AT,
     OBSERVED_STATUS,
     OBSERVED_VALUE,
+    WORK_ITEM,
+    WORK_KIND,
     Timeline,
 )
-from camayoc._knowledge.work.view import IDLE_LIMIT, WORK_ITEM, WORK_KIND
 from camayoc._model import canonical
 from camayoc._model.change import Change
-from camayoc._model.description import Description
-from camayoc._model.draft import Draft, Tag, Values, literal
+from camayoc._model.record import Description, Draft, Tag, Values, literal
 from camayoc._model.terms import Literal, Triple
-from camayoc._model.vocabulary import CAM, EVIDENCE, IDENTIFIER, LABEL, URN
+from camayoc._model.vocabulary import CAM, EVIDENCE, IDENTIFIER, LABEL, URN, nfc
 from camayoc._store.gate.precheck import screen
 from camayoc._store.importing import Imported, Mirror, Remark, import_all, ruling
 from camayoc._store.store import Store
+
+# Which labels and types give an issue its work kind and idle limit: the settings under `[tracker]`.
+
+
+class Kind(NamedTuple):
+    name: str
+    idle_limit: str
+    labels: list[str]
+    types: list[str]
+
+    def fits(self, issue: Issue) -> bool:
+        return not issue.labels.isdisjoint(self.labels) or issue.issue_type in self.types
+
+
+_DEFAULTS = {
+    "directive": Kind("Directive", "P3D", ["directive"], []),
+    "dream_cycle": Kind("DreamCycle", "PT12H", ["dream-cycle"], []),
+    "design": Kind("Design", "P7D", ["design"], ["design"]),
+    "plan": Kind("Plan", "P7D", ["plan"], ["epic"]),
+    "dream_lane": Kind(DREAM_LANE, "PT12H", ["dream"], []),
+}
+_CYCLE_TITLES = ("DREAM consolidate:", "DREAM propose:")
+
+
+class Kinds:
+    def __init__(self, settings: Settings) -> None:
+        *self._of_issues, self.lane = (_kind(settings, table) for table in _DEFAULTS)
+
+    def of(self, issue: Issue) -> Kind | None:
+        return next((kind for kind in self._of_issues if kind.fits(issue)), None)
+
+    def moves_lane(self, issue: Issue) -> bool:
+        kind = self.of(issue)
+        is_cycle = kind is not None and kind.name == "DreamCycle"
+        return is_cycle and self.lane.fits(issue) and issue.title.startswith(_CYCLE_TITLES)
+
+
+def _kind(settings: Settings, table: str) -> Kind:
+    default = _DEFAULTS[table]
+    limit = settings.get("tracker", table, "idle_limit", default=default.idle_limit).upper()
+    if nanoseconds.duration(limit) is None:
+        raise settings.invalid("tracker", table, "idle_limit", expected='a duration such as "P3D" or "PT12H"')
+
+    def words(key: str, fallback: list[str]) -> list[str]:
+        listed = settings.get("tracker", table, key, default=fallback)
+        if not all(isinstance(word, str) for word in listed):
+            raise settings.invalid("tracker", table, key, expected="a list of text")
+        return [nfc(word).strip().lower() for word in listed]
+
+    return Kind(default.name, limit, words("labels", default.labels), words("types", default.types))
+
+
+# A tracker's issues as drafts. Whatever changes goes in an Observation, so an old export rewinds nothing.
 
 _OPERATION = "import tracker"
 _LANE = URN + "dream-lane"

@@ -5,9 +5,21 @@ from functools import partial
 from typing import NamedTuple, NotRequired, TypedDict
 
 from camayoc._base import nanoseconds
-from camayoc._knowledge.work.observations import ABOUT, OBSERVATION, OBSERVED_AT, OBSERVED_STATUS
-from camayoc._knowledge.work.reader import Changed, Judged, Pending, Reader, digest
-from camayoc._knowledge.work.view import IDLE_LIMIT, WORK_KIND, first, key_of
+from camayoc._knowledge.work.view import (
+    ABOUT,
+    IDLE_LIMIT,
+    OBSERVATION,
+    OBSERVED_AT,
+    OBSERVED_STATUS,
+    WORK_KIND,
+    Changed,
+    Judged,
+    Pending,
+    Reader,
+    digest,
+    first,
+    key_of,
+)
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import CAM, TYPE, local_name
 

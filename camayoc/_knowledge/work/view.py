@@ -1,14 +1,78 @@
-"""The trusted records, by point reads and incoming links alone. A lead is never seen from here."""
+"""The trusted work records, by point reads and incoming links alone."""
 
-from collections.abc import Iterable, Iterator
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from camayoc._knowledge.work.observations import ABOUT, LANE_OBSERVATION, OBSERVATION, Timeline
-from camayoc._model.record import Record
+from camayoc._base import nanoseconds
+from camayoc._model import canonical
+from camayoc._model.record import Description, Record
 from camayoc._model.terms import is_blank, text_of
 from camayoc._model.vocabulary import CAM, IDENTIFIER, TYPE, local_name
 from camayoc._store.ledger import Shelf
 from camayoc._store.store import Store
+
+# Which of a subject's Observations is the latest. The order in which they arrived never matters.
+
+OBSERVATION = CAM + "Observation"
+ABOUT = CAM + "about"
+OBSERVED_AT = CAM + "observedAt"
+OBSERVED_VALUE = CAM + "observedValue"
+OBSERVED_STATUS = CAM + "observedStatus"
+OBSERVED_CLOSED_AT = CAM + "observedClosedAt"
+OBSERVED_BLOCKED_ON = CAM + "observedBlockedOn"
+
+ENDED = ("closed", "tombstone")
+LANE_OBSERVATION = "dream-cycle-created-"
+"""How the name of an Observation starts if it is the dream lane's, and never its item's own."""
+
+_CAUTION = {None: 0, "tombstone": 1, "closed": 2, "deferred": 3}
+
+
+class Observation(NamedTuple):
+    at: int
+    status: str | None
+    record: Description
+
+    @property
+    def rank(self) -> tuple[int, int, int, int, str]:
+        """Greater is later. A tie goes to one with a status, and then to whichever releases less work."""
+        caution = _CAUTION.get(self.status, len(_CAUTION))
+        said = len(self.record.links(OBSERVED_BLOCKED_ON)), len(self.record.text(OBSERVED_VALUE) or "")
+        return self.at, caution, *said, self.record.iri
+
+
+class Timeline(NamedTuple):
+    """`dated` is oldest first. Any of `undated` could be the latest, so they make the state unknown."""
+
+    dated: list[Observation]
+    undated: list[Description]
+
+    @classmethod
+    def of(cls, records: Iterable[Description]) -> "Timeline":
+        dated, undated = [], []
+        for record in records:
+            if (at := nanoseconds.instant(record.text(OBSERVED_AT))) is None:
+                undated.append(record)
+            else:
+                status = (record.text(OBSERVED_STATUS) or "").strip().lower()
+                dated.append(Observation(at, status or None, record))
+        return cls(sorted(dated, key=lambda observation: observation.rank), undated)
+
+    @property
+    def latest(self) -> Observation | None:
+        return self.dated[-1] if self.dated else None
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the latest is not known, if it is not."""
+        iri = min((record.iri for record in self.undated), default=None)
+        return f"The observedAt of <{iri}> is not a time with an offset." if iri else None
+
+
+# The trusted records, by point reads and incoming links alone. A lead is never seen from here.
 
 WORK_ITEM = CAM + "WorkItem"
 WORK_KIND = CAM + "workKind"
@@ -98,3 +162,60 @@ class View:
 
 def _distinct(records: Iterable[Record]) -> list[Record]:
     return list({record.iri: record for record in records}.values())
+
+
+# What `blocked-by` and `review-due` have in common.
+
+V = TypeVar("V")
+
+Changed = Mapping[str, set[str]]
+"""The attributes of one entity that changed, each with the IRIs among its old and new values."""
+
+
+class Judged(NamedTuple, Generic[V]):
+    """`next_check` is when the verdict could change with no change to the store, in epoch seconds."""
+
+    key: str
+    record: V
+    next_check: float | None
+
+
+Pending = Callable[[], Judged[V]]
+"""A judgement whose records were read. Call it after `Ledger.reading`: it may run programs and queries."""
+
+
+class Reader(ABC, Generic[V]):
+    """One request's view of the store at `now`, in epoch seconds. Make it inside `Ledger.reading`."""
+
+    attributes: ClassVar[str]
+    types: ClassVar[str]
+
+    def __init__(self, store: Store, now: float) -> None:
+        self.view = View(store)
+        self.now = now
+        self.instant = int(now) * nanoseconds.SECOND + round((now - int(now)) * nanoseconds.SECOND)
+
+    @abstractmethod
+    def discover(self) -> Iterable[Record]:
+        """Every subject that could have a verdict."""
+
+    @abstractmethod
+    def route(self, entity: str, changed: Changed) -> set[str]:
+        """The IRIs of the subjects whose verdicts these changes could affect."""
+
+    @abstractmethod
+    def prepare(self, subject: Record) -> Pending[V] | None:
+        """Read all that the subject's verdict needs. `None` if it has no verdict."""
+
+    def prepare_all(self, subjects: Iterable[Record]) -> list[Pending[V]]:
+        ordered = sorted(subjects, key=lambda subject: (key_of(subject), subject.iri))
+        return [pending for pending in map(self.prepare, ordered) if pending]
+
+    def classes(self, entity: str, changed: Changed) -> set[str]:
+        """What the entity is, or was before these changes."""
+        record = self.view.last(entity)
+        return {*(record.classes if record else ()), *changed.get(TYPE, ())}
+
+
+def digest(*parts: object) -> str:
+    return "sha256:" + hashlib.sha256(canonical.of_plain(parts).encode()).hexdigest()

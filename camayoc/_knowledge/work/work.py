@@ -1,20 +1,159 @@
-"""`memory.work`."""
+"""`memory.work`, and the protocol by which a consumer follows changes."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from camayoc._base import times
-from camayoc._base.errors import NotFoundError
+from camayoc._base.errors import NotFoundError, UsageError
 from camayoc._base.files import StrPath
-from camayoc._knowledge.work import protocol
 from camayoc._knowledge.work.blocked_by import Blocked, BlockedBy
-from camayoc._knowledge.work.reader import Reader, V
 from camayoc._knowledge.work.review_due import Due, ReviewDue
+from camayoc._knowledge.work.view import Changed, Judged, Reader, V, key_of
 from camayoc._model.record import Record
+from camayoc._model.terms import is_iri
+from camayoc._model.vocabulary import CAM
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
     from camayoc._store.importing import Imported
+
+# Version 1 of the protocol by which a consumer follows changes, and judges only what they touch.
+
+VERSION = 1
+
+Response = dict[str, Any]
+
+_READERS: dict[str, type[Reader[Any]]] = {"blocked-by": BlockedBy, "review-due": ReviewDue}
+_YEAR_10000 = 253_402_300_800
+
+
+class Request(NamedTuple):
+    """`action` is discover, route, full or judge. `changes` is by entity."""
+
+    now: float
+    action: str
+    items: list[str]
+    changes: dict[str, Changed]
+
+    @classmethod
+    def of(cls, request: object) -> "Request":
+        if not isinstance(request, Mapping):
+            raise UsageError('Send one JSON object, such as {"now": 1772357400, "full": true}.')
+        if request.get("version", VERSION) != VERSION:
+            raise UsageError(f"Only version {VERSION} of the protocol is known.")
+        now = request.get("now")
+        if isinstance(now, bool) or not isinstance(now, int | float) or not 0 <= now < _YEAR_10000:
+            raise UsageError('Give "now" in seconds since 1970, such as 1772357400.')
+        if _flag(request, "discover"):
+            return cls(now, "discover", [], {})
+        if request.get("route") is not None:
+            return cls(now, "route", [], _by_entity(_list(request, "route")))
+        if _flag(request, "full"):
+            return cls(now, "full", [], {})
+        items = _list(request, "items")
+        if not all(_is_text(item) for item in items):
+            raise UsageError('Make each of "items" a key: an identifier or an IRI.')
+        return cls(now, "judge", items, _by_entity(_list(request, "changes")))
+
+    @property
+    def trivial_response(self) -> Response | None:
+        """The response, if the request names nothing and so needs no store."""
+        if self.items or self.changes or self.action in ("discover", "full"):
+            return None
+        return _items([]) if self.action == "route" else _verdicts([], [], [])
+
+
+def describe(name: str) -> Response:
+    reader = _reader(name)
+    return {
+        "version": VERSION,
+        "attributes": sorted(CAM + attribute for attribute in reader.attributes.split()),
+        "graphs": ["ROOT"],
+        "types": [CAM + of_class for of_class in reader.types.split()],
+    }
+
+
+def respond(store: Store, name: str, request: Request) -> Response:
+    kind = _reader(name)
+    if trivial := request.trivial_response:
+        return trivial
+    with store.ledger.reading():
+        reader = kind(store, request.now)
+        if request.action in ("discover", "full"):
+            subjects = list(reader.discover())
+            keys = sorted(set(map(key_of, subjects)))
+        else:
+            keys = _scope(reader, request)
+            # Subjects that share a key share a consumer's entry, so they are judged together.
+            subjects = [
+                subject for key in keys for subject in reader.view.named(key) if key_of(subject) == key
+            ]
+        if request.action in ("discover", "route"):
+            return _items(keys)
+        pending = reader.prepare_all(subjects)
+    return _verdicts(None if request.action == "full" else keys, keys, [judge() for judge in pending])
+
+
+def _scope(reader: Reader[Any], request: Request) -> list[str]:
+    iris = {iri for entity, changed in request.changes.items() for iri in reader.route(entity, changed)}
+    for name in request.items:
+        iris.update([subject.iri for subject in reader.view.named(name)] or [name])
+    return sorted({key for iri in iris for key in reader.view.keys_ever(iri)})
+
+
+def _items(keys: list[str]) -> Response:
+    return {"version": VERSION, "items": keys}
+
+
+def _verdicts(scope: list[str] | None, keys: Iterable[str], judged: list[Judged[Any]]) -> Response:
+    next_checks: dict[str, float | None] = dict.fromkeys(keys)
+    for key, _, at in judged:
+        next_checks[key] = min((each for each in (at, next_checks[key]) if each is not None), default=None)
+    records = [each.record for each in judged]
+    return {"version": VERSION, "scope": scope, "records": records, "next_checks": next_checks}
+
+
+def _reader(name: str) -> type[Reader[Any]]:
+    if name not in _READERS:
+        raise UsageError(f"Unknown reader {name!r}. Use {' or '.join(_READERS)}.")
+    return _READERS[name]
+
+
+def _flag(request: Mapping[str, Any], name: str) -> bool:
+    if not isinstance(request.get(name), bool | None):
+        raise UsageError(f'Make "{name}" true or false.')
+    return bool(request.get(name))
+
+
+def _list(request: Mapping[str, Any], name: str) -> list[Any]:
+    if not isinstance(request.get(name), list | None):
+        raise UsageError(f'Make "{name}" a list.')
+    return request.get(name) or []
+
+
+def _by_entity(changes: list[Any]) -> dict[str, Changed]:
+    grouped: dict[str, dict[str, set[str]]] = {}
+    for number, change in enumerate(changes, 1):
+        if not isinstance(change, Mapping):
+            raise UsageError(f'Make change {number} an object with an "entity" and an "attribute".')
+        entity, attribute = (_iri(change.get(name), name, number) for name in ("entity", "attribute"))
+        values = (change.get("value"), change.get("old_value"))
+        refs = [_iri(v["ref"], "ref", number) for v in values if isinstance(v, Mapping) and "ref" in v]
+        grouped.setdefault(entity, {}).setdefault(attribute, set()).update(refs)
+    return dict(grouped)
+
+
+def _iri(value: Any, name: str, number: int) -> str:
+    if not _is_text(value) or not is_iri(value):
+        raise UsageError(f'Make the "{name}" of change {number} an absolute IRI, with no unsafe character.')
+    return str(value)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and value != "" and not any("\ud800" <= c <= "\udfff" for c in value)
+
+
+# `memory.work`.
 
 
 class Work:
@@ -42,13 +181,13 @@ class Work:
         ]
 
     @staticmethod
-    def describe(reader: str) -> protocol.Response:
+    def describe(reader: str) -> Response:
         """What "blocked-by" or "review-due" watches."""
-        return protocol.describe(reader)
+        return describe(reader)
 
-    def changes(self, reader: str, request: Mapping[str, Any]) -> protocol.Response:
+    def changes(self, reader: str, request: Mapping[str, Any]) -> Response:
         """The response of "blocked-by" or "review-due" to one request of the protocol."""
-        return protocol.respond(self._store, reader, protocol.Request.of(request))
+        return respond(self._store, reader, Request.of(request))
 
     def _judge(self, kind: type[Reader[V]], key: str | None) -> list[V]:
         with self._store.ledger.reading():

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from camayoc._base.errors import ForbiddenError, Violation
 from camayoc._model.change import Change, Step, refuse_any
-from camayoc._model.draft import Draft
-from camayoc._model.record import Record
+from camayoc._model.record import Draft, Record
 from camayoc._model.vocabulary import BOUND_TO, CAM, SUPERSEDES, TYPE, URN, shorten
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from camayoc._model import canonical
 from camayoc._model.change import Step
-from camayoc._model.description import Description
-from camayoc._model.draft import Draft, Tag, Values
-from camayoc._model.record import Record
+from camayoc._model.record import Description, Draft, Record, Tag, Values
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, CHALLENGE, LABEL, RDF, mint
 from camayoc._store.ledger import Ledger

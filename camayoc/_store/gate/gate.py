@@ -1,18 +1,129 @@
 """The gate. `admit` alone adds to the ledger, and nothing turns any of its steps off."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from camayoc._base.errors import RefusedError, UnreachableError
+from camayoc._base import times
+from camayoc._base.errors import NotFoundError, RefusedError, UnreachableError
+from camayoc._model import canonical
 from camayoc._model.change import Change, Receipt, Status, Step, Write, refuse_any
-from camayoc._model.record import Record
-from camayoc._store.gate import authority, challenge, committing, planning, precheck
+from camayoc._model.record import NO_VALUE, Draft, Record, Tag, Writer
+from camayoc._model.vocabulary import BOUND_TO, CAM, NOTE, TOMBSTONE, nfc
+from camayoc._store.gate import authority, challenge, precheck
 from camayoc._store.gate.quotas import Quotas
 from camayoc._store.identity import Identity
-from camayoc._store.ledger import Ledger
+from camayoc._store.ledger import Ledger, Transaction, appending
 from camayoc._store.shacl import validation
 from camayoc._store.shacl.active_shapes import Rulebook
+
+# Turning a change into steps: what each draft would end, what is unchanged, and what ends with it.
+
+_CLAIMS = (CAM + "value", CAM + "chose")
+
+
+def step_for(draft: Draft, ledger: Ledger) -> Step:
+    """The draft with its envelope completed, from the live record or else by default."""
+    step = Step(draft, ledger.current(draft.iri))
+    inherited = step.live.members if step.live else {}
+    is_note = NOTE in draft.classes
+    completed = draft.with_members(
+        scope=inherited.get("scope") if draft.scope is None else draft.scope or None,
+        consent=draft.consent or inherited.get("consent") or ("private" if is_note else "shareable"),
+        kind=draft.kind or (is_note and inherited.get("kind")) or draft.class_name.lower(),
+        subject=inherited.get("subject") if draft.subject is None else draft.subject or None,
+    )
+    return Step(completed, step.current)
+
+
+def is_unchanged(step: Step) -> bool:
+    return step.live is not None and _essence(step.draft) == _essence(step.live.as_draft())
+
+
+def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Step]:
+    """Tombstones for what is forgotten, and for what is bound to a claim that ends."""
+    forgotten = [_live(iri, ledger) for iri in change.forget]
+    claims = [*forgotten, *(step.live for step in steps if step.live and _claim_changes(step))]
+    if not claims:
+        return []
+    spared = {*change.keep, *change.forget, *(draft.iri for draft in change.drafts)}
+    bound = [record for record in _bound_to(claims, ledger) if record.iri not in spared]
+    tag = Tag("declared", by=identity.actor.name)
+    return [
+        Step(Draft.of(record.iri, TOMBSTONE, tag, {}, consent="private", kind="tombstone"), record)
+        for record in (*forgotten, *bound)
+    ]
+
+
+def _essence(draft: Draft) -> tuple[object, ...]:
+    """What makes two records the same. Text is compared in NFC, and stored as first written."""
+    value = None if draft.value is NO_VALUE else nfc(canonical.of_any(draft.value))
+    members = (draft.scope or None, draft.consent, draft.kind, draft.subject or None)
+    return set(nfc(draft.ntriples).split("\n")), members, value
+
+
+def _live(iri: str, ledger: Ledger) -> Record:
+    if record := ledger.live(iri):
+        return record
+    raise NotFoundError(f"<{iri}> has no live record.")
+
+
+def _claim_changes(step: Step) -> bool:
+    assert step.live
+    return any(set(map(nfc, step.draft.texts(p))) != set(map(nfc, step.live.texts(p))) for p in _CLAIMS)
+
+
+def _bound_to(claims: Sequence[Record], ledger: Ledger) -> Iterator[Record]:
+    for claim in claims:
+        yield from ledger.linking_to(claim.iri, BOUND_TO)
+
+
+# Step 4: sign what was admitted, and add it to the ledger.
+
+
+def commit(
+    change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger
+) -> tuple[int, list[Record]]:
+    """The transaction's number, and a record for each step."""
+    head, last_time = ledger.tip()
+    time = max(times.stamp(times.now()), last_time)
+    added = [_arrived(step, ledger) or _sign(step, identity, ledger.store_id, time) for step in steps]
+    ended = [step.current for step in steps if step.current]
+    # A tombstone names its subject, and a name can be what is to be erased.
+    purged = [*change.purge, *(record.id for record in added)] if change.purge else []
+    transaction = Transaction.sign(
+        store_id=ledger.store_id,
+        after=head,
+        time=time,
+        actor=identity.actor,
+        operation=change.operation,
+        reason=change.reason,
+        added=added,
+        ended=[record.id for record in ended],
+        purged=purged,
+        signer=identity.signer,
+    )
+    appending.append(ledger, transaction, added, ended)
+    for record in added:
+        record.added = transaction.tx
+    return transaction.tx, added
+
+
+def _arrived(step: Step, ledger: Ledger) -> Record | None:
+    """A record keeps its signer's signature, unless it was here before: ending is final."""
+    signed = step.draft.signed
+    return signed if signed and not ledger.record(signed.id) else None
+
+
+def _sign(step: Step, identity: Identity, store_id: str, time: str) -> Record:
+    writer = Writer(identity.actor.name, identity.actor.role)
+    previous = step.current.id if step.current else None
+    return Record.sign(
+        step.draft, signer=identity.signer, writer=writer, agent=store_id, time=time, previous=previous
+    )
+
+
+# The gate. `admit` alone adds to the ledger, and nothing turns any of its steps off.
 
 
 class Gate:
@@ -57,10 +168,10 @@ class Gate:
 
         precheck.screen(change, rules)
         authority.authorise(change, identity, rules)
-        asked = [planning.step_for(draft, ledger) for draft in change.drafts]
-        steps = [step for step in asked if not planning.is_unchanged(step)]
+        asked = [step_for(draft, ledger) for draft in change.drafts]
+        steps = [step for step in asked if not is_unchanged(step)]
         self._quotas.enforce(change, steps, dry_run=dry_run)
-        endings = planning.endings(change, steps, identity, ledger)
+        endings = _endings(change, steps, identity, ledger)
         contested = [] if operation.overrides else authority.contested(change, steps, identity, ledger)
         if contested:
             refuse_any(validation.judge_change(challenge.as_proposed(steps), rules, ledger))
@@ -76,7 +187,7 @@ class Gate:
     def _hold(
         self, change: Change, asked: list[Step], steps: list[Step], contested: list[Record], dry_run: bool
     ) -> Receipt:
-        held = planning.step_for(challenge.hold(steps, change.forget, contested), self._ledger)
+        held = step_for(challenge.hold(steps, change.forget, contested), self._ledger)
         if authority.is_import(change.operation) and challenge.was_turned_down(held, self._ledger):
             return Receipt(None, [], [])
         precheck.screen(Change(change.operation, [held.draft]), self.rules)
@@ -91,7 +202,7 @@ class Gate:
     ) -> tuple[int | None, dict[str, Record]]:
         if dry_run or not (steps or change.purge):
             return None, {}
-        tx, added = committing.commit(change, steps, self._identity, self._ledger)
+        tx, added = commit(change, steps, self._identity, self._ledger)
         return tx, {record.iri: record for record in added}
 
 

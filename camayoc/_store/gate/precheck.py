@@ -1,6 +1,7 @@
-"""Step 1: the faults that no SHACL target would see."""
+"""Step 1: the faults that no SHACL target would see, credentials among them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -8,7 +9,7 @@ from camayoc._base import limits
 from camayoc._base.errors import LimitError, UsageError, Violation
 from camayoc._model import terms
 from camayoc._model.change import Change, refuse_any
-from camayoc._model.draft import CONSENTS, NO_VALUE, Draft
+from camayoc._model.record import CONSENTS, NO_VALUE, Draft
 from camayoc._model.vocabulary import (
     CAM,
     OWL,
@@ -22,8 +23,38 @@ from camayoc._model.vocabulary import (
     local_name,
     shorten,
 )
-from camayoc._store.gate import secrets
 from camayoc._store.shacl.active_shapes import Rulebook
+
+# Recognising credentials. Each form has a cheap marker, so that ordinary text meets no pattern.
+
+_FORMS = (
+    ("a private key", "PRIVATE KEY", r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----"),
+    ("an AWS access key", "AKIA", r"AKIA[0-9A-Z]{16}(?![0-9A-Z])"),
+    ("an AWS access key", "ASIA", r"(?<![A-Z])ASIA(?![A-Z]{16})[0-9A-Z]{16}(?![0-9A-Z])"),
+    ("a GitHub token", "gh", r"gh[pousr]_[A-Za-z0-9]{30}"),
+    ("a GitHub token", "github_pat_", r"github_pat_\w{22}"),
+    ("a GitLab token", "glpat-", r"glpat-[\w-]{20}"),
+    ("a Slack token", "xox", r"xox[abeprs]-\d[\w-]{9}"),
+    ("a Slack webhook", "hooks.slack.com", r"hooks\.slack\.com/services/T\w{1,20}/B\w{1,20}/\w{20}"),
+    ("an API key", "sk-", r"(?:(?<![\w-])|(?<=\\[nt]))sk-(?:(?:ant|proj|svcacct)-[\w-]{20}|[A-Za-z0-9]{32})"),
+    ("a Stripe key", "k_live_", r"[sr]k_live_[A-Za-z0-9]{16}"),
+    ("a Google API key", "AIza", r"AIza[\w-]{35}"),
+    ("an npm token", "npm_", r"npm_[A-Za-z0-9]{36}"),
+    ("a PyPI token", "pypi-AgE", r"pypi-AgE[\w-]{40}"),
+    ("a Hugging Face token", "hf_", r"hf_[A-Za-z0-9]{34}"),
+    ("a Camayoc token", "camayoc_", r"camayoc_[0-9a-f]{64}"),
+    ("a JSON Web Token", ".eyJ", r"(?<=[\w-]{12})\.eyJ[\w-]{10,}+\.[\w-]{20}"),
+    # A placeholder such as $PASSWORD, <password>, {password} or **** is not a secret.
+    ("a password in a URL", "@", r"""://[^\s/:@"]*+:(?![$<{*%\[]|[x.]+@)[^\s/@"]++@"""),
+)
+
+
+def find(text: str) -> str | None:
+    """What kind of secret the text holds, if any. The secret itself is never repeated."""
+    return next((kind for kind, marker, form in _FORMS if marker in text and re.search(form, text)), None)
+
+
+# Step 1: the faults that no SHACL target would see.
 
 _VOCABULARIES = (*PREFIXES.values(), SH, OWL, "https://camayoc.local/shapes/")
 _SECRET = "This holds what looks like {}. Remove it, and record where the secret is kept instead."
@@ -52,8 +83,8 @@ def _faults(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
         advice = f"This record is over the limit of {limits.RECORD_BYTES:,} bytes. Shorten or split it."
         refuse_any([Violation(draft.iri[:200], None, "size", advice)], LimitError)
     if kind := _secret_in(text):
-        path = next((p for _, p, o in draft.triples if secrets.find(terms.text_of(o))), None)
-        yield Violation(None if secrets.find(draft.iri) else draft.iri, path, "secret", _SECRET.format(kind))
+        path = next((p for _, p, o in draft.triples if find(terms.text_of(o))), None)
+        yield Violation(None if find(draft.iri) else draft.iri, path, "secret", _SECRET.format(kind))
         return
     yield from _misplaced(draft, rules)
     yield from _unclassed(draft, rules)
@@ -69,7 +100,7 @@ def _secret_in(text: str) -> str | None:
         text.encode()
     except UnicodeEncodeError:
         raise UsageError("The text is not valid Unicode. Send it as UTF-8.") from None
-    return secrets.find(text)
+    return find(text)
 
 
 def _misplaced(draft: Draft, rules: Rulebook) -> Iterator[Violation]:

@@ -164,7 +164,7 @@ class GraphIndex:
 
     @cached_property
     def _history(self) -> "Snapshots":
-        from camayoc._store.graph.history import History
+        from camayoc._store.graph.datasets import History
         from camayoc._store.graph.snapshots import Snapshots
 
         return Snapshots(self._directory / "history", self._ledger, History(self._ledger))

@@ -17,8 +17,7 @@ from pathlib import Path
 import pyoxigraph as ox
 
 from camayoc._base.errors import BusyError
-from camayoc._base.files import write_atomically
-from camayoc._base.locks import locked
+from camayoc._base.files import locked, write_atomically
 from camayoc._store.graph.datasets import Change, Dataset
 from camayoc._store.ledger import Ledger, Position
 

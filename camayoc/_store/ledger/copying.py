@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
-from camayoc._base.locks import locked
+from camayoc._base.files import locked
 from camayoc._store.ledger import rows
 from camayoc._store.ledger.ledger import Ledger
 from camayoc._store.ledger.sqlite import SqliteLedger

@@ -11,8 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from camayoc._base.errors import UnreachableError
-from camayoc._model.description import Description
-from camayoc._model.record import Record
+from camayoc._model.record import Description, Record
 from camayoc._model.vocabulary import IDENTIFIER, SHAPE_SET, TOMBSTONE
 from camayoc._store.ledger.chain import Actor, Transaction
 

@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, UnreachableError
-from camayoc._base.locks import locked
+from camayoc._base.files import locked
 from camayoc._store.ledger import rows
 from camayoc._store.ledger.ledger import Ledger
 

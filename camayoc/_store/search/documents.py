@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from camayoc._base import limits
-from camayoc._model.description import Description
+from camayoc._model.record import Description
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION, FACT, LABEL, PROVENANCE, local_name
 

@@ -13,14 +13,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, CamayocError, LimitError, UnreachableError, check_limit
-from camayoc._base.locks import locked
+from camayoc._base.files import locked
 from camayoc._model.record import Record
 from camayoc._store.ledger import GENESIS, Delta, Ledger
 from camayoc._store.search import embed_queue, tables, vectors
 from camayoc._store.search.embedding import require_embedder
-from camayoc._store.search.lookups import Found, find, with_nearby
+from camayoc._store.search.lookups import Found, find, nearest_trusted, with_nearby
 from camayoc._store.search.model import is_turned_off
-from camayoc._store.search.resemblance import nearest_trusted
 from camayoc._store.search.snapshot import Snapshot
 from camayoc._store.search.vectors import Shelf
 from camayoc._store.search.words import is_prose

@@ -1,13 +1,17 @@
 """Finding records of any class, by their words or by a substring. Users' text is never query syntax."""
 
+from collections.abc import Iterable
 from typing import Any, NotRequired, TypedDict
 
 from camayoc._model.record import Record
+from camayoc._model.vocabulary import FACT
 from camayoc._store.search import vectors, words
 from camayoc._store.search.documents import PASSAGE_CHARACTERS, Document, summary
 from camayoc._store.search.embedding import Embedder
 from camayoc._store.search.snapshot import Snapshot
 from camayoc._store.search.vectors import Shelf
+
+# Finding records of any class, by their words or by a substring. Users' text is never query syntax.
 
 
 class FoundRecord(TypedDict):
@@ -121,3 +125,42 @@ def _quote(record: Record, text: str, folded: str) -> str:
         return folded in words.fold(passage), len(wanted.intersection(words.terms(passage)))
 
     return max((text, *(passage.text for passage in Document.of_literals(record).passages())), key=held)
+
+
+# A short list of the facts that a text may be about.
+
+_SHARING = """
+    SELECT key FROM terms JOIN records ON key = terms.rowid
+    WHERE terms MATCH ? AND instr(classes, ?) ORDER BY bm25(terms, 2, 1) LIMIT ?"""
+
+
+def facts_sharing(snapshot: Snapshot, keywords: Iterable[str], limit: int) -> list[Record]:
+    """The facts that hold most of these terms, rare ones first."""
+    any_of = " OR ".join(f'"{term}"' for term in sorted(keywords)) or '""'
+    keys = snapshot.db.execute(_SHARING, (any_of, f" {FACT} ", limit)).fetchall()
+    return [snapshot.record(key) for (key,) in keys]
+
+
+# The trusted record that a lead is most like, for a reviewer to read beside it.
+
+_MOST_WORDS = 30
+_LEAST_SHARED = 0.25
+
+_NEAREST = """
+    SELECT key FROM terms JOIN records ON key = terms.rowid
+    WHERE terms MATCH ? AND trusted AND iri NOT IN (SELECT target FROM overrulings)
+    ORDER BY bm25(terms, 2, 1) LIMIT 5"""
+
+
+def nearest_trusted(snapshot: Snapshot, lead: Record) -> Record | None:
+    wanted = list(dict.fromkeys(words.keywords(lead.claim)))[:_MOST_WORDS]
+    if not wanted:
+        return None
+    keys = snapshot.db.execute(_NEAREST, (" OR ".join(f'"{term}"' for term in wanted),)).fetchall()
+
+    # In a small store BM25 gives every word the same weight, so it only draws up the short list.
+    def shared(record: Record) -> float:
+        return len(set(wanted).intersection(words.keywords(Document.of_literals(record).body))) / len(wanted)
+
+    best = max((snapshot.record(key) for (key,) in keys), key=shared, default=None)
+    return best if best and shared(best) >= _LEAST_SHARED else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from camayoc._model import terms
-from camayoc._model.description import Description
+from camayoc._model.record import Description
 from camayoc._model.terms import Literal, Term, Triple
 from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.ledger.rows import shelf_of

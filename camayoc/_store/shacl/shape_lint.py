@@ -13,9 +13,8 @@ from camayoc._model.terms import Term
 from camayoc._model.vocabulary import CAM, LABEL, OWL, PREFIXES, RDFS, SH, SUBCLASS_OF, TYPE, URN, shorten
 from camayoc._store.shacl import engines, messages
 from camayoc._store.shacl.active_shapes import Rulebook
-from camayoc._store.shacl.focus import Aimed
+from camayoc._store.shacl.focus import Aimed, Focus
 from camayoc._store.shacl.shape_set import ShapeSet
-from camayoc._store.shacl.targets import Focus
 
 _MISTYPED = re.compile(r"https?://(www\.)?w3\.org/ns/shacl(?!-)")
 _UNSUPPORTED = re.compile(

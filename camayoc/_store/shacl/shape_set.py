@@ -7,8 +7,7 @@ from pathlib import Path
 
 from camayoc._base.files import read_text
 from camayoc._model import terms
-from camayoc._model.description import Description
-from camayoc._model.draft import Draft, Tag
+from camayoc._model.record import Description, Draft, Tag
 from camayoc._model.terms import Literal, Term, Triple
 from camayoc._model.vocabulary import CAM, LABEL, OWL, RDF, RDFS, SH, SHAPE_SET, SUBCLASS_OF, TYPE, URN, XSD
 from camayoc._store.shacl import engines

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from camayoc._base.errors import Violation
 from camayoc._model import terms
 from camayoc._model.change import Step
-from camayoc._model.description import Description
+from camayoc._model.record import Description
 from camayoc._model.vocabulary import SHAPE_SET, TYPE, shorten
 from camayoc._store.ledger import LIVE, Ledger, Shelf
 from camayoc._store.shacl import engines

@@ -7,8 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from camayoc._app.service.running import run_until_signalled
-from camayoc._app.service.scheduler import Scheduler
+from camayoc._app.service.running import Scheduler, run_until_signalled
 from camayoc._base.errors import BusyError, ForbiddenError, UnreadableError
 
 IDLE = {"checked": []}

@@ -4,7 +4,7 @@ from threading import Event, Thread
 import pytest
 import requests
 
-from camayoc._app.web.server import Server
+from camayoc._app.web.app import Server
 
 NAMES = {"reader": "auditor", "agent": "scout", "owner": "mei"}
 

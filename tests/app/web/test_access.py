@@ -4,7 +4,7 @@ import pytest
 
 from camayoc import Memory, UnreadableError
 from camayoc._app.web import app
-from camayoc._app.web import server as listening
+from camayoc._app.web import app as listening
 
 ROLES = [None, "reader", "agent", "owner"]
 WRITERS = {"/records", "/cdevents", "/api/decide", "/api/add", "/api/remember", "/api/write"}

@@ -14,7 +14,7 @@ import rdflib
 import requests
 from mcp.client.streamable_http import streamable_http_client
 
-from camayoc._app.web import rates
+from camayoc._app.web import access
 
 JSON = {"Content-Type": "application/json"}
 WORK = """@prefix cam: <https://camayoc.local/ontology/> .
@@ -106,14 +106,14 @@ def test_each_token_has_its_own_rate(serve):
 
 
 def test_waiting_as_told_is_enough(monkeypatch):
-    now, limit = [0.0], rates.Rates(7)
-    monkeypatch.setattr(rates.time, "monotonic", lambda: now[0])
-    with pytest.raises(rates.RateLimitError) as refused:
+    now, limit = [0.0], access.Rates(7)
+    monkeypatch.setattr(access.time, "monotonic", lambda: now[0])
+    with pytest.raises(access.RateLimitError) as refused:
         for _ in range(8):
             limit.spend("ci")
     now[0] += refused.value.retry_after
     limit.spend("ci")
-    with pytest.raises(rates.RateLimitError):
+    with pytest.raises(access.RateLimitError):
         limit.spend("ci")
 
 

@@ -7,9 +7,9 @@ import pytest
 from camayoc import ForbiddenError, Memory
 from camayoc._base import limits
 from camayoc._model.change import Change
-from camayoc._model.draft import Draft, Tag
+from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import DECISION
-from camayoc._store.gate import committing, planning
+from camayoc._store.gate import gate
 from camayoc._store.ledger import inspection
 
 LEDGER = ".camayoc/ledger.sqlite"
@@ -25,7 +25,7 @@ def commit_past_the_gate(memory, steps):
     """What someone who holds a key can do."""
     store = memory._store
     with store.ledger.writing():
-        committing.commit(Change("write"), steps, store.identity, store.ledger)
+        gate.commit(Change("write"), steps, store.identity, store.ledger)
 
 
 def test_an_honest_store_passes_and_is_counted(lived):
@@ -136,14 +136,14 @@ def test_a_false_sqlite_index_is_found(lived, sql):
 
 def test_a_signed_record_that_breaks_the_shapes_is_found(memory):
     draft = Draft.of("urn:bad", DECISION, Tag("declared", by="ryu"), {})
-    commit_past_the_gate(memory, [planning.step_for(draft, memory._store.ledger)])
+    commit_past_the_gate(memory, [gate.step_for(draft, memory._store.ledger)])
     [problem] = memory.audit()["problems"]
     assert (problem["iri"], problem["tx"]) == ("urn:bad", 2)
     assert "minCount" in problem["problem"]
 
 
 def test_a_signed_second_current_record_is_found(lived):
-    step = planning.step_for(lived._store.ledger.live("urn:a").as_draft(), lived._store.ledger)
+    step = gate.step_for(lived._store.ledger.live("urn:a").as_draft(), lived._store.ledger)
     commit_past_the_gate(lived, [step._replace(current=None)])
     assert "<urn:a> of tx:11: It supersedes nothing" in said(lived.audit())
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from camayoc._governance.proof import samples
+from camayoc._governance.proof import valid_examples
 from camayoc._model.terms import Literal
 from camayoc._store.shacl import engines, linked
 
@@ -128,4 +128,6 @@ def test_a_probe_never_takes_the_place_of_a_record(memory, project):
 )
 def test_text_is_made_to_match_a_pattern(pattern):
     for seed in range(20):
-        assert re.search(pattern, samples.literal({"pattern": [Literal(pattern)]}, random.Random(seed)).text)
+        assert re.search(
+            pattern, valid_examples.literal({"pattern": [Literal(pattern)]}, random.Random(seed)).text
+        )

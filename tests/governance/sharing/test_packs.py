@@ -4,8 +4,7 @@ import pytest
 import rememberkit
 
 from camayoc import ForbiddenError, RefusedError, generate_keypair
-from camayoc._model.draft import Draft, Tag
-from camayoc._model.record import Record, Writer
+from camayoc._model.record import Draft, Record, Tag, Writer
 from camayoc._model.signing import Signer
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION

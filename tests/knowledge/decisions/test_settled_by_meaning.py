@@ -10,7 +10,7 @@ import pytest
 
 from camayoc import BusyError, NotFoundError
 from camayoc._base import limits
-from camayoc._base.locks import locked
+from camayoc._base.files import locked
 from camayoc._knowledge.decisions.settled import settled
 
 QUEUE = "PostgreSQL for the job queue"

@@ -8,7 +8,7 @@ import pytest
 
 from camayoc import UsageError
 from camayoc._formats.cdevents import emitting
-from camayoc._knowledge.deployments.terraform import run
+from camayoc._knowledge.terraform import run
 
 CONFIGURATION = """
 variable "command" { default = "echo hush-log" }

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from camayoc import ForbiddenError, Memory, UnreadableError, UsageError
 from camayoc._base import times
 from camayoc._knowledge.facts import sources
+from camayoc._knowledge.facts.belief import Rhythm
 from camayoc._knowledge.facts.scheduling import policy, ranking
-from camayoc._knowledge.facts.scheduling.centrality import consequences
-from camayoc._knowledge.facts.scheduling.rhythm import Rhythm
+from camayoc._knowledge.facts.scheduling.ranking import consequences
 from camayoc._model.vocabulary import fact_iri
 
 DAY = 86_400.0

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camayoc import Jev, NotFoundError, UnreadableError, UsageError
-from camayoc._knowledge.jev.bench.measures import Pair, measure
+from camayoc._knowledge.jev.bench import Pair, measure
 
 RUBRIC = {"instructions": "How urgent?", "levels": ["low", "medium", "high"]}
 SCORES = {"a": 0.4, "b": 0.5, "c": 0.0, "d": 1.0}

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from camayoc import ForbiddenError, Memory
 from camayoc._knowledge.questions.loading import load
-from camayoc._knowledge.questions.patterns import expand
+from camayoc._knowledge.questions.question import expand
 from camayoc._model.terms import Literal, text_of
 
 FIXTURES = Path(__file__).parent / "fixtures"

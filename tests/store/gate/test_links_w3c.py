@@ -13,10 +13,10 @@ import pyoxigraph as ox
 import pytest
 
 from benchmarks.outside import outside_data
-from camayoc._formats import grouping, rdf
+from camayoc._formats import rdf
 from camayoc._model import terms
 from camayoc._model.change import Step
-from camayoc._model.draft import Draft
+from camayoc._model.record import Draft
 from camayoc._model.vocabulary import SH, SUBCLASS_OF
 from camayoc._store.shacl import engines, linked, shape_lint
 from camayoc._store.shacl.active_shapes import Rulebook
@@ -91,7 +91,7 @@ def as_records(triples):
     def named(term):
         return f"urn:blank:{term[2:]}" if terms.is_blank(term) and parents[term] != 1 else term
 
-    drafts = grouping.into_drafts((named(s), p, named(o)) for s, p, o in triples if p != SUBCLASS_OF)
+    drafts = rdf.into_drafts((named(s), p, named(o)) for s, p, o in triples if p != SUBCLASS_OF)
     return {draft.iri: StandIn(draft.iri, draft.triples) for draft in drafts}
 
 

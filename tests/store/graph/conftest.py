@@ -2,8 +2,7 @@ import pytest
 
 from camayoc._base import times
 from camayoc._formats import rdf
-from camayoc._model.draft import Draft
-from camayoc._model.record import Record, Writer
+from camayoc._model.record import Draft, Record, Writer
 from camayoc._model.signing import Signer, new_seed
 from camayoc._store.graph import GraphIndex
 from camayoc._store.ledger import Actor, SqliteLedger, Transaction

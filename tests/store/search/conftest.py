@@ -1,7 +1,6 @@
 import pytest
 
-from camayoc._model.draft import Draft, Tag
-from camayoc._model.record import Record, Writer
+from camayoc._model.record import Draft, Record, Tag, Writer
 from camayoc._model.signing import Signer
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM

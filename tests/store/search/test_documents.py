@@ -1,6 +1,6 @@
 import random
 
-from camayoc._model.draft import Draft, Tag
+from camayoc._model.record import Draft, Tag
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION
 from camayoc._store.search.documents import PASSAGE_CHARACTERS, Document

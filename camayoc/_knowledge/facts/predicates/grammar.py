@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from camayoc._base.errors import UsageError
-from camayoc._knowledge.facts.predicates import patterns
+from camayoc._knowledge.facts.predicates import spans
 from camayoc._knowledge.facts.predicates.spans import normalise, quoted
 
 OPERATORS = {
@@ -38,7 +38,7 @@ def parse(spec: str) -> Predicate:
     if name == "num":
         return Predicate(tuple(pointers), name, *_bound(rest))
     if name == "matches" and colon:
-        patterns.search(rest, "")
+        spans.search(rest, "")
     elif name not in ("equals", "contains") and (name != "exists" or colon):
         raise UsageError(
             f"{quoted(spec)} is not a predicate. Use exists, equals[:TEXT], contains[:TEXT], "
@@ -60,7 +60,7 @@ def always_passes(predicate: str) -> bool:
         return False
     if name == "matches":
         samples = [*map(chr, range(33, 127)), "é", "字", "Any text, 42 " * 100]
-        return all(patterns.search(argument, sample) is not None for sample in samples)
+        return all(spans.search(argument, sample) is not None for sample in samples)
     if name == "num":
         extremes = (-1.7e308, 1.7e308)
         return all(OPERATORS[sign](extreme, float(argument)) for extreme in extremes)

@@ -1,9 +1,12 @@
-"""The part of a source that a predicate sees, and how it is shown."""
+"""The part of a source that a predicate sees, and users' regular expressions over it."""
 
 import unicodedata
 from typing import Any, NamedTuple
 
 from camayoc._base import limits
+from camayoc._base.errors import UsageError
+
+# The part of a source that a predicate sees, and how it is shown.
 
 
 class Document(NamedTuple):
@@ -54,3 +57,24 @@ def quoted(text: str) -> str:
 def listed(texts: list[str]) -> str:
     more = f" and {len(texts) - 8:,} more" if len(texts) > 8 else ""
     return ", ".join(map(quoted, texts[:8])) + more
+
+
+# Users' regular expressions, run by RE2 in time linear in the text.
+
+
+def search(pattern: str, text: str) -> int | None:
+    """Where the pattern first matches. Raises UsageError if it is not valid."""
+    import re2  # type: ignore[import-untyped]
+
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    try:
+        found = re2.search(normalise(pattern), text, options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace")[:100]
+        raise UsageError(
+            f"{quoted(pattern)} is not a regular expression: {cause}. "
+            "Use RE2 syntax, which has no look-around or back-references."
+        ) from None
+    return int(found.start()) if found else None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from camayoc._base import limits
 from camayoc._base.errors import NotFoundError, UsageError
-from camayoc._knowledge.facts.predicates import patterns
+from camayoc._knowledge.facts.predicates import spans
 from camayoc._knowledge.facts.predicates.spans import Span, quoted
 from camayoc._knowledge.facts.predicates.values import span_of
 
@@ -135,5 +135,5 @@ def _matches(name: str, arguments: list[tuple[str, str]], captures: dict[str, li
         raise UsageError('#match? takes a capture and a pattern, as in (#match? @name "^test_").')
     (capture, _), (pattern, _) = arguments
     texts = (node.text.decode(errors="replace") for node in captures.get(capture, ()))
-    results = ((patterns.search(pattern, text) is None) == ("not-" in name) for text in texts)
+    results = ((spans.search(pattern, text) is None) == ("not-" in name) for text in texts)
     return any(results) if "any-" in name else all(results)

@@ -1,22 +1,108 @@
-"""`tick` and `stale`."""
+"""`tick` and `stale`: verifying the claims that are due, or whose files have changed."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, TypedDict
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from camayoc._base import times
 from camayoc._base.errors import check_limit
+from camayoc._base.files import write_atomically
 from camayoc._base.settings import Settings
-from camayoc._knowledge.facts import checking
-from camayoc._knowledge.facts.belief import belief_iri
+from camayoc._knowledge.facts import checking, sources
+from camayoc._knowledge.facts.belief import belief_iri, tracks_in
 from camayoc._knowledge.facts.fact import Claim
-from camayoc._knowledge.facts.ground import grounds_of
+from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._knowledge.facts.recall import When, describe
-from camayoc._knowledge.facts.scheduling import idle_cache, policy, ranking, watching
+from camayoc._knowledge.facts.scheduling import policy, ranking
+from camayoc._store import location
 from camayoc._store.store import Store
+
+# Finding the claims whose local files are not what was last checked.
+
+_QUERY = """
+SELECT ?source ?ground ?checks {
+  ?ground cam:reach "watched" ; cam:reads ?source ; cam:boundTo ?claim
+  LATERAL { ?belief cam:boundTo ?claim ; cam:checks ?checks }
+}
+"""
+
+
+class Watcher(NamedTuple):
+    """A ground on a local file, and the digest of what it last read. An unreadable file has none."""
+
+    ground: str
+    digest: str | None
+
+
+Files = list[list[Watcher]]
+"""The watchers of each file."""
+
+
+def watched_files(store: Store) -> Files:
+    files: dict[str, list[Watcher]] = defaultdict(list)
+    rows: list[Any] = store.graph.select(_QUERY)
+    for source, ground, checks in rows:
+        if track := tracks_in(checks[0]).get(ground):
+            files[source].append(Watcher(ground, track.last.digest))
+    return list(files.values())
+
+
+def changed_claims(files: Files, store: Store) -> set[str]:
+    """Each file is read once, and only if a ground that may run names it."""
+    return {claim for watchers in files for claim in _behind(watchers, store)}
+
+
+def _behind(watchers: list[Watcher], store: Store) -> Iterable[str]:
+    ground = next(filter(None, (_runnable(watcher, store) for watcher in watchers)), None)
+    if ground is None:
+        return ()
+    try:
+        digest = sources.read(ground.source, store, "").digest
+    except sources.ReadFailure:
+        digest = None
+    behind = (_runnable(watcher, store) for watcher in watchers if watcher.digest != digest)
+    return (each.claim for each in behind if each)
+
+
+def _runnable(watcher: Watcher, store: Store) -> Ground | None:
+    record = store.ledger.live(watcher.ground)
+    ground = Ground.of(record) if record else None
+    return ground if ground and ground.source.watched and ground.may_run(store.identity) else None
+
+
+# A note that nothing is due, which spares later ticks the ranking. It holds only hashes and a time.
+
+
+def begin(store: Store, head: str, until: float, files: Files) -> None:
+    """`head` is the hash of the transaction at which the claims were ranked."""
+    with suppress(OSError):
+        write_atomically(_file(store), json.dumps({"head": head, "until": until, "files": files}))
+
+
+def holds(store: Store) -> bool:
+    """Whether nothing has been written, fallen due or changed on disk since. A damaged note does not hold."""
+    try:
+        note = json.loads(_file(store).read_bytes())
+        if note["head"] != store.ledger.head().hash or times.now().timestamp() >= note["until"]:
+            return False
+        files = [[Watcher(*watcher) for watcher in watchers] for watchers in note["files"]]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    return not changed_claims(files, store)
+
+
+def _file(store: Store) -> Path:
+    return store.directory / location.INDEXES / "lull.json"
+
+
+# `tick` and `stale`.
 
 _LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
@@ -54,12 +140,12 @@ def tick(store: Store) -> Ticked:
     store.identity.require_owner("tick")
     budget = _budget(store.settings)
     with store.ledger.scheduling():
-        if idle_cache.holds(store):
+        if holds(store):
             return {"checked": []}
-        head, files = store.ledger.head(), watching.watched_files(store)
+        head, files = store.ledger.head(), watched_files(store)
         claims, now = _survey(files, store)
         if (until := float(policy.due_at(claims).min(initial=np.inf))) > now:
-            idle_cache.begin(store, head.hash, until, files)
+            begin(store, head.hash, until, files)
         job = cache(lambda index: _job(claims.iris[index], head.tx, store))
         chosen = policy.choose(claims, now, budget, lambda index: job(int(index)) is not None)
         checking.check(store, filter(None, map(job, chosen)), "tick")
@@ -68,7 +154,7 @@ def tick(store: Store) -> Ticked:
 
 def stale(store: Store, limit: int) -> list[Stale]:
     check_limit(limit)
-    claims, now = _survey(watching.watched_files(store), store)
+    claims, now = _survey(watched_files(store), store)
     priority, due_at = policy.priority(claims, now), policy.due_at(claims)
     found: list[Stale] = []
     for index in np.argsort(-priority, kind="stable")[:limit]:
@@ -91,8 +177,8 @@ def stale(store: Store, limit: int) -> list[Stale]:
     return found
 
 
-def _survey(files: watching.Files, store: Store) -> tuple[policy.Claims, float]:
-    changed = watching.changed_claims(files, store)
+def _survey(files: Files, store: Store) -> tuple[policy.Claims, float]:
+    changed = changed_claims(files, store)
     now = times.now().timestamp()
     return ranking.load(store, now, changed), now
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from camayoc._base.errors import RefusedError, UsageError
-from camayoc._knowledge.facts.sources import bounds
+from camayoc._knowledge.facts.sources import source
 from camayoc._knowledge.facts.sources.source import Reading, Source
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Command(Source):
     def fetch(self, store: "Store", claim: str) -> Reading:
         settings = store.settings
         _require_allowed(self.argv, settings)
-        return Reading.of(bounds.output(self.argv, store.project, bounds.timeout(settings)))
+        return Reading.of(source.output(self.argv, store.project, source.timeout(settings)))
 
 
 def command_source(command: str | Sequence[str], store: "Store") -> Source:

@@ -18,7 +18,7 @@ from requests.adapters import HTTPAdapter
 
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError
-from camayoc._knowledge.facts.sources import bounds
+from camayoc._knowledge.facts.sources import source
 from camayoc._knowledge.facts.sources.source import ReadFailure, Reading
 
 _HEADERS = {"User-Agent": "camayoc", "Accept": "*/*", "Accept-Encoding": "gzip", "Cache-Control": "no-cache"}
@@ -42,7 +42,7 @@ def download(url: str, allowed: Callable[[str], str], seconds: float) -> Reading
         return answer.result(seconds)
     except (TimeoutError, requests.Timeout):
         line.hang_up()
-        raise bounds.timed_out(f"{url} did not answer in full in {seconds:.3g} s.") from None
+        raise source.timed_out(f"{url} did not answer in full in {seconds:.3g} s.") from None
     except requests.RequestException as error:
         raise ReadFailure(f"{url} cannot be read: {_first_cause(error)}.") from None
 
@@ -109,7 +109,7 @@ def _body(response: requests.Response, url: str) -> Reading:
     for chunk in response.iter_content(65536):
         data += chunk
         if len(data) > limits.SOURCE_BYTES:
-            raise bounds.too_large(url, limits.SOURCE_BYTES)
+            raise source.too_large(url, limits.SOURCE_BYTES)
     # `response.encoding` would be Latin-1 for text that declares no charset.
     header = Message()
     header["Content-Type"] = response.headers.get("Content-Type", "")

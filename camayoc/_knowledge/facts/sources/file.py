@@ -1,18 +1,82 @@
 """A file under a root, as it is on disk or at a pinned revision."""
 
+import json
 import os
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camayoc._base import limits
-from camayoc._base.errors import UsageError
-from camayoc._knowledge.facts.sources import bounds, revisions
-from camayoc._knowledge.facts.sources.roots import PROJECT, confine, find_root, real
-from camayoc._knowledge.facts.sources.source import Reading, Source
-from camayoc._knowledge.facts.sources.spelling import spell
+from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
+from camayoc._knowledge.facts.sources import source
+from camayoc._knowledge.facts.sources.roots import PROJECT, Root, confine, find_root, real
+from camayoc._knowledge.facts.sources.source import Reading, Source, spell
 
 if TYPE_CHECKING:
     from camayoc._store.store import Store
+
+# Reading a file at a revision, with git or jj. Neither changes the repository.
+
+_Ask = Callable[..., bytes]
+
+_PROGRAMS = {
+    "git": ("git", "--literal-pathspecs", "--no-replace-objects"),
+    "jj": ("jj", "--ignore-working-copy", "--no-pager", "--color=never"),
+}
+# Inside a git hook these name the hook's repository, whatever folder git is run in.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+
+
+def checked_revision(rev: str) -> str:
+    """The revision, trimmed, if no program could take it for an option."""
+    rev = rev.strip()
+    if not rev or rev.startswith("-") or not rev.isprintable():
+        raise UsageError(f"{rev!r} is not a revision. Give a commit, a tag or a branch.")
+    return rev
+
+
+def read_pin(root: Root, path: str, rev: str, seconds: float) -> Reading:
+    vcs = root.vcs or ("jj" if (root.folder / ".jj").is_dir() else "git")
+    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+    deadline = time.monotonic() + seconds
+
+    def ask(*arguments: str) -> bytes:
+        return source.output([*_PROGRAMS[vcs], *arguments], root.folder, deadline - time.monotonic(), env)
+
+    return (_from_jj if vcs == "jj" else _from_git)(ask, path, checked_revision(rev))
+
+
+def _from_git(ask: _Ask, path: str, rev: str) -> Reading:
+    commit = _only(ask("rev-parse", "--revs-only", f"{rev}^{{commit}}"), rev)
+    entry = ask("ls-tree", "-z", commit, "--", path).split(maxsplit=3)
+    if not entry:
+        raise NotFoundError(f"{path} does not exist at {rev}.")
+    if not entry[0].startswith(b"100"):
+        raise UnreadableError(f"{path} is not a regular file at {rev}.")
+    return Reading.of(ask("cat-file", "blob", f"{commit}:./{path}"), commit)
+
+
+def _from_jj(ask: _Ask, path: str, rev: str) -> Reading:
+    commit = _only(ask("log", "--no-graph", "--limit=2", f"-r={rev}", "-T", r'commit_id ++ "\n"'), rev)
+    fileset = f"file:{json.dumps(path, ensure_ascii=False)}"
+    kind = ask("file", "list", "-r", commit, "-T", "file_type", "--", fileset)
+    if not kind:
+        raise NotFoundError(f"{path} does not exist at {rev}.")
+    if kind != b"file":
+        raise UnreadableError(f"{path} is not a regular file at {rev}.")
+    return Reading.of(ask("file", "show", "-r", commit, "--", fileset), commit)
+
+
+def _only(printed: bytes, rev: str) -> str:
+    commits = printed.decode().split()
+    if len(commits) != 1 or not commits[0].isalnum():
+        raise NotFoundError(f"The revision {rev} does not name one commit.")
+    return commits[0]
+
+
+# A file under a root, as it is on disk or at a pinned revision.
 
 
 class File(Source):
@@ -44,9 +108,9 @@ class File(Source):
         root = find_root(self.root, store)
         target = confine(root, self.path, store, follow=self.watched)
         if self.rev is None:
-            return Reading.of(bounds.file_bytes(target, self.label, limits.SOURCE_BYTES), "working")
+            return Reading.of(source.file_bytes(target, self.label, limits.SOURCE_BYTES), "working")
         path = target.relative_to(root.folder).as_posix()
-        return revisions.read_pin(root, path, self.rev, bounds.timeout(store.settings))
+        return read_pin(root, path, self.rev, source.timeout(store.settings))
 
 
 def file_source(root_name: str, path: str, rev: str | None, store: "Store") -> File:
@@ -61,5 +125,5 @@ def file_source(root_name: str, path: str, rev: str | None, store: "Store") -> F
     if target == root.folder:
         raise UsageError(f"{path} is the root itself. Name a file in it.")
     return File(
-        root.name, target.relative_to(root.folder).as_posix(), None if rev is None else revisions.vet(rev)
+        root.name, target.relative_to(root.folder).as_posix(), None if rev is None else checked_revision(rev)
     )

@@ -8,11 +8,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from camayoc._base.errors import NotFoundError, RefusedError
-from camayoc._knowledge.facts.sources import revisions
+from camayoc._knowledge.facts.sources.file import checked_revision
 from camayoc._knowledge.facts.sources.roots import PROJECT, STORE
 from camayoc._knowledge.facts.sources.scripts import Rights, Script, script_hash, script_text
-from camayoc._knowledge.facts.sources.source import Reading
-from camayoc._knowledge.facts.sources.spelling import spell
+from camayoc._knowledge.facts.sources.source import Reading, spell
 
 if TYPE_CHECKING:
     from camayoc._store.store import Store
@@ -71,7 +70,7 @@ def is_handler(scheme: str, store: "Store") -> bool:
 
 def handler_source(scheme: str, reference: str, rev: str | None, store: "Store") -> Handler:
     text, rights = _configured(scheme, store)
-    pin = None if rev is None else revisions.vet(rev)
+    pin = None if rev is None else checked_revision(rev)
     return Handler(scheme, reference, script_hash(text, rights), rights.net, pin)
 
 

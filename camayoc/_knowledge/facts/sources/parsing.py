@@ -8,8 +8,7 @@ from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts.sources.file import file_source
 from camayoc._knowledge.facts.sources.handler import handler_source, is_handler
 from camayoc._knowledge.facts.sources.roots import PROJECT, find_root
-from camayoc._knowledge.facts.sources.source import Source
-from camayoc._knowledge.facts.sources.spelling import mask, unescape
+from camayoc._knowledge.facts.sources.source import Source, mask, unescape
 from camayoc._knowledge.facts.sources.url import url_source
 
 if TYPE_CHECKING:

@@ -11,13 +11,13 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from camayoc._base.errors import NotFoundError
-from camayoc._knowledge.facts.sources import bounds, permissions
+from camayoc._base.errors import LimitError, NotFoundError, RefusedError
+from camayoc._knowledge.facts.sources import source
 from camayoc._knowledge.facts.sources.roots import closed_paths, real
 from camayoc._knowledge.facts.sources.scripts import Rights
 from camayoc._knowledge.facts.sources.source import ReadFailure, Reading
@@ -25,6 +25,53 @@ from camayoc._knowledge.facts.sources.source import ReadFailure, Reading
 if TYPE_CHECKING:
     from camayoc._base.settings import Settings
     from camayoc._store.store import Store
+
+# What a script's `read` right opens. Deno judges a path by its spelling, then follows the links in it.
+
+_LONGEST_LIST = 100_000
+"""Linux allows 128 KB in one argument."""
+
+
+def granted(paths: Iterable[str], base: Path, project: Path) -> list[Path]:
+    """A path in the project stays in it, even if a pull has since put a link in its place."""
+    found = []
+    for path in paths:
+        spelt = Path(os.path.normpath(real(base) / Path(path).expanduser()))
+        target = real(spelt)
+        if spelt.is_relative_to(project) and not target.is_relative_to(project):
+            raise RefusedError(f"{path} is a link that leaves the project. Grant {target} if you mean it.")
+        found.append(target)
+    return found
+
+
+def escapes(opened: Sequence[Path], closed: Sequence[Path]) -> list[Path]:
+    """The links under `opened` that lead out of it, to something `closed`, or on to another link."""
+    links = [link for folder in opened for link in _links_under(str(folder))]
+    above = {parent for path in (*links, *closed) for parent in path.parents}
+
+    def is_harmless(link: Path) -> bool:
+        target = Path(os.path.realpath(link))
+        within = any(map(target.is_relative_to, opened)) and not any(map(target.is_relative_to, closed))
+        return within and target not in above and link.exists()
+
+    found = [link for link in links if not is_harmless(link)]
+    if sum(len(os.fsencode(link)) + 1 for link in found) > _LONGEST_LIST:
+        raise LimitError(f"The script's folders hold {len(found):,} links that lead on. Grant smaller ones.")
+    return found
+
+
+def _links_under(folder: str) -> Iterator[Path]:
+    waiting = [folder]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    yield Path(entry.path)
+                elif entry.is_dir():
+                    waiting.append(entry.path)
+
+
+# Running a script in Deno with its rights and nothing more.
 
 _FLAGS = ("--quiet", "--no-prompt", "--no-config", "--no-lock", "--no-remote", "--no-npm", "--no-code-cache")
 _FIXED = {"NO_COLOR": "1", "DENO_NO_UPDATE_CHECK": "1", "DENO_NO_PACKAGE_JSON": "1"}
@@ -55,11 +102,11 @@ def run(
     settings = store.settings
     variables = {f"{prefix}_{name}": value for name, value in given.items() for prefix in ("KEN", "CAMAYOC")}
     launcher = _LAUNCHER % (json.dumps(variables), json.dumps(base64.b64encode(text.encode()).decode()))
-    opened, closed = permissions.granted(rights.read, base, store.project), closed_paths(store)
+    opened, closed = granted(rights.read, base, store.project), closed_paths(store)
     flags = [
         *_flag("--allow-net", rights.net),
         *_flag("--allow-read", opened),
-        *_flag("--deny-read", (*closed, *permissions.escapes(opened, closed))),
+        *_flag("--deny-read", (*closed, *escapes(opened, closed))),
         *_flag("--allow-env", (*rights.env, *variables)),
     ]
     env = {
@@ -72,7 +119,7 @@ def run(
         argv = [_deno(settings, store.project), "run", *_FLAGS, *flags, str(file)]
         env |= {**_FIXED, "DENO_DIR": scratch}
         try:
-            return Reading.of(bounds.output(argv, store.project, bounds.timeout(settings), env))
+            return Reading.of(source.output(argv, store.project, source.timeout(settings), env))
         except ReadFailure as failure:
             raise ReadFailure(re.sub(_NOISE, "", failure.reason), failure.outcome) from None
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from camayoc._base import limits
 from camayoc._base.errors import UnreadableError, UsageError
-from camayoc._knowledge.facts.sources import bounds
+from camayoc._knowledge.facts.sources import source
 from camayoc._knowledge.facts.sources.roots import real
 from camayoc._knowledge.facts.sources.source import Reading, Source
 
@@ -47,7 +47,7 @@ class Script(Source):
 
 
 def script_text(file: Path) -> str:
-    data = bounds.file_bytes(real(file), str(file), limits.SCRIPT_BYTES)
+    data = source.file_bytes(real(file), str(file), limits.SCRIPT_BYTES)
     try:
         return Reading.of(data).text
     except UnreadableError:

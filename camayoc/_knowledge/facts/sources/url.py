@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit, urlunsplit
 
 from camayoc._base.errors import RefusedError, UsageError
-from camayoc._knowledge.facts.sources import bounds
+from camayoc._knowledge.facts.sources import source
 from camayoc._knowledge.facts.sources.source import Reading, Source
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Url(Source):
         from camayoc._knowledge.facts.sources.download import download
 
         settings = store.settings
-        return download(self.url, lambda url: _allowed(url, settings), bounds.timeout(settings))
+        return download(self.url, lambda url: _allowed(url, settings), source.timeout(settings))
 
 
 def url_source(url: str, store: "Store") -> Url:

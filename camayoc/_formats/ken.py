@@ -1,18 +1,74 @@
-"""The files of a `.ken` folder, as they stood after its last complete write."""
+"""Reading a ken (jishuken) store: its files, and each fact as ken saved it."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, NotFoundError, UnreadableError
 from camayoc._base.files import StrPath, read_text
 from camayoc._base.settings import Settings
 from camayoc._base.strict_json import compact, parse_json
-from camayoc._formats.ken.members import Members
 from camayoc._model.vocabulary import nfc
+
+# JSON that nothing has vouched for.
+
+T = TypeVar("T")
+
+_KINDS = {str: "text", int: "a whole number", list: "a list", dict: "an object"}
+
+
+class Members:
+    """A JSON object. Asking for a member that is missing, or of another type, raises an error naming it."""
+
+    def __init__(self, value: object, path: str = "") -> None:
+        if not isinstance(value, dict):
+            raise UnreadableError(f"`{path}` is not an object." if path else "It is not a JSON object.")
+        self.raw: dict[str, Any] = value
+        self._prefix = f"{path}." if path else ""
+
+    def get(self, name: str, kind: type[T]) -> T:
+        value = self.raw.get(name)
+        if type(value) is not kind:
+            raise self.invalid(name, "missing" if value is None else f"not {_KINDS[kind]}")
+        return value
+
+    def any(self, name: str) -> Any:
+        if name not in self.raw:
+            raise self.invalid(name, "missing")
+        return self.raw[name]
+
+    def text(self, name: str) -> str:
+        return self.get(name, str)
+
+    def path(self, name: str) -> str:
+        if "\0" in (path := self.text(name)) or not path:
+            raise self.invalid(name, "not a path")
+        return path
+
+    def optional(self, name: str) -> str | None:
+        return None if self.raw.get(name) is None else self.text(name)
+
+    def texts(self, name: str) -> list[str]:
+        values = self.get(name, list)
+        if not all(isinstance(value, str) for value in values):
+            raise self.invalid(name, "not a list of texts")
+        return values
+
+    def child(self, name: str) -> "Members":
+        return Members(self.get(name, dict), self._prefix + name)
+
+    def children(self, name: str) -> list["Members"]:
+        return [Members(value, f"{self._prefix}{name}[{n}]") for n, value in enumerate(self.get(name, list))]
+
+    def invalid(self, name: str, fault: str = "of no known kind") -> UnreadableError:
+        return UnreadableError(f"`{self._prefix}{name}` is {fault}.")
+
+
+# The files of a `.ken` folder, as they stood after its last complete write.
 
 _SETTINGS = "ken.toml"
 
@@ -118,3 +174,79 @@ def _snapshots(op: Members) -> Iterator[tuple[str, Members]]:
                 fact = Members(parse_json(after, "It"))
                 if key_of(fact) == nfc(op.text("detail")):
                     yield key_of(fact), fact
+
+
+# A fact as ken saved it, in its present layout or the older one.
+
+_VOLATILITY = {"immutable": "never", "slow": "P90D", "days": "P3D", "hours": "PT6H"}
+_DISTRUSTED = ("refuted", "conflicted", "doubted")
+
+
+class SavedFact(NamedTuple):
+    """ken's confidence and results are left behind: nothing in its store is signed."""
+
+    key: str
+    value: Any
+    half_life: str
+    hint: Members | None
+    grounds: list[Members]
+    warnings: list[str]
+
+
+def read_fact(ken: KenFolder, name: str) -> SavedFact:
+    fact = ken.fact(name)
+    key = key_of(fact)
+    if nfc(fact.text("id")) != key:
+        raise UnreadableError(f"Its id is {fact.text('id')!r}, but its claim is about {key!r}.")
+    grounds = fact.children("grounds") if "grounds" in fact.raw else []
+    hint = fact.child("source_hint") if fact.raw.get("source_hint") is not None else None
+    standing, warnings = fact, []
+    if "source_hint" not in fact.raw and grounds:
+        added = ken.ingested.get(key)
+        if added is None:
+            warnings.append(
+                "Its first ground may have been only a hint: ops.jsonl does not show it being added."
+            )
+        elif _was_a_hint(grounds[0], added):
+            hint, standing = grounds.pop(0), added
+    half_life = _half_life(standing.child("schedule"), ken)
+    if (state := _state(standing)) in _DISTRUSTED:
+        warnings.append(f"In ken, {key} was {state}.")
+    return SavedFact(key, _value(fact.child("value")), half_life, hint, grounds, warnings)
+
+
+def _was_a_hint(ground: Members, added: Members) -> bool:
+    """Older stores kept the hint as the first ground, where it stood from the moment of adding."""
+    return any(_terms(first) == _terms(ground) for first in added.children("grounds")[:1])
+
+
+def _terms(binding: Members) -> tuple[object, ...]:
+    return (
+        binding.raw.get("source"),
+        binding.raw.get("locator"),
+        binding.raw.get("predicate", {"pred": "exists"}),
+    )
+
+
+def _value(value: Members) -> Any:
+    match value.text("kind"):
+        case "scalar":
+            return value.any("value")
+        case "set":
+            return [element.any("value") for element in value.children("elements")]
+    raise value.invalid("kind")
+
+
+def _half_life(schedule: Members, ken: KenFolder) -> str:
+    if "half_life" in schedule.raw or "volatility" not in schedule.raw:
+        return schedule.text("half_life")
+    name = schedule.text("volatility")
+    if half_life := ken.settings.get("volatility", name, default=_VOLATILITY.get(name, "")):
+        return half_life
+    raise schedule.invalid("volatility", f"{name!r}, which is not under [volatility] in ken.toml")
+
+
+def _state(fact: Members) -> str:
+    groundedness = fact.child("epistemics").child("groundedness")
+    state = groundedness.text("state")
+    return "doubted" if groundedness.raw.get("source") == {"via": "manual"} else state

@@ -1,1 +1,0 @@
-"""Deployments: CDEvents, as tools emit them and as the store records them."""

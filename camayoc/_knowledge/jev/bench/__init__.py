@@ -1,1 +1,0 @@
-"""The ordinal benchmark: how well Jev's scores on ordered rubrics agree with given labels."""
