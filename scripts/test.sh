@@ -5,7 +5,13 @@ source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
 cd "$checkout"
 
 environment="${CAMAYOC_VENV:-$checkout/.venv}"
-install "$environment" --editable ".[dev]"
+if command -v uv >/dev/null; then
+    # The versions in uv.lock, from whichever index this machine uses.
+    uv export --quiet --frozen --extra dev --no-emit-project |
+        install "$environment" --constraints - --editable ".[dev]"
+else
+    install "$environment" --editable ".[dev]"
+fi
 export PATH="$environment/bin:$PATH"
 
 ruff check .

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Run a few tests without the lock, on the newest versions that a user could get. Needs uv.
+# Typer's cap is lifted too, since it is only for speed. Arguments replace the choice of tests.
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/environment.sh"
+cd "$checkout"
+
+scratch="$(mktemp -d)"
+trap 'rm -rf "$scratch"' EXIT
+echo typer >"$scratch/overrides.txt"
+install "$scratch/venv" --overrides "$scratch/overrides.txt" --editable . hypothesis pytest pytest-xdist
+
+[ $# -gt 0 ] || set -- tests/app/cli tests/test_host.py
+"$scratch/venv/bin/pytest" -q -n auto "$@"
