@@ -18,7 +18,7 @@ from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._knowledge.facts.scheduling import policy, ranking
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.vocabulary import fact_iri
 
 _FILES = 100
@@ -53,7 +53,7 @@ def grounded(project: Path, size: int, numbers: range) -> tuple[Memory, list[che
                 ground.as_draft(tag),
                 checking.revised(Belief.about(claim, store.ledger), claim, [seen]),
             ]
-        store.gate.admit(Change("ground", drafts))
+        store.gate.admit(Change(Operation("ground", makes=("Ground", "Belief")), drafts))
     return memory, [checking.Job(claim, grounds_of(claim.iri, store.ledger)) for claim in claims]
 
 
@@ -92,7 +92,7 @@ def growing(folder: Path) -> Iterator[Result]:
     memory, jobs = grounded(folder / "growth", _RANKED, range(_RANKED))
     sizes = [_ledger_bytes(memory)]
     for _ in range(_ROUNDS):
-        checking.check(memory._store, jobs, "tick")
+        checking.check(memory._store, jobs, Operation("tick", makes=("Belief",)))
         sizes.append(_ledger_bytes(memory))
     first, last = (sizes[1] - sizes[0]) / _RANKED, (sizes[-1] - sizes[-2]) / _RANKED
     detail = f"{last:,.0f} against {first:,.0f} bytes a check"

@@ -49,7 +49,7 @@ def writes(memory, turtle):
 
 def whole_store(memory, records):
     store, start = memory._store, time.perf_counter()
-    assert not list(validation.judge_all(store.ledger, store.gate.rules, engines.reference))
+    assert not list(validation.judge_all(store.ledger, store.gate.shapes, engines.reference))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     detail = f"{peak / 1e6:.0f} MB in {time.perf_counter() - start:.0f} s"
     return harness.Result(

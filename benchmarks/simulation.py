@@ -9,7 +9,7 @@ import numpy as np
 from harness import Result, report
 
 from camayoc._knowledge.facts import confidence
-from camayoc._knowledge.facts.belief import Rhythm
+from camayoc._knowledge.facts.belief import CheckHistory
 from camayoc._knowledge.facts.scheduling import policy
 
 HOUR, DAY = 3_600.0, 86_400.0
@@ -50,7 +50,7 @@ class World:
         self.true_half_life = np.exp(self.chance.uniform(math.log(FASTEST), math.log(SLOWEST), FACTS))
         guessed = self.true_half_life * self.chance.lognormal(0, scenario.spread or 0, FACTS)
         self.noise = confidence.QUIET_NOISE if scenario.watched else confidence.LOUD_NOISE
-        numbers = {name: np.zeros(FACTS) for name in ("confidence", "anchor", *Rhythm._fields[:4])}
+        numbers = {name: np.zeros(FACTS) for name in ("confidence", "anchor", *CheckHistory._fields[:4])}
         self.claims = policy.Claims(
             iris=list(map(str, range(FACTS))),
             half_life=np.full(FACTS, 3 * DAY) if scenario.spread is None else guessed,
@@ -59,7 +59,7 @@ class World:
             **{name: np.ones(FACTS) for name in ("cost", "consequence", "sources")},
             **{name: np.zeros(FACTS, bool) for name in ("verified", "refuted", "changed")},
         )
-        self.rhythms = [Rhythm()] * FACTS
+        self.rhythms = [CheckHistory()] * FACTS
         self.variance, self.corrected_at = np.zeros(FACTS), np.zeros(FACTS)
         self.wrong = np.zeros(FACTS, bool)
 

@@ -42,7 +42,7 @@ class Context:
         except CamayocError as error:
             yield f"camayoc: UNREACHABLE. Memory could not be read. {_one_line(error.message)}"
             return
-        self._may_be_behind = (status["records"] or 0) > limits.IMPATIENT_RECORDS
+        self._may_be_behind = (status["records"] or 0) > limits.NONBLOCKING_RECORDS
         opening = [_state(status), _HABIT]
         yield _fitted([*opening, "Refuted facts could not be listed. `camayoc conflicts` lists them."])
         listed = [*_refuted(memory), *_awaiting(memory, status["to_review"] or 0)]
@@ -59,7 +59,7 @@ class Context:
                 heading = "Decided earlier. Follow it, or tell the user that the request departs from it:"
                 lines += _listed(heading, [*map(_decision, decisions)], "`settled`")
                 yield _fitted(lines)
-            if facts := [f for f in memory.facts._mentioned(said, impatient=True) if not f["usable"]]:
+            if facts := [f for f in memory.facts._mentioned(said, nonblocking=True) if not f["usable"]]:
                 facts.sort(key=lambda fact: fact["groundedness"]["state"] == "ungrounded")
                 lines += _listed("Not usable. Check before relying on it:", [*map(_claim, facts)], "`search`")
                 yield _fitted(lines)

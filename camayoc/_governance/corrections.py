@@ -4,12 +4,14 @@ import re
 from typing import TypedDict
 
 from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violation
-from camayoc._model.change import Change, Receipt, Write, refuse_any
+from camayoc._model.change import Change, Operation, Receipt, Write, refuse_any
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, GROUND, SHAPE_SET
-from camayoc._store.gate.authority import OPERATIONS
 from camayoc._store.ledger import Ledger, Transaction
 from camayoc._store.store import Store
+
+_FORGET = Operation("forget")
+_UNDO = Operation("undo", makes=("ShapeSet", "Challenge", "Ground", "Belief"), overrides=True)
 
 _UNDOES = "Undoes tx:{}."
 
@@ -35,7 +37,7 @@ def forget(store: Store, ref: str, reason: str | None) -> Ended:
         record = not_shapes(store.resolve_live(ref))
         if record.links(BOUND_TO):
             raise UsageError("This is a claim's ground or belief. Use `camayoc unground` or `camayoc doubt`.")
-        return Change("forget", forget=[record.iri], reason=reason)
+        return Change(_FORGET, forget=[record.iri], reason=reason)
 
     return ended(store.gate.admit(plan), store.ledger)
 
@@ -63,7 +65,7 @@ def not_shapes(record: Record) -> Record:
 def undo(store: Store, tx: int | str | None) -> Undone:
     store.identity.require_owner("undo")
     target: Transaction | None = None
-    change = Change("undo")
+    change = Change(_UNDO)
 
     def plan() -> Change:
         nonlocal target, change
@@ -99,8 +101,8 @@ def _latest_own(store: Store) -> Transaction:
 
 
 def _is_routine(transaction: Transaction) -> bool:
-    operation = OPERATIONS.get(transaction.operation)
-    return operation is None or operation.routine
+    """Whether it is upkeep, and no change of anyone's choosing."""
+    return transaction.operation in ("init", "prove", "verify", "tick", "sync", "hint")
 
 
 def _numbered(ledger: Ledger, tx: int | str) -> Transaction:
@@ -140,7 +142,7 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
     refuse_any(violations)
     restored = {record.iri for record in written}
     keep = [bound.iri for iri in restored for bound in ledger.linking_to(iri, BOUND_TO, tx - 1)]
-    return Change("undo", drafts, forgotten, _UNDOES.format(tx), keep=keep)
+    return Change(_UNDO, drafts, forgotten, _UNDOES.format(tx), keep=keep)
 
 
 def _says_the_same(record: Record, now: Record) -> bool:

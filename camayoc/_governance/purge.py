@@ -8,7 +8,7 @@ from camayoc._base.errors import CamayocError, UsageError
 from camayoc._governance.corrections import not_shapes
 from camayoc._governance.sharing import sync
 from camayoc._model import terms
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.record import Description, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.terms import Literal
@@ -17,6 +17,8 @@ from camayoc._store import location
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger
 from camayoc._store.store import Store
+
+_PURGE = Operation("purge")
 
 _WORDING = (LABEL, *(CAM + name for name in ("chose", "rationale", "value", "content", "observedValue")))
 _SHORTEST_TRACED = 8
@@ -61,7 +63,7 @@ def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purge
             raise UsageError("The reason repeats the text that is to be erased. Reword it.")
         live = [record.iri for record in extent.records if record.ended is None and not record.is_tombstone]
         digests = [*(record.id for record in extent.records), *extent.reasons]
-        return Change("purge", forget=live, reason=reason, purge=digests)
+        return Change(_PURGE, forget=live, reason=reason, purge=digests)
 
     tx = store.gate.admit(plan, dry_run=dry_run).tx
     unreached = [] if dry_run else _scrub(store)

@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 
 from camayoc._base.errors import UsageError, Violation, check_limit
 from camayoc._governance.corrections import Ended, ended
-from camayoc._model.change import Change, Write, refuse_any
+from camayoc._model.change import Change, Operation, Write, refuse_any
 from camayoc._model.record import Description, Draft, Record, Tag
 from camayoc._model.vocabulary import (
     BOUND_TO,
@@ -22,6 +22,9 @@ from camayoc._model.vocabulary import (
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.store import Store
+
+_PROMOTE = Operation("promote")
+_REJECT = Operation("reject")
 
 # Leads and challenges: seeing them, and ruling on them.
 
@@ -87,7 +90,7 @@ def promote(store: Store, refs: Sequence[str], reason: str) -> Promoted:
                 drafts.append(_vouched(record.as_draft(), record, promoter))
         # The owner chose where to check a claim, and that outlasts a new value.
         bound = (found for draft in drafts for found in ledger.linking_to(draft.iri, BOUND_TO))
-        return Change("promote", drafts, carried_out, reason, [b.iri for b in bound if GROUND in b.classes])
+        return Change(_PROMOTE, drafts, carried_out, reason, [b.iri for b in bound if GROUND in b.classes])
 
     receipt = store.gate.admit(plan)
     writes = receipt.writes or [ended(receipt, ledger)]
@@ -98,9 +101,7 @@ def reject(store: Store, refs: Sequence[str], reason: str) -> Ended:
     store.identity.require_owner("reject")
 
     def plan() -> Change:
-        return Change(
-            "reject", forget=[record.iri for record in _waiting(store, refs, reason)], reason=reason
-        )
+        return Change(_REJECT, forget=[record.iri for record in _waiting(store, refs, reason)], reason=reason)
 
     return ended(store.gate.admit(plan), store.ledger)
 

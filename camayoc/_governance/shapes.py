@@ -9,11 +9,14 @@ from urllib.parse import quote
 from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violation
 from camayoc._base.files import StrPath, read_text
 from camayoc._model import terms
-from camayoc._model.change import Change, Receipt
+from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.vocabulary import OWL, SH, nfc, shorten
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.shape_set import CORE, TARGETS, ShapeSet
 from camayoc._store.store import Store
+
+_SHAPES_ADD = Operation("shapes add", makes=("ShapeSet",))
+_SHAPES_REMOVE = Operation("shapes remove", makes=("ShapeSet",))
 
 Status = Literal["added", "replaced", "unchanged", "removed"]
 
@@ -47,35 +50,35 @@ class Shapes:
             raise UsageError("Give the set a name of printable characters, such as --name team.")
         _spare_core(name, "replaced. Give your set another name")
         shapes = _read(path, name)
-        replaces = name in store.gate.rules.sets
+        replaces = name in store.gate.shapes.sets
         draft = shapes.as_draft(store.tag("declared", None, None))
 
         def change() -> Change:
-            loaded = store.gate.rules.sets.get(name)
-            return Change("shapes add", [] if loaded and loaded.ntriples == shapes.ntriples else [draft])
+            loaded = store.gate.shapes.sets.get(name)
+            return Change(_SHAPES_ADD, [] if loaded and loaded.ntriples == shapes.ntriples else [draft])
 
         tx = self._admit(change, f"the set {name!r} was not added").tx
         status: Status = "unchanged" if tx is None else "replaced" if replaces else "added"
-        return {**_listed(shapes, store.gate.rules), "status": status, "tx": tx}
+        return {**_listed(shapes, store.gate.shapes), "status": status, "tx": tx}
 
     def list(self) -> list[Listed]:
         """The sets in force, the core first."""
-        rules = self._store.gate.rules
+        rules = self._store.gate.shapes
         return [_listed(rules.sets[name], rules) for name in sorted(rules.sets, key=lambda n: (n != CORE, n))]
 
     def _definitions(self) -> dict[str, str]:
         """The N-Triples of each set in force, by its name."""
-        return {name: shapes.ntriples for name, shapes in self._store.gate.rules.sets.items()}
+        return {name: shapes.ntriples for name, shapes in self._store.gate.shapes.sets.items()}
 
     def remove(self, name: str) -> Changed:
         """Stop enforcing a set, unless live records need its classes."""
         self._store.identity.require_owner("shapes remove")
         name = nfc(name).strip()
         _spare_core(name, "removed")
-        rules = self._store.gate.rules
+        rules = self._store.gate.shapes
         if name not in rules.sets:
             raise NotFoundError(f"No shape set is named {name!r}. There are: {', '.join(rules.sets)}.")
-        change = Change("shapes remove", forget=[ShapeSet.iri_of(name)])
+        change = Change(_SHAPES_REMOVE, forget=[ShapeSet.iri_of(name)])
         tx = self._admit(lambda: change, f"the set {name!r} was not removed").tx
         return {**_listed(rules.sets[name], rules), "notes": [], "status": "removed", "tx": tx}
 
@@ -102,7 +105,7 @@ def _spare_core(name: str, verb: str) -> None:
         raise RefusedError("Refused; nothing was written.", [Violation(None, None, "core", advice)])
 
 
-def _listed(shapes: ShapeSet, rules: Rulebook) -> Listed:
+def _listed(shapes: ShapeSet, rules: ActiveShapes) -> Listed:
     targeted = [s for s in shapes.active if shapes.target_classes(s) or any(shapes.sh(s, t) for t in TARGETS)]
     notes = list(_notes(shapes, rules))
     if shapes.active and not targeted:
@@ -117,7 +120,7 @@ def _listed(shapes: ShapeSet, rules: Rulebook) -> Listed:
     }
 
 
-def _notes(shapes: ShapeSet, rules: Rulebook) -> Iterator[str]:
+def _notes(shapes: ShapeSet, rules: ActiveShapes) -> Iterator[str]:
     if shapes.unbounded:
         yield f"It uses {shapes.unbounded}, so every write validates the whole graph, which is slow."
     for predicate, value in dict.fromkeys((p, terms.text_of(o)) for _, p, o in shapes.triples):

@@ -17,7 +17,7 @@ from camayoc._formats.cdevents.events import (
     instant,
     read_event,
 )
-from camayoc._model.change import Change, Receipt
+from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Description, Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal, Triple
 from camayoc._model.vocabulary import CAM, EVIDENCE, LABEL, URN, nfc
@@ -27,6 +27,10 @@ from camayoc._store.store import Store
 
 if TYPE_CHECKING:
     from camayoc._knowledge.terraform import Applied
+
+_IMPORT_CDEVENTS = Operation("import cdevents")
+
+_RECEIVE = Operation("receive", for_agents=True)
 
 # An event as a record, and the records as a list.
 
@@ -111,7 +115,7 @@ class _Plan(NamedTuple):
 
 def record(
     store: Store,
-    operation: str,
+    operation: Operation,
     entries: Iterable[Entry],
     scope: str | None = None,
     consent: str | None = None,
@@ -139,7 +143,7 @@ def _draft(entry: Entry, scope: str | None, consent: str | None) -> Draft | str:
         return error.message
 
 
-def _admit(store: Store, operation: str, deliveries: list[_Delivery]) -> tuple[Receipt, list[Remark]]:
+def _admit(store: Store, operation: Operation, deliveries: list[_Delivery]) -> tuple[Receipt, list[Remark]]:
     plan = _Plan({}, [])
 
     def change(refused: Mapping[str, str]) -> Change:
@@ -204,7 +208,7 @@ class Deployments:
         """Record the events in a file (one, an array, or one on each line) or in a spool folder."""
         self._store.identity.require_owner("import cdevents")
         imported = record(
-            self._store, "import cdevents", entries_at(path, self._store.project), scope, consent
+            self._store, _IMPORT_CDEVENTS, entries_at(path, self._store.project), scope, consent
         )
         if not (imported["recorded"] or imported["unchanged"] or imported["skipped"]):
             imported["warnings"].append({"source": str(path), "reason": "It holds no events."})
@@ -221,4 +225,4 @@ class Deployments:
 
         What is not recorded, such as a known source and id with other content, is in `skipped`.
         """
-        return record(self._store, "receive", entries_in(events, "received event"))
+        return record(self._store, _RECEIVE, entries_in(events, "received event"))

@@ -8,13 +8,15 @@ from typing import Any, TypedDict
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._base.strict_json import compact, refuse_deep_json
 from camayoc._model import canonical
-from camayoc._model.change import Change, Write
+from camayoc._model.change import Change, Operation, Write
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
 from camayoc._model.record import CONSENTS, Draft, Record, Tag, Values
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint, nfc
 from camayoc._store.gate import authority
 from camayoc._store.store import Store
+
+_REMEMBER = Operation("remember", for_agents=True)
 
 CONTENT, WRAPS = CAM + "content", CAM + "wraps"
 
@@ -75,12 +77,12 @@ class Notes:
             iri = twin.iri if twin else f"{URN}note:{os.urandom(10).hex()}"
             draft = note_draft(iri, value, tag, scope=scope, consent=consent, **members)
             if twin and not old and consent in (None, twin.members["consent"]):
-                store.gate.admit(Change("remember", [draft]), dry_run=True)
+                store.gate.admit(Change(_REMEMBER, [draft]), dry_run=True)
                 if provenance == twin.provenance or authority.is_beyond(
                     draft, twin, store.identity, store.ledger
                 ):
                     draft = twin.as_draft()
-            return Change("remember", [draft])
+            return Change(_REMEMBER, [draft])
 
         return store.gate.admit(plan).writes[0]
 

@@ -9,8 +9,21 @@ from camayoc._model.record import Draft, Record
 Status = Literal["recorded", "unchanged", "challenge"]
 
 
+class Operation(NamedTuple):
+    """A kind of change and its authority, declared beside the function that makes it.
+
+    `name` is what the log shows. `makes` lists the reserved classes that its drafts may have. One that
+    `overrides` is never held as a challenge.
+    """
+
+    name: str
+    for_agents: bool = False
+    makes: tuple[str, ...] = ()
+    overrides: bool = False
+
+
 class Change(NamedTuple):
-    """One transaction's worth of intent. `operation` is a name in `authority.OPERATIONS`.
+    """One transaction's worth of intent.
 
     `forget` names subjects to end with a tombstone. Grounds and beliefs end with the claim that they
     are bound to, except those whose IRIs are in `keep`. `purge` lists the ids of records and the digests
@@ -18,7 +31,7 @@ class Change(NamedTuple):
     of the only records that it may end or overrule.
     """
 
-    operation: str
+    operation: Operation
     drafts: Sequence[Draft] = ()
     forget: Sequence[str] = ()
     reason: str | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 from camayoc._base.errors import RefusedError, Violation
-from camayoc._model.change import Change, Receipt
+from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Draft, Record
 from camayoc._store.gate.authority import is_import
 from camayoc._store.ledger import Ledger
@@ -34,14 +34,14 @@ class Mirror(NamedTuple):
 
 def import_all(
     store: Store,
-    operation: str,
+    operation: Operation,
     mirror: Callable[[], Mirror],
     *,
     skipped: Iterable[Remark] = (),
     warnings: Iterable[Remark] = (),
 ) -> Imported:
     """Import in one transaction. A draft that the gate refuses is reported, and harms no other."""
-    store.identity.require_owner(operation)
+    store.identity.require_owner(operation.name)
     left_out: list[Remark] = []
 
     def plan(refused: Mapping[str, str]) -> Change:

@@ -35,7 +35,7 @@ class Plane(TypedDict):
 def status(store: Store) -> Status:
     ledger = store.ledger
     with ledger.reading():
-        proven = ledger.meta(PROOF) == store.gate.rules.digest
+        proven = ledger.meta(PROOF) == store.gate.shapes.digest
         leads = ledger.count(Shelf.QUARANTINE)
         return {
             "state": "active" if proven else "unproven",

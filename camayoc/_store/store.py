@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UnreachableError, UsageError
 from camayoc._base.files import read_text
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.record import Record, Tag
 from camayoc._model.vocabulary import TYPE, fact_iri
 from camayoc._store import location
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from camayoc._store.graph import GraphIndex
     from camayoc._store.ledger.postgres import PostgresLedger
     from camayoc._store.search import SearchIndex
+
+# An agent may set a store up, since this can only load the shipped core.
+_INIT = Operation("init", for_agents=True, makes=("ShapeSet",), overrides=True)
 
 # Choosing a store's ledger: PostgreSQL if a URL is set, else the SQLite file in its folder.
 
@@ -110,10 +113,10 @@ class Store:
         store = cls(directory, identity)
 
         def load_core() -> Change:
-            loaded = store.gate.rules.core
+            loaded = store.gate.shapes.core
             newer = loaded is not None and loaded.version > shipped.version
             tag = Tag("observed", "ontology/core.ttl and shapes/core.ttl")
-            return Change("init", [] if newer else [shipped.as_draft(tag)])
+            return Change(_INIT, [] if newer else [shipped.as_draft(tag)])
 
         store.gate.admit(load_core)
         return store
@@ -144,7 +147,7 @@ class Store:
         from camayoc._store.graph import GraphIndex
 
         return GraphIndex(
-            self.directory / location.INDEXES / "graph", self.ledger, lambda: self.gate.rules.added_axioms
+            self.directory / location.INDEXES / "graph", self.ledger, lambda: self.gate.shapes.added_axioms
         )
 
     @cached_property
@@ -203,11 +206,11 @@ class Store:
 
     def is_a(self, record: Record, of_class: str) -> bool:
         """Whether a record has this class, or one below it."""
-        return not set(record.classes).isdisjoint(self.gate.rules.subclasses(of_class))
+        return not set(record.classes).isdisjoint(self.gate.shapes.subclasses(of_class))
 
     def instances(self, of_class: str, as_of: int | None = None) -> Iterator[Record]:
         """The live records of a class and those below it, leads included. Use them up inside `reading`."""
-        classes = self.gate.rules.subclasses(of_class)
+        classes = self.gate.shapes.subclasses(of_class)
         for place, each in enumerate(classes):
             earlier = set(classes[:place])
             yield from (r for r in self.ledger.linking_to(each, TYPE, as_of) if earlier.isdisjoint(r.classes))

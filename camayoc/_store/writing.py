@@ -5,8 +5,10 @@ from typing import TypedDict
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, RefusedError, Violation
 from camayoc._formats import rdf
-from camayoc._model.change import Change, Status
+from camayoc._model.change import Change, Operation, Status
 from camayoc._store.store import Store
+
+_WRITE = Operation("write", for_agents=True)
 
 
 class Written(TypedDict):
@@ -32,7 +34,7 @@ def write(
             "This holds no triples. Describe a subject; in JSON-LD, give each key a full IRI or a @context."
         )
         raise RefusedError("Refused; nothing was written.", [Violation(None, None, "empty", advice)])
-    receipt = store.gate.admit(Change("write", drafts), dry_run=dry_run)
+    receipt = store.gate.admit(Change(_WRITE, drafts), dry_run=dry_run)
     challenge = receipt.challenge
     return {
         "tx": receipt.tx,

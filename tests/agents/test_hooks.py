@@ -235,7 +235,7 @@ def test_a_prompt_does_not_wait_for_the_indexs_lock(stocked):
 def test_a_large_store_catches_up_after_the_hook_has_answered(memory, hook, name):
     memory.decisions.decide("PostgreSQL for the job queue", over="Redis", **DECLARED)
     filler = '<urn:example:{0}> a cam:Decision ; cam:chose "n{0}" ; cam:provenance "inferred" .\n'
-    memory.write("".join(map(filler.format, range(limits.IMPATIENT_RECORDS + 1))))
+    memory.write("".join(map(filler.format, range(limits.NONBLOCKING_RECORDS + 1))))
     assert "PostgreSQL" not in hook(name, prompt=ASKED)
     for _ in range(300):
         with suppress(BusyError):

@@ -13,7 +13,7 @@ from starlette.types import Receive
 from camayoc._base import limits
 from camayoc._base.settings import Settings
 from camayoc._store import location
-from camayoc._store.graph import ALLOWANCE, Allowance
+from camayoc._store.graph import REQUEST_LIMITS, RequestLimits
 
 # `[serve]` in the settings, as it stood when the server started.
 
@@ -75,9 +75,9 @@ def _positive(settings: Settings, key: str, default: float) -> float:
 def attending(receive: Receive, settings: ServeSettings) -> Iterator[None]:
     """Enter once the body is read, when all that can still arrive is the disconnection."""
     departure = asyncio.ensure_future(receive())
-    before = ALLOWANCE.set(Allowance(settings.query_seconds, settings.query_rows, departure.done))
+    before = REQUEST_LIMITS.set(RequestLimits(settings.query_seconds, settings.query_rows, departure.done))
     try:
         yield
     finally:
-        ALLOWANCE.reset(before)
+        REQUEST_LIMITS.reset(before)
         departure.cancel()

@@ -11,7 +11,7 @@ from camayoc._governance.audit.checks import Chain, Problem, Problems, Records
 from camayoc._model.signing import to_base64
 from camayoc._store.ledger import Ledger, inspection
 from camayoc._store.shacl import engines, validation
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.store import Store
 
 
@@ -84,7 +84,7 @@ def check_rows(ledger: Ledger, problems: Problems) -> tuple[Chain, Records]:
 
 def _validate(ledger: Ledger, problems: Problems) -> bool:
     try:
-        rules = Rulebook.of(ledger)
+        rules = ActiveShapes.of(ledger)
         if rules.core is None:
             problems.add("shapes", "The store has no core shapes.")
             return False

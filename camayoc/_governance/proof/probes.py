@@ -10,7 +10,7 @@ from camayoc._model.record import Draft
 from camayoc._model.terms import Term
 from camayoc._model.vocabulary import CAM, DECISION, PROVENANCE, TYPE, local_name
 from camayoc._store.shacl import property_paths
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.shape_set import ShapeSet
 
 _HEADLINES = {("Verification", "no falsifier"), ("Blocker", "no blockerEvidence")}
@@ -31,7 +31,7 @@ class Probe(NamedTuple):
     headline: bool = False
 
 
-def probes(rules: Rulebook, twin_of: Callable[[str], Twin]) -> Iterator[Probe]:
+def probes(rules: ActiveShapes, twin_of: Callable[[str], Twin]) -> Iterator[Probe]:
     """An untagged record of every loaded class; the faults that the core and the code must catch; and a
     record without each property that a user's set requires."""
 
@@ -56,7 +56,7 @@ def probes(rules: Rulebook, twin_of: Callable[[str], Twin]) -> Iterator[Probe]:
         yield probe(name, of_class, path, {path: []}, "user")._replace(headline=True)
 
 
-def _faults_of_code(rules: Rulebook) -> Iterator[tuple[str, str, list[Term]]]:
+def _faults_of_code(rules: ActiveShapes) -> Iterator[tuple[str, str, list[Term]]]:
     yield "a record with no class", TYPE, []
     yield "a record with a misspelt class", TYPE, [CAM + "Decison"]
     yield (
@@ -71,7 +71,7 @@ def _faults_of_code(rules: Rulebook) -> Iterator[tuple[str, str, list[Term]]]:
             yield f"a Decision with a forged {local_name(term)}", term, texts("a probe")
 
 
-def _required(shapes: ShapeSet, rules: Rulebook) -> Iterator[tuple[str, str]]:
+def _required(shapes: ShapeSet, rules: ActiveShapes) -> Iterator[tuple[str, str]]:
     """Each class with each property that the set always requires of it, and the core does not."""
     for shape in shapes.active:
         needed = list(_required_paths(shapes, shape))

@@ -12,7 +12,7 @@ from camayoc._model.record import Draft
 from camayoc._model.vocabulary import shorten
 from camayoc._store.ledger import Ledger
 from camayoc._store.shacl import engines, linked, validation
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.status import PROOF
 from camayoc._store.store import Store
 
@@ -129,7 +129,7 @@ def _landed(iri: str, failure: CamayocError, target: Target) -> bool:
         return False
 
 
-def _without_twin(probe: Probe, failure: CamayocError, rules: Rulebook) -> tuple[Outcome, str]:
+def _without_twin(probe: Probe, failure: CamayocError, rules: ActiveShapes) -> tuple[Outcome, str]:
     if not rules.added or not isinstance(failure, RefusedError):
         return "no_verdict", f"Its valid twin was not admitted. {failure}"
     cause = " ".join(violation.message for violation in failure.violations[:1])
@@ -148,7 +148,7 @@ def _clean_up(made: Sequence[Draft], target: Target) -> str:
 
 
 def _disputed(
-    sent: Sequence[Probe], twin: Callable[[str], Twin], rules: Rulebook, ledger: Ledger | None
+    sent: Sequence[Probe], twin: Callable[[str], Twin], rules: ActiveShapes, ledger: Ledger | None
 ) -> set[str]:
     """The second opinion: the bad records that pySHACL would admit, or whose twins it would refuse.
 

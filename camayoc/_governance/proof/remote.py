@@ -17,7 +17,7 @@ from camayoc._governance.proof.target import REASON
 from camayoc._model import terms
 from camayoc._model.record import Draft
 from camayoc._store.ledger import Ledger
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.shape_set import ShapeSet
 
 _MESSAGE_CHARACTERS = 300
@@ -51,7 +51,7 @@ class Remote:
         try:
             self.rules = self._read_rules()
         except CamayocError as error:
-            self.rules, self.doubt = Rulebook([ShapeSet.shipped()]), error
+            self.rules, self.doubt = ActiveShapes([ShapeSet.shipped()]), error
 
     def admit(self, drafts: Sequence[Draft], *, dry_run: bool = False) -> None:
         reply = self._send(
@@ -81,12 +81,12 @@ class Remote:
             if reply.status != 200 or self.holds(iri):
                 raise reply.failure()
 
-    def _read_rules(self) -> Rulebook:
+    def _read_rules(self) -> ActiveShapes:
         reply = self._send("GET", "/api/shapes")
         sets = reply.json
         if reply.status != 200 or not sets or not all(map(_is_definition, sets.values())):
             raise reply.failure()
-        return Rulebook(ShapeSet(name, text) for name, text in sets.items())
+        return ActiveShapes(ShapeSet(name, text) for name, text in sets.items())
 
     def _send(self, method: str, path: str, **options: Any) -> _Reply:
         """A route that failed to answer is not tried again: a write may have landed, and waits add up."""

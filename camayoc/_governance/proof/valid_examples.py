@@ -35,7 +35,7 @@ from camayoc._model.vocabulary import (
     local_name,
 )
 from camayoc._store.shacl import property_paths
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.property_paths import Link, Path
 from camayoc._store.shacl.shape_set import ShapeSet
 
@@ -55,7 +55,7 @@ def new_iri() -> str:
     return PROBE + os.urandom(8).hex()
 
 
-def example(classes: list[Term], rules: Rulebook) -> Properties:
+def example(classes: list[Term], rules: ActiveShapes) -> Properties:
     """A record of these classes that meets the core shapes."""
     kinds = [name for name in EXAMPLES if not set(classes).isdisjoint(rules.subclasses(CAM + name))]
     examples = (TAG, *(EXAMPLES[name] for name in kinds))
@@ -215,7 +215,7 @@ class Twin(NamedTuple):
     failure: CamayocError | None
 
 
-def twin_of(of_class: str, rules: Rulebook, dry_run: Callable[[list[Draft]], object]) -> Twin:
+def twin_of(of_class: str, rules: ActiveShapes, dry_run: Callable[[list[Draft]], object]) -> Twin:
     blamed: set[str | None] = set()
     for attempt in range(_ATTEMPTS if rules.added else 1):
         sketch = _Attempt(rules, attempt, blamed).record(of_class)
@@ -234,7 +234,7 @@ def twin_of(of_class: str, rules: Rulebook, dry_run: Callable[[list[Draft]], obj
 class _Attempt:
     """The core's example keeps its values, except at the paths that an earlier refusal `blamed`."""
 
-    def __init__(self, rules: Rulebook, seed: int, blamed: set[str | None]) -> None:
+    def __init__(self, rules: ActiveShapes, seed: int, blamed: set[str | None]) -> None:
         self._rules = rules
         self._chance = random.Random(seed)
         self._blamed = blamed - {TYPE}

@@ -5,13 +5,16 @@ from typing import Any
 
 from camayoc._base.errors import RefusedError, UsageError, Violation
 from camayoc._governance.sharing.keys import Team
-from camayoc._governance.sharing.receive import Intake, Received
+from camayoc._governance.sharing.receive import Received, Receiver
 from camayoc._governance.sharing.send import Selection, gather
 from camayoc._governance.sharing.sync import Synced, sync
+from camayoc._model.change import Operation
 from camayoc._model.envelopes import Invalid, Keys, pinned
 from camayoc._model.packs import as_pack, open_pack
 from camayoc._model.record import ENVELOPE_VERSION
 from camayoc._store.store import Store
+
+_PACK_IMPORT = Operation("pack import")
 
 
 class Packs:
@@ -43,7 +46,7 @@ class Packs:
         except Invalid as error:
             violation = Violation(None, None, "verification", f"The pack does not verify: {error}.")
             raise RefusedError("Refused; nothing was written.", [violation]) from None
-        return Intake(store, verified, "pack import", team.aliases, lenient=False).admit()
+        return Receiver(store, verified, _PACK_IMPORT, team.aliases, lenient=False).admit()
 
     def sync(self) -> Synced:
         """Import the listed teammates' files in the store's `shared` folder, and write this user's own."""

@@ -11,7 +11,7 @@ from camayoc._formats import rdf
 from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.notes import CONTENT, json_copy, note_draft
-from camayoc._model.change import Change, refuse_any
+from camayoc._model.change import Change, Operation, refuse_any
 from camayoc._model.envelopes import Envelope
 from camayoc._model.packs import NO_MANIFEST, Manifest, Pack
 from camayoc._model.record import CONTENT_VERSION, Draft, Record, Tag
@@ -20,6 +20,8 @@ from camayoc._model.vocabulary import BOUND_TO, CHALLENGE, GROUND, NOTE, SUPERSE
 from camayoc._store.gate import authority, gate, precheck
 from camayoc._store.importing import Imported, Remark, refusals
 from camayoc._store.store import Store
+
+_HINT = Operation("hint", makes=("Belief",))
 
 # Verified envelopes as drafts for the gate. A signature vouches for the bytes, not for their form.
 
@@ -94,12 +96,12 @@ Aliases = Callable[[bytes], Collection[bytes]]
 """All the keys of the person who holds this one."""
 
 
-class Custody:
+class SenderAuthority:
     """Use it inside `Ledger.writing`."""
 
     def __init__(self, store: Store, aliases: Aliases) -> None:
         self._ledger = store.ledger
-        self._reserved = store.gate.rules.reserved
+        self._reserved = store.gate.shapes.reserved
         self._aliases = aliases
 
     def refuse_rollback(self, manifest: Manifest) -> None:
@@ -178,13 +180,15 @@ class _Arrival(NamedTuple):
     draft: Draft
 
 
-class Intake:
+class Receiver:
     """One pack on its way in. If `lenient`, a record that the gate refuses is reported and harms no other."""
 
-    def __init__(self, store: Store, pack: Pack, operation: str, aliases: Aliases, *, lenient: bool) -> None:
+    def __init__(
+        self, store: Store, pack: Pack, operation: Operation, aliases: Aliases, *, lenient: bool
+    ) -> None:
         self._store, self._ledger = store, store.ledger
         self._pack, self._operation, self._lenient = pack, operation, lenient
-        self._custody = Custody(store, aliases)
+        self._custody = SenderAuthority(store, aliases)
         self._reason = delivery_note(pack.manifest) if pack.manifest else None
         self._skipped: list[Remark] = []
         self._held: set[str] = set()
@@ -316,7 +320,7 @@ class Intake:
             if record and (claim := Claim.of(record)).key and not precheck.find(hints[record.id]):
                 belief = Belief.about(claim, self._ledger)._replace(hint=hints[record.id][:2000])
                 drafts.append(belief.as_draft(claim, Tag("observed", evidence="a pack's manifest")))
-        self._store.gate.admit(Change("hint", drafts))
+        self._store.gate.admit(Change(_HINT, drafts))
 
     def _hold(self, drafts: list[Draft], contested: list[Record], arriving: set[str]) -> None:
         """One challenge for each collision. A withdrawal that comes with a successor is part of that."""

@@ -48,7 +48,7 @@ def gather(
     store: Store, selection: Selection, *, is_own: Callable[[Record], bool] = lambda _: True
 ) -> Parcel:
     """The live records that `is_own` keeps, and a withdrawal of each ended one that could have left."""
-    ledger, reserved = store.ledger, store.gate.rules.reserved
+    ledger, reserved = store.ledger, store.gate.shapes.reserved
     consents_from(selection.min_consent)
 
     def may_leave(record: Record) -> bool:

@@ -10,14 +10,17 @@ from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import read_text, write_atomically
 from camayoc._base.strict_json import compact
 from camayoc._governance.sharing.keys import Team, line_that_trusts
-from camayoc._governance.sharing.receive import Intake, Received, is_plain
+from camayoc._governance.sharing.receive import Received, Receiver, is_plain
 from camayoc._governance.sharing.send import Selection, gather
+from camayoc._model.change import Operation
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
 from camayoc._model.packs import Manifest, Pack
 from camayoc._model.record import Record
 from camayoc._model.signing import to_base64
 from camayoc._store import location
 from camayoc._store.store import Store
+
+_SYNC = Operation("sync")
 
 # One user's file can change on two branches. Keeping both sides is safe: the later manifest says what counts.
 _GITATTRIBUTES = "*.jsonl merge=union\n"
@@ -60,7 +63,7 @@ def sync(store: Store) -> Synced:
     for first_round in (True, False):
         for file, pack in list(packs.items()):
             try:
-                received = Intake(store, pack, "sync", team.aliases, lenient=True).admit(
+                received = Receiver(store, pack, _SYNC, team.aliases, lenient=True).admit(
                     wait_for_targets=first_round
                 )
             except CamayocError as error:

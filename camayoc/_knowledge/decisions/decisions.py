@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from camayoc._base.errors import UsageError
 from camayoc._base.files import StrPath
 from camayoc._knowledge.decisions.standing import Decision, Standing, is_in_force
-from camayoc._model.change import Change, Write
+from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Record, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, mint
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from camayoc._knowledge.decisions.browsing import Browsed, Group
     from camayoc._knowledge.decisions.settled import Answer
     from camayoc._store.importing import Imported
+
+_DECIDE = Operation("decide", for_agents=True)
 
 
 class Decisions:
@@ -55,7 +57,7 @@ class Decisions:
                 SUPERSEDES: overruled,
             }
             iri = mint("decision", choice, title or "", overruled or "", *sorted(set(topics)))
-            return Change("decide", [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
+            return Change(_DECIDE, [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
 
         return self._store.gate.admit(plan).writes[0]
 
@@ -76,7 +78,7 @@ class Decisions:
         from camayoc._knowledge.decisions.settled import settled
 
         return settled(
-            self._store, proposal, limit=limit, declared=declared, method=method, impatient=impatient
+            self._store, proposal, limit=limit, declared=declared, method=method, nonblocking=impatient
         )
 
     def _browse(

@@ -9,11 +9,15 @@ from camayoc._base.files import StrPath, read_text
 from camayoc._formats.adr import Adr, read_folder
 from camayoc._formats.rules import Rule, read_rules
 from camayoc._knowledge.decisions.standing import SOURCE
+from camayoc._model.change import Operation
 from camayoc._model.record import Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, TYPE, URN, XSD, mint, nfc
 from camayoc._store.importing import Imported, Mirror, Remark, import_all
 from camayoc._store.store import Store
+
+_IMPORT_ADR = Operation("import adr")
+_IMPORT_RULES = Operation("import rules")
 
 _REWORDED = 0.7
 """How alike two wordings must be to count as one rule."""
@@ -42,7 +46,7 @@ def import_adr(store: Store, folder: StrPath, *, scope: str | None, consent: str
         return [{"source": _source(path, project), "reason": reason} for path, reason in pairs]
 
     skipped, warnings = remarks(collection.skipped), remarks(collection.warnings)
-    return import_all(store, "import adr", mirror, skipped=skipped, warnings=warnings)
+    return import_all(store, _IMPORT_ADR, mirror, skipped=skipped, warnings=warnings)
 
 
 def import_rules(
@@ -69,7 +73,7 @@ def import_rules(
     empty: list[Remark] = [
         {"source": s, "reason": "It holds no rules."} for s, rules in found.items() if not rules
     ]
-    return import_all(store, "import rules", mirror, skipped=empty)
+    return import_all(store, _IMPORT_RULES, mirror, skipped=empty)
 
 
 def _source(path: Path, project: Path) -> str:

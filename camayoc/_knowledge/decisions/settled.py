@@ -60,7 +60,7 @@ def settled(
     limit: int = 3,
     declared: StrPath | None = None,
     method: str = "auto",
-    impatient: bool = False,
+    nonblocking: bool = False,
 ) -> Answer:
     """As `Decisions.settled`. With a `declared` file, `store` may be `None`."""
     _check(limit, method)
@@ -69,7 +69,7 @@ def settled(
     query = Query(proposal)
     outside = [] if declared is None else read_declared(declared)
     wanted = limits.JEV_SHORTLIST if method == "jev" else limit
-    found = _Question(store, query, outside, wanted, impatient).ask(method)
+    found = _Question(store, query, outside, wanted, nonblocking).ask(method)
     if method == "jev":
         from camayoc._knowledge.decisions.asking_jev import Judged
 
@@ -84,7 +84,7 @@ class _Question(NamedTuple):
     query: Query
     outside: Sequence[Declared]
     limit: int
-    impatient: bool
+    nonblocking: bool
 
     def ask(self, method: str) -> Answer:
         """By meaning if that can be done, else by words. `hybrid` and `lexical` insist on one."""
@@ -105,7 +105,7 @@ class _Question(NamedTuple):
         def answer(snapshot: Snapshot | None) -> Answer:
             return _answer(Candidates(self.query, snapshot, self.outside), self.limit, "lexical")
 
-        return self.store.search.read(answer, impatient=self.impatient) if self.store else answer(None)
+        return self.store.search.read(answer, nonblocking=self.nonblocking) if self.store else answer(None)
 
     def _by_meaning(self, embedder: Embedder) -> Answer:
         from camayoc._store.search.hybrid import Proposal
@@ -116,7 +116,9 @@ class _Question(NamedTuple):
             return _answer(Candidates(self.query, snapshot, self.outside, proposal), self.limit, "hybrid")
 
         return (
-            read_embedded(self.store.search, embedder, answer, self.impatient) if self.store else answer(None)
+            read_embedded(self.store.search, embedder, answer, self.nonblocking)
+            if self.store
+            else answer(None)
         )
 
     def _embedder(self, *, insist: bool) -> Embedder:
@@ -125,12 +127,12 @@ class _Question(NamedTuple):
             raise UsageError(_NOT_ENGLISH)
         if len(self.query.terms) > (most := limits.EMBEDDED_KEYWORDS):
             raise LimitError(f"The model reads at most {most} keywords. Shorten the proposal.")
-        most = limits.IMPATIENT_CHUNKS if self.impatient else limits.EMBEDDED_DECLARED
+        most = limits.NONBLOCKING_CHUNKS if self.nonblocking else limits.EMBEDDED_DECLARED
         if len(self.outside) > most:
             raise LimitError(
                 f"The model reads at most {most:,} decisions from a file. Put them in the store."
             )
-        embedder = require_embedder(download=not self.impatient, retry=insist)
+        embedder = require_embedder(download=not self.nonblocking, retry=insist)
         if not insist and embedder.is_foreign(self.query.text):
             raise UsageError(_NOT_ENGLISH)
         return embedder

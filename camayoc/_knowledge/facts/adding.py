@@ -7,11 +7,13 @@ from camayoc._base.durations import parse_half_life
 from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts import confidence
 from camayoc._knowledge.facts.fact import DEFAULT_HALF_LIFE, HINT, Claim, fact_draft, is_same_value, spell
-from camayoc._model.change import Change, Write
+from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import BOUND_TO, GROUND
 from camayoc._store.gate import authority
 from camayoc._store.store import Store
+
+_ADD = Operation("add", for_agents=True)
 
 
 class _Terms(NamedTuple):
@@ -57,9 +59,9 @@ def add(
                 stated=old.stated,
                 prior=None if old.stated is None else old.prior,
             )
-            return Change("add", [_restated(store, key, old, tag, terms)])
+            return Change(_ADD, [_restated(store, key, old, tag, terms)])
         bound = ledger.linking_to(fresh.iri, BOUND_TO) if keep_grounds else ()
-        return Change("add", [fresh], keep=[record.iri for record in bound if GROUND in record.classes])
+        return Change(_ADD, [fresh], keep=[record.iri for record in bound if GROUND in record.classes])
 
     return store.gate.admit(plan).writes[0]
 
@@ -69,7 +71,7 @@ def _restated(store: Store, key: str, old: Claim, tag: Tag, terms: _Terms) -> Dr
     known = old.record
     draft = fact_draft(key, old.value, tag, **terms._asdict())
     # A missing or half-made tag is the gate's to refuse, whatever else is the same.
-    store.gate.admit(Change("add", [draft]), dry_run=True)
+    store.gate.admit(Change(_ADD, [draft]), dry_run=True)
     if _changes_handling(terms, old):
         return draft
     is_echo = (tag.provenance, terms.hint) == (known.provenance, known.text(HINT))

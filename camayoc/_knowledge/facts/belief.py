@@ -70,7 +70,7 @@ LEAST_COST = 0.1
 _CHANGES_REMEMBERED = 20
 
 
-class Rhythm(NamedTuple):
+class CheckHistory(NamedTuple):
     """A claim turned false `changes` times in the `held` seconds that it was seen to be `holding`.
 
     `setbacks` counts the latest checks that did not confirm it afresh. `attempted` is 0 before the first.
@@ -82,17 +82,17 @@ class Rhythm(NamedTuple):
     held: float = 0.0
     holding: bool = False
 
-    def after(self, at: float, state: str, renewed: bool) -> "Rhythm":
+    def after(self, at: float, state: str, renewed: bool) -> "CheckHistory":
         """After one check of a claim's grounds, which left it in this state."""
         holding = state == "verified"
         changes = self.changes + (self.holding and not holding)
         held = self.held + (max(0.0, at - self.attempted) if self.holding else 0.0)
         kept = _CHANGES_REMEMBERED / max(changes, _CHANGES_REMEMBERED)
-        return Rhythm(at, 0 if renewed else self.setbacks + 1, changes * kept, held * kept, holding)
+        return CheckHistory(at, 0 if renewed else self.setbacks + 1, changes * kept, held * kept, holding)
 
-    def inherited(self) -> "Rhythm":
+    def inherited(self) -> "CheckHistory":
         """For the claim's next value. To replace one that still held is a change that no check saw."""
-        return Rhythm(changes=self.changes + self.holding, held=self.held)
+        return CheckHistory(changes=self.changes + self.holding, held=self.held)
 
 
 # What the checks so far say of one claim. Pure values: each check gives a new belief.
@@ -130,7 +130,7 @@ class Belief(NamedTuple):
     members: Mapping[str, tuple[float, str]] = {}
     samples: Sequence[Sample] = ()
     tested: bool = False
-    rhythm: Rhythm = Rhythm()
+    rhythm: CheckHistory = CheckHistory()
     hint: str | None = None
 
     @classmethod
@@ -138,7 +138,7 @@ class Belief(NamedTuple):
         if record := ledger.live(belief_iri(claim.iri), as_of):
             return cls.of(record)._replace(samples=())
         former = ledger.live(belief_iri(claim.iri), claim.record.added - 1)
-        rhythm = _rhythm(former).inherited() if former and not former.purged else Rhythm()
+        rhythm = _rhythm(former).inherited() if former and not former.purged else CheckHistory()
         written = datetime.fromisoformat(claim.record.time)
         return cls(claim.prior, confidence.FRESH_VARIANCE, written, rhythm=rhythm)
 
@@ -275,12 +275,12 @@ def belief_iri(claim_iri: str) -> str:
     return mint("belief", claim_iri)
 
 
-def _rhythm(record: Record) -> Rhythm:
+def _rhythm(record: Record) -> CheckHistory:
     attempted = record.text(CAM + "lastAttempted")
     if attempted is None:
-        return Rhythm()
+        return CheckHistory()
     setbacks, changes, held = (
         float(record.text(CAM + name) or 0) for name in ("setbacks", "timesChanged", "secondsHeld")
     )
     holding = record.text(CAM + "groundedness") == "verified"
-    return Rhythm(datetime.fromisoformat(attempted).timestamp(), int(setbacks), changes, held, holding)
+    return CheckHistory(datetime.fromisoformat(attempted).timestamp(), int(setbacks), changes, held, holding)

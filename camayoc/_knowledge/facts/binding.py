@@ -9,9 +9,13 @@ from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.checking import CANNOT_FAIL, CHECKED, Seen
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
-from camayoc._model.change import Change, refuse_any
+from camayoc._model.change import Change, Operation, refuse_any
 from camayoc._model.vocabulary import GROUND, TYPE
 from camayoc._store.store import Store
+
+_GROUND = Operation("ground", makes=("Ground", "Belief"))
+_UNGROUND = Operation("unground", makes=("Belief",))
+_GRANT = Operation("grant", makes=("Ground",))
 
 
 def bind(store: Store, claim: Claim, ground: Ground) -> None:
@@ -30,7 +34,7 @@ def bind(store: Store, claim: Claim, ground: Ground) -> None:
         placed = ground._replace(order=max((other.order for other in bound), default=0) + 1)
         belief = Belief.about(claim, store.ledger).without([ground])
         drafts = [placed.as_draft(store.tag("declared", None, None)), checking.revised(belief, claim, [seen])]
-        return Change("ground", drafts)
+        return Change(_GROUND, drafts)
 
     store.gate.admit(plan)
 
@@ -39,7 +43,7 @@ def unbind(store: Store, claim: Claim, which: str | None, every: bool) -> None:
     def plan() -> Change:
         chosen = _chosen(grounds_of(claim.iri, store.ledger), which, every)
         belief = Belief.about(claim, store.ledger).without(chosen)
-        return Change("unground", [belief.as_draft(claim, CHECKED)], [ground.iri for ground in chosen])
+        return Change(_UNGROUND, [belief.as_draft(claim, CHECKED)], [ground.iri for ground in chosen])
 
     store.gate.admit(plan)
 
@@ -57,7 +61,7 @@ def grant(store: Store, file: str, net: Sequence[str], read: Sequence[str], env:
             raise NotFoundError(
                 f"No ground of yours uses a generator named {PurePath(file).name}. Bind it first."
             )
-        return Change("grant", [ground.as_draft(store.tag("declared", None, None)) for ground in granted])
+        return Change(_GRANT, [ground.as_draft(store.tag("declared", None, None)) for ground in granted])
 
     store.gate.admit(plan)
     return list(dict.fromkeys(ground.claim for ground in granted))

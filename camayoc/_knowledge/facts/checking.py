@@ -11,7 +11,7 @@ from camayoc._knowledge.facts import predicates, sources
 from camayoc._knowledge.facts.belief import Belief, Check
 from camayoc._knowledge.facts.fact import Claim, as_text
 from camayoc._knowledge.facts.ground import Ground
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.record import Draft, Tag
 from camayoc._store.gate import precheck
 from camayoc._store.store import Store
@@ -96,7 +96,7 @@ def revised(belief: Belief, claim: Claim, sightings: Iterable[Seen]) -> Draft:
     return after.as_draft(claim, CHECKED, first_test=after.tested and not belief.tested)
 
 
-def check(store: Store, jobs: Iterable[Job], operation: str) -> dict[str, list[Seen]]:
+def check(store: Store, jobs: Iterable[Job], operation: Operation) -> dict[str, list[Seen]]:
     """Run the jobs and record the results, which are returned by the claim's IRI."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -132,7 +132,7 @@ def _judge(reading: sources.Reading, ground: Ground, value: Any) -> predicates.J
     return predicates.judge(reading.text, ground.locator, ground.predicate, value, name=ground.source.name)
 
 
-def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: str) -> None:
+def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: Operation) -> None:
     def counts(seen: Seen) -> bool:
         # That this user may not run a ground says nothing of the claim to those who may.
         record = seen.ground.record

@@ -15,7 +15,7 @@ from camayoc._knowledge.facts.confidence import DOUBTED
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._knowledge.facts.recall import Recalled, When, describe
-from camayoc._model.change import Change, Write
+from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import DECISION, fact_iri
 from camayoc._store.store import Store
@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from camayoc._knowledge.facts.queries import Conflicts, Refuted
     from camayoc._knowledge.facts.scheduling.tick import Stale, Ticked
     from camayoc._store.importing import Imported
+
+_VERIFY = Operation("verify", makes=("Belief",))
+
+_DOUBT = Operation("doubt", makes=("Belief",))
 
 
 class Verified(Recalled):
@@ -180,7 +184,7 @@ class Facts:
         def plan() -> Change:
             claim = self._claim(store.resolve_live(f"<{iri}>"))
             belief = Belief.about(claim, store.ledger).doubted(reason, probability(confidence), times.now())
-            return Change("doubt", [belief.as_draft(claim, store.tag("declared", None, None))], reason=reason)
+            return Change(_DOUBT, [belief.as_draft(claim, store.tag("declared", None, None))], reason=reason)
 
         store.gate.admit(plan)
         return self._standing(iri)
@@ -197,11 +201,11 @@ class Facts:
 
         return refuted(self._store, limit)
 
-    def _mentioned(self, sentences: Sequence[str], *, impatient: bool = False) -> list[Recalled]:
-        """The facts that these name, by key or in words. If `impatient`, a wait is a `BusyError`."""
+    def _mentioned(self, sentences: Sequence[str], *, nonblocking: bool = False) -> list[Recalled]:
+        """The facts that these name, by key or in words. If `nonblocking`, a wait is a `BusyError`."""
         from camayoc._knowledge.facts.queries import mentioned
 
-        return mentioned(self._store, sentences, impatient=impatient)
+        return mentioned(self._store, sentences, nonblocking=nonblocking)
 
     def calibration(self, *, bins: int = 10) -> Calibration:
         """How well confidence has predicted the outcomes of checks."""
@@ -221,7 +225,7 @@ class Facts:
         store = self._store
         jobs = (checking.Job(Claim.of(record), grounds_of(record.iri, store.ledger)) for record in records)
         verified: list[Verified] = []
-        for iri, sightings in checking.check(store, jobs, "verify").items():
+        for iri, sightings in checking.check(store, jobs, _VERIFY).items():
             if sightings and store.ledger.live(iri):
                 recalled = self._standing(iri, reread=False)
                 outcomes = {seen.check.outcome for seen in sightings}

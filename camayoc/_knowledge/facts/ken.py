@@ -22,7 +22,7 @@ from camayoc._knowledge.facts.sources.handler import Handler
 from camayoc._knowledge.facts.sources.roots import PROJECT, STORE, Root, confine, real
 from camayoc._knowledge.facts.sources.scripts import Rights
 from camayoc._knowledge.facts.sources.source import spell
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import fact_iri
 from camayoc._store import location
@@ -238,7 +238,7 @@ def _toml(value: object) -> str:
 
 # Turning ken's facts into drafts. Nothing in a ken store is signed, so each arrives unproven.
 
-_OPERATION = "import ken"
+_OPERATION = Operation("import ken", makes=("Ground",))
 _TRIED_TOGETHER = 200
 
 
@@ -255,7 +255,7 @@ class _Arrival(NamedTuple):
 def import_ken(
     store: Store, folder: StrPath, *, scope: str | None = None, consent: str | None = None
 ) -> Imported:
-    store.identity.require_owner(_OPERATION)
+    store.identity.require_owner(_OPERATION.name)
     ken = KenFolder(folder)
     arrivals, unreadable = _read(ken, store, scope, consent)
     skipped: list[Remark] = []

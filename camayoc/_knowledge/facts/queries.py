@@ -124,14 +124,16 @@ def refuted(store: Store, limit: int) -> Refuted:
     return {"claims": found[:limit], "more": len(found) > limit, "current": current}
 
 
-def mentioned(store: Store, sentences: Sequence[str], *, impatient: bool) -> list[Recalled]:
+def mentioned(store: Store, sentences: Sequence[str], *, nonblocking: bool) -> list[Recalled]:
     """The facts whose key a sentence spells out, then those that each sentence names best in words."""
     from camayoc._store.search import words
     from camayoc._store.search.lookups import facts_sharing
 
     said = [set(words.keywords(sentence)) for sentence in sentences]
     terms = set().union(*said)
-    near = store.search.read(lambda snapshot: facts_sharing(snapshot, terms, _SHORTLIST), impatient=impatient)
+    near = store.search.read(
+        lambda snapshot: facts_sharing(snapshot, terms, _SHORTLIST), nonblocking=nonblocking
+    )
     spelt = (word.rstrip(".:") for sentence in sentences for word in _WORD.findall(sentence))
     named = [store.ledger.live(fact_iri(key)) for key in _distinct(spelt) if "." in key]
     names = [(record, _Name(Claim.of(record))) for record in near]

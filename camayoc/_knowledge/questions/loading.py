@@ -73,7 +73,7 @@ def load(store: Store | Path) -> Suite:
     if isinstance(store, Path):
         folder, declared = store, shipped.declared
     else:
-        folder, declared = store.directory, shipped.declared | _declared(store.gate.rules.added)
+        folder, declared = store.directory, shipped.declared | _declared(store.gate.shapes.added)
     suite = Suite(dict(shipped.questions), [], declared)
     _add_folder(suite, folder / FOLDER)
     return suite

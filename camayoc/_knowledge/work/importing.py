@@ -28,7 +28,7 @@ from camayoc._knowledge.work.view import (
     Timeline,
 )
 from camayoc._model import canonical
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.record import Description, Draft, Tag, Values, literal
 from camayoc._model.terms import Literal, Triple
 from camayoc._model.vocabulary import CAM, EVIDENCE, IDENTIFIER, LABEL, URN, nfc
@@ -89,7 +89,7 @@ def _kind(settings: Settings, table: str) -> Kind:
 
 # A tracker's issues as drafts. Whatever changes goes in an Observation, so an old export rewinds nothing.
 
-_OPERATION = "import tracker"
+_OPERATION = Operation("import tracker")
 _LANE = URN + "dream-lane"
 _READING = URN + "tracker-observation-"
 _OBSERVED = ("id", "title", "status", "assignee", "updated_at", "closed_at")
@@ -109,9 +109,9 @@ class _Line(NamedTuple):
 
 
 def import_tracker(store: Store, file: StrPath, *, scope: str | None, consent: str | None) -> Imported:
-    store.identity.require_owner(_OPERATION)
+    store.identity.require_owner(_OPERATION.name)
     name = "standard input" if file == "-" else os.path.relpath(Path(file).resolve(), store.project)
-    drafter, rules = _Drafter(Kinds(store.settings), Tag("observed", name), scope, consent), store.gate.rules
+    drafter, rules = _Drafter(Kinds(store.settings), Tag("observed", name), scope, consent), store.gate.shapes
     by_item: dict[str, dict[str, _Line]] = {}
     skipped: list[Remark] = []
     warnings: list[Remark] = []

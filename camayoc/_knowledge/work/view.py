@@ -95,7 +95,7 @@ class View:
 
     def __init__(self, store: Store) -> None:
         self._ledger = store.ledger
-        self._rules = store.gate.rules
+        self._rules = store.gate.shapes
         self._subclasses = cache(self._rules.subclasses)
         self.get = cache(self._get)
 

@@ -1,7 +1,6 @@
 """Step 2: who may do what. Authority belongs to the handle, never to a name in the request."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from camayoc._base.errors import ForbiddenError, Violation
 from camayoc._model.change import Change, Step, refuse_any
@@ -9,68 +8,23 @@ from camayoc._model.record import Draft, Record
 from camayoc._model.vocabulary import BOUND_TO, CAM, SUPERSEDES, TYPE, URN, shorten
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger
-from camayoc._store.shacl.active_shapes import Rulebook
-
-
-class Operation(NamedTuple):
-    """Whether agents may do it, and which reserved classes its drafts may have.
-
-    One that `overrides` is never held as a challenge. A `routine` one is not a change that `undo` takes back.
-    """
-
-    for_agents: bool = False
-    makes: tuple[str, ...] = ()
-    overrides: bool = False
-    routine: bool = False
-
-
-OPERATIONS = {
-    # An agent may set a store up, since `init` can only load the shipped core.
-    "init": Operation(for_agents=True, makes=("ShapeSet",), overrides=True, routine=True),
-    "prove": Operation(for_agents=True, routine=True),
-    "write": Operation(for_agents=True),
-    "decide": Operation(for_agents=True),
-    "import adr": Operation(),
-    "import rules": Operation(),
-    "add": Operation(for_agents=True),
-    "ground": Operation(makes=("Ground", "Belief")),
-    "unground": Operation(makes=("Belief",)),
-    "grant": Operation(makes=("Ground",)),
-    "doubt": Operation(makes=("Belief",)),
-    "verify": Operation(makes=("Belief",), routine=True),
-    "tick": Operation(makes=("Belief",), routine=True),
-    "import ken": Operation(makes=("Ground",)),
-    "import cdevents": Operation(),
-    "receive": Operation(for_agents=True),
-    "import tracker": Operation(),
-    "remember": Operation(for_agents=True),
-    "pack import": Operation(),
-    "sync": Operation(routine=True),
-    "hint": Operation(makes=("Belief",), routine=True),
-    "forget": Operation(),
-    "promote": Operation(),
-    "reject": Operation(),
-    "purge": Operation(),
-    "undo": Operation(makes=("ShapeSet", "Challenge", "Ground", "Belief"), overrides=True),
-    "shapes add": Operation(makes=("ShapeSet",)),
-    "shapes remove": Operation(makes=("ShapeSet",)),
-}
+from camayoc._store.shacl.active_shapes import ActiveShapes
 
 _RESERVED_IRIS = tuple(
     f"{URN}{kind}:" for kind in ("shapes", "challenge", "ground", "belief", "record", "tx")
 )
 
 
-def authorise(change: Change, identity: Identity, rules: Rulebook) -> None:
-    operation = OPERATIONS[change.operation]
+def authorise(change: Change, identity: Identity, rules: ActiveShapes) -> None:
+    operation = change.operation
     if not operation.for_agents or change.forget or change.purge:
-        identity.require_owner(change.operation)
+        identity.require_owner(operation.name)
     allowed = {CAM + name for name in operation.makes}
     unlicensed = (draft for draft in change.drafts if allowed.isdisjoint(draft.classes))
     refuse_any([found for draft in unlicensed for found in _forgeries(draft, rules)], ForbiddenError)
 
 
-def _forgeries(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+def _forgeries(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
     if draft.iri.startswith(_RESERVED_IRIS):
         yield Violation(
             draft.iri, None, "reserved", "This IRI is reserved for Camayoc's own records. Use another."

@@ -15,7 +15,7 @@ from camayoc._store.gate.quotas import Quotas
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, Transaction, appending
 from camayoc._store.shacl import validation
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 
 # Turning a change into steps: what each draft would end, what is unchanged, and what ends with it.
 
@@ -96,7 +96,7 @@ def commit(
         after=head,
         time=time,
         actor=identity.actor,
-        operation=change.operation,
+        operation=change.operation.name,
         reason=change.reason,
         added=added,
         ended=[record.id for record in ended],
@@ -133,8 +133,8 @@ class Gate:
         self._quotas = Quotas(settings_file, identity, ledger)
 
     @property
-    def rules(self) -> Rulebook:
-        return Rulebook.of(self._ledger)
+    def shapes(self) -> ActiveShapes:
+        return ActiveShapes.of(self._ledger)
 
     @property
     def refusals(self) -> int:
@@ -153,15 +153,15 @@ class Gate:
                 return self._admit(asked, dry_run)
             except RefusedError as error:
                 refusal = error
-                if not dry_run and asked.operation != "prove":
+                if not dry_run and asked.operation.name != "prove":
                     with suppress(UnreachableError):
                         self._ledger.set_meta("refusals", str(self.refusals + 1))
         raise refusal
 
     def _admit(self, change: Change, dry_run: bool) -> Receipt:
         ledger, identity = self._ledger, self._identity
-        operation = authority.OPERATIONS[change.operation]
-        in_force = self.rules
+        operation = change.operation
+        in_force = self.shapes
         rules = in_force.after(change) if "ShapeSet" in operation.makes else in_force
         if rules.core is None:
             raise UnreachableError("This store has no core shapes. Run `camayoc bootstrap`.")
@@ -188,9 +188,9 @@ class Gate:
         self, change: Change, asked: list[Step], steps: list[Step], contested: list[Record], dry_run: bool
     ) -> Receipt:
         held = step_for(challenge.hold(steps, change.forget, contested), self._ledger)
-        if authority.is_import(change.operation) and challenge.was_turned_down(held, self._ledger):
+        if authority.is_import(change.operation.name) and challenge.was_turned_down(held, self._ledger):
             return Receipt(None, [], [])
-        precheck.screen(Change(change.operation, [held.draft]), self.rules)
+        precheck.screen(Change(change.operation, [held.draft]), self.shapes)
         tx, added = (
             (None, {held.draft.iri: held.live}) if held.live else self._commit(change, [held], dry_run)
         )

@@ -23,7 +23,7 @@ from camayoc._model.vocabulary import (
     local_name,
     shorten,
 )
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 
 # Recognising credentials. Each form has a cheap marker, so that ordinary text meets no pattern.
 
@@ -60,7 +60,7 @@ _VOCABULARIES = (*PREFIXES.values(), SH, OWL, "https://camayoc.local/shapes/")
 _SECRET = "This holds what looks like {}. Remove it, and record where the secret is kept instead."
 
 
-def screen(change: Change, rules: Rulebook) -> None:
+def screen(change: Change, rules: ActiveShapes) -> None:
     if "\0" in (change.reason or ""):
         raise UsageError("The reason holds a NUL character, which PostgreSQL cannot store. Remove it.")
     if change.reason and (kind := _secret_in(change.reason)):
@@ -75,7 +75,7 @@ def screen(change: Change, rules: Rulebook) -> None:
     refuse_any(violations)
 
 
-def _faults(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+def _faults(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
     if draft.consent not in (None, *CONSENTS):
         raise UsageError(f"Unknown consent {draft.consent!r}. Use private, shareable or public.")
     text = _whole_text(draft)
@@ -103,7 +103,7 @@ def _secret_in(text: str) -> str | None:
     return find(text)
 
 
-def _misplaced(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+def _misplaced(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
     iri = draft.iri
     if not terms.is_iri(iri):
         yield Violation(iri, None, "iri", "Name the subject with an absolute IRI, such as <urn:example:d1>.")
@@ -135,12 +135,12 @@ def _misplaced(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
         )
 
 
-def _is_record_class(value: terms.Term, rules: Rulebook) -> bool:
+def _is_record_class(value: terms.Term, rules: ActiveShapes) -> bool:
     core = rules.core.classes if rules.core else []
     return any(value in rules.subclasses(known) for known in core)
 
 
-def _unclassed(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
+def _unclassed(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
     stated = draft.objects(TYPE)
     if not stated:
         yield Violation(
@@ -155,11 +155,11 @@ def _unclassed(draft: Draft, rules: Rulebook) -> Iterator[Violation]:
             yield Violation(draft.iri, TYPE, "class", advice)
 
 
-def _choices(rules: Rulebook) -> str:
+def _choices(rules: ActiveShapes) -> str:
     return "one of " + ", ".join(shorten(iri) for iri in rules.classes if iri not in rules.reserved)
 
 
-def _suggestion(iri: str, rules: Rulebook) -> str:
+def _suggestion(iri: str, rules: ActiveShapes) -> str:
     from difflib import get_close_matches
 
     by_name = {local_name(known).lower(): known for known in rules.classes if known not in rules.reserved}

@@ -34,7 +34,7 @@ class Quotas:
 
     def enforce(self, change: Change, steps: Sequence[Step], *, dry_run: bool) -> None:
         """Call it inside the write lock, with the steps that would change something."""
-        if self._agent is None or change.operation in _EXEMPT or not steps:
+        if self._agent is None or change.operation.name in _EXEMPT or not steps:
             return
         allowed = _allowance(self._file)
         _check_tags(steps, allowed.tags)

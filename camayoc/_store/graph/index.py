@@ -11,7 +11,7 @@ from camayoc._base.errors import UnreachableError, UnreadableError, UsageError
 from camayoc._formats.sparql import check_syntax, refuse_unsafe
 from camayoc._model.terms import Term
 from camayoc._model.vocabulary import PREFIXES
-from camayoc._store.graph.request_limits import ALLOWANCE
+from camayoc._store.graph.request_limits import REQUEST_LIMITS
 from camayoc._store.graph.results import Results, Row, rows_of
 from camayoc._store.ledger import Ledger
 
@@ -54,7 +54,7 @@ class GraphIndex:
         graphs: Graphs = ((), ()),
     ) -> Results:
         """Answer a user's query within the limits. `seconds` does not count catching up."""
-        if allowed := ALLOWANCE.get():
+        if allowed := REQUEST_LIMITS.get():
             seconds = allowed.seconds if seconds is None else min(seconds, allowed.seconds)
             rows = allowed.rows if rows is None else min(rows, allowed.rows)
         seconds = limits.QUERY_SECONDS if seconds is None else seconds

@@ -18,7 +18,7 @@ import pyoxigraph
 
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, LimitError, QueryStoppedError, TooDeepError
-from camayoc._store.graph.request_limits import ALLOWANCE
+from camayoc._store.graph.request_limits import REQUEST_LIMITS
 
 _POLL_SECONDS = 0.1
 _ERRORS = {"SyntaxError": SyntaxError, "OSError": OSError}
@@ -121,7 +121,7 @@ class _Worker:
         while (left := deadline - time.monotonic()) > 0:
             if poll.poll(min(left, _POLL_SECONDS) * 1000):
                 return marshal.load(replies)
-            if (allowed := ALLOWANCE.get()) and allowed.abandoned():
+            if (allowed := REQUEST_LIMITS.get()) and allowed.abandoned():
                 raise QueryStoppedError("The query was stopped, because its client left.")
         raise TimeoutError
 

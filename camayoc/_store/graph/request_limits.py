@@ -5,7 +5,7 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 
-class Allowance(NamedTuple):
+class RequestLimits(NamedTuple):
     """`seconds` and `rows` are the default and the most. A query is stopped once it is `abandoned`."""
 
     seconds: float
@@ -13,4 +13,4 @@ class Allowance(NamedTuple):
     abandoned: Callable[[], bool]
 
 
-ALLOWANCE: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
+REQUEST_LIMITS: ContextVar[RequestLimits | None] = ContextVar("allowance", default=None)

@@ -50,9 +50,9 @@ def work_off(
 
 
 def read_embedded(
-    index: "SearchIndex", embedder: Embedder, answer: Callable[[Snapshot], T], impatient: bool
+    index: "SearchIndex", embedder: Embedder, answer: Callable[[Snapshot], T], nonblocking: bool
 ) -> T:
-    """As `SearchIndex.read`, once every decision has its vectors. If `impatient`, few are made first."""
+    """As `SearchIndex.read`, once every decision has its vectors. If `nonblocking`, few are made first."""
 
     def if_ready(snapshot: Snapshot) -> list[T]:
         db = snapshot.db
@@ -64,11 +64,11 @@ def read_embedded(
         _keep(snapshot, embedder, _packed(embedder, _waiting(snapshot, Shelf.LEADS, _BATCH)))
         return if_ready(snapshot)
 
-    if answered := index.read(if_ready, impatient=impatient):
+    if answered := index.read(if_ready, nonblocking=nonblocking):
         return answered[0]
-    if impatient:
-        _embed(index, embedder, index.read(_handful, impatient=True), impatient=True)
-        if answered := index.read(if_ready, impatient=True):
+    if nonblocking:
+        _embed(index, embedder, index.read(_handful, nonblocking=True), nonblocking=True)
+        if answered := index.read(if_ready, nonblocking=True):
             return answered[0]
     else:
         for _ in range(_ROUNDS):
@@ -83,7 +83,7 @@ def _waiting(snapshot: Snapshot, through: Shelf, most: int) -> list[Record]:
 
 
 def _handful(snapshot: Snapshot) -> list[Record]:
-    handful, room = [], limits.IMPATIENT_CHUNKS
+    handful, room = [], limits.NONBLOCKING_CHUNKS
     for record in _waiting(snapshot, Shelf.LEADS, room):
         if (chunks := len(Document.of_record(record).chunks())) <= room:
             handful.append(record)
@@ -92,10 +92,10 @@ def _handful(snapshot: Snapshot) -> list[Record]:
 
 
 def _embed(
-    index: "SearchIndex", embedder: Embedder, records: Sequence[Record], *, impatient: bool = False
+    index: "SearchIndex", embedder: Embedder, records: Sequence[Record], *, nonblocking: bool = False
 ) -> None:
     packed = _packed(embedder, records)
-    index.write(lambda snapshot: _keep(snapshot, embedder, packed), impatient=impatient)
+    index.write(lambda snapshot: _keep(snapshot, embedder, packed), nonblocking=nonblocking)
 
 
 def _packed(embedder: Embedder, records: Sequence[Record]) -> dict[str, Packed]:

@@ -25,7 +25,7 @@ from camayoc._store.search.vectors import Shelf
 from camayoc._store.search.words import is_prose
 
 if TYPE_CHECKING:
-    from camayoc._store.search.vector_cache import Gists
+    from camayoc._store.search.vector_cache import VectorCache
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ class SearchIndex:
         self._file = directory / "search.sqlite"
         self._lock_file = directory / "search.lock"
         self._ledger = ledger
-        self._gists: dict[Shelf, Gists] = {}
+        self._gists: dict[Shelf, VectorCache] = {}
 
     def search(self, text: str | None, *, of_class: str | None = None, limit: int = 20) -> Found:
         """The live records that hold all the words of `text`, or hold it as a substring; else the newest.
@@ -78,17 +78,17 @@ class SearchIndex:
         """Apply what is new in the ledger. After a purge, this is what erases the index's copy."""
         self.read(lambda _: None)
 
-    def read(self, answer: Callable[[Snapshot], T], *, impatient: bool = False) -> T:
+    def read(self, answer: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T:
         """Catch up and call `answer`, which is called again if the index proves to be damaged.
 
         Call it outside `Ledger.reading`: an index that is ahead of an old view would be rebuilt.
-        If `impatient`, a lock that is held or a long way to catch up is a `BusyError`.
+        If `nonblocking`, a lock that is held or a long way to catch up is a `BusyError`.
         """
-        return self._mending(lambda damaged: self._read(answer, damaged, impatient))
+        return self._mending(lambda damaged: self._read(answer, damaged, nonblocking))
 
-    def write(self, change: Callable[[Snapshot], T], *, impatient: bool = False) -> T:
+    def write(self, change: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T:
         """As `read`, with the index to itself, so that `change` may commit to it."""
-        return self._mending(lambda damaged: self._alone(change, damaged, impatient))
+        return self._mending(lambda damaged: self._alone(change, damaged, nonblocking))
 
     def close(self) -> None:
         """No file stays open between reads."""
@@ -107,37 +107,37 @@ class SearchIndex:
             "Check that its folder can be written and that the disk has room."
         )
 
-    def _read(self, answer: Callable[[Snapshot], T], damaged: bool, impatient: bool) -> T:
+    def _read(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
         if not damaged:
-            lock = locked(self._lock_file, shared=True, wait=0 if impatient else None)
+            lock = locked(self._lock_file, shared=True, wait=0 if nonblocking else None)
             with lock, self._ledger.reading(), self._open() as db:
                 db.execute("BEGIN")  # Or SQLite would lock and check the file for every statement.
                 if tables.position(db) == self._ledger.head():
                     return answer(Snapshot(db, self._ledger, self._gists))
-        return self._alone(answer, damaged, impatient)
+        return self._alone(answer, damaged, nonblocking)
 
-    def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, impatient: bool) -> T:
-        with locked(self._lock_file, wait=0 if impatient else None), self._ledger.reading():
-            if damaged or not self._advance(impatient):
-                self._rebuild(damaged, impatient)
+    def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
+        with locked(self._lock_file, wait=0 if nonblocking else None), self._ledger.reading():
+            if damaged or not self._advance(nonblocking):
+                self._rebuild(damaged, nonblocking)
             with self._open() as db:
                 return answer(Snapshot(db, self._ledger, self._gists))
 
-    def _advance(self, impatient: bool) -> bool:
+    def _advance(self, nonblocking: bool) -> bool:
         """Bring the file to the ledger's head, unless it has to be rebuilt."""
         with self._open() as db:
             position = tables.position(db)
             delta = self._ledger.delta(position) if position else None
             if delta and delta.head != position:
                 db.execute("BEGIN")
-                tables.apply(db, _short(delta) if impatient else delta)
+                tables.apply(db, _short(delta) if nonblocking else delta)
                 db.commit()
             return delta is not None
 
-    def _rebuild(self, damaged: bool, impatient: bool) -> None:
+    def _rebuild(self, damaged: bool, nonblocking: bool) -> None:
         delta = self._ledger.delta(GENESIS)
         assert delta is not None
-        delta = _short(delta) if impatient else delta
+        delta = _short(delta) if nonblocking else delta
         self._gists.clear()
         if damaged:
             self._delete()
@@ -161,8 +161,8 @@ class SearchIndex:
 
 def _short(delta: Delta) -> Delta:
     removed, added = (
-        list(islice(each, limits.IMPATIENT_RECORDS + 1)) for each in (delta.removed, delta.added)
+        list(islice(each, limits.NONBLOCKING_RECORDS + 1)) for each in (delta.removed, delta.added)
     )
-    if len(removed) + len(added) > limits.IMPATIENT_RECORDS:
+    if len(removed) + len(added) > limits.NONBLOCKING_RECORDS:
         raise BusyError("The search index is too far behind for a quick answer. Run `camayoc search` once.")
     return Delta(delta.head, iter(removed), iter(added))

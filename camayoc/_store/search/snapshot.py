@@ -11,7 +11,7 @@ from camayoc._store.search.vectors import Shelf
 
 if TYPE_CHECKING:
     from camayoc._store.search.meaning import Meaning
-    from camayoc._store.search.vector_cache import Gists
+    from camayoc._store.search.vector_cache import VectorCache
 
 
 class Snapshot(NamedTuple):
@@ -19,7 +19,7 @@ class Snapshot(NamedTuple):
 
     db: sqlite3.Connection
     ledger: Ledger
-    remembered: dict[Shelf, "Gists"]
+    remembered: dict[Shelf, "VectorCache"]
 
     def decisions(self, query: Query, *, trusted: bool) -> Corpus:
         """The trusted decisions or the leads, under positive keys."""
@@ -27,10 +27,10 @@ class Snapshot(NamedTuple):
         holders = "SELECT key, weight FROM postings WHERE trusted = ? AND term = ?"
         return Corpus(size, {t: self.db.execute(holders, (trusted, t)).fetchall() for t in query.terms})
 
-    def gists(self, shelf: Shelf, width: int) -> "Gists":
-        from camayoc._store.search.vector_cache import Gists
+    def gists(self, shelf: Shelf, width: int) -> "VectorCache":
+        from camayoc._store.search.vector_cache import VectorCache
 
-        known = self.remembered.get(shelf) or Gists(shelf, width)
+        known = self.remembered.get(shelf) or VectorCache(shelf, width)
         self.remembered[shelf] = gists = known.caught_up(self.db, width)
         return gists
 

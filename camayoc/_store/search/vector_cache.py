@@ -21,7 +21,7 @@ _POSTINGS = """
     FROM postings WHERE trusted = ? AND term = ? AND key >= ?"""
 
 
-class Gists:
+class VectorCache:
     """A vector for each of `keys`. A change makes a new one, so threads can share it."""
 
     def __init__(self, shelf: Shelf, width: int) -> None:
@@ -34,19 +34,19 @@ class Gists:
         # Each covers the first of `keys`, as many as there were when it was last asked for.
         self._weights: dict[str, Floats] = {}
 
-    def caught_up(self, db: sqlite3.Connection, width: int) -> "Gists":
+    def caught_up(self, db: sqlite3.Connection, width: int) -> "VectorCache":
         """Only the rows that are new are read."""
         version = db.execute(_VERSION).fetchone()
         if version == self._version:
             return self
-        old = self if version[0] == self._version[0] else Gists(self._shelf, width)
+        old = self if version[0] == self._version[0] else VectorCache(self._shelf, width)
         newer = "SELECT serial, key, gist FROM gists WHERE shelf = ? AND serial > ? ORDER BY serial"
         rows = db.execute(newer, (self._shelf, int(old._serials.max(initial=0)))).fetchall()
         kept = old._still_there(db, len(rows))
         if not rows and kept.all():
             old._version = version
             return old
-        new = Gists(self._shelf, width)
+        new = VectorCache(self._shelf, width)
         new._version = version
         new._serials = np.append(old._serials[kept], np.array([row[0] for row in rows], np.int64))
         new.keys = np.append(old.keys[kept], np.array([row[1] for row in rows], np.int64))

@@ -14,15 +14,15 @@ from camayoc._store.shacl.shape_set import CORE, ShapeSet
 _TRUE = Literal("true", XSD + "boolean")
 
 # Ids are digests of content, so an entry can never go stale, whichever store it came from.
-_loaded: dict[tuple[str, ...], "Rulebook"] = {}
+_loaded: dict[tuple[str, ...], "ActiveShapes"] = {}
 
 
-class Rulebook:
+class ActiveShapes:
     def __init__(self, sets: Iterable[ShapeSet]) -> None:
         self.sets = {shapes.name: shapes for shapes in sets}
 
     @classmethod
-    def of(cls, ledger: Ledger) -> "Rulebook":
+    def of(cls, ledger: Ledger) -> "ActiveShapes":
         ids = tuple(ledger.shelved_ids(Shelf.SHAPE_SETS))
         if (rules := _loaded.get(ids)) is None:
             rules = cls(ShapeSet.of_record(record) for record in map(ledger.record, ids) if record)
@@ -31,14 +31,14 @@ class Rulebook:
             _loaded[ids] = rules
         return rules
 
-    def after(self, change: Change) -> "Rulebook":
+    def after(self, change: Change) -> "ActiveShapes":
         """The rulebook as a change would leave it: `self` itself unless a set changes."""
         written = [ShapeSet.of_record(draft) for draft in change.drafts if SHAPE_SET in draft.classes]
         removed = [iri for iri in change.forget if iri.startswith(URN + "shapes:")]
         if not written and not removed:
             return self
         kept = [shapes for name, shapes in self.sets.items() if ShapeSet.iri_of(name) not in removed]
-        return Rulebook([*kept, *written])
+        return ActiveShapes([*kept, *written])
 
     @property
     def core(self) -> ShapeSet | None:

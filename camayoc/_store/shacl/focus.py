@@ -12,7 +12,7 @@ from camayoc._model import terms
 from camayoc._model.terms import Term, Triple
 from camayoc._model.vocabulary import OWL, SH, TYPE, URN
 from camayoc._store.shacl import engines, property_paths
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.data_graph import TrustedGraph
 from camayoc._store.shacl.property_paths import Link
 from camayoc._store.shacl.shape_set import TARGETS, ShapeSet
@@ -28,7 +28,7 @@ class Focus(NamedTuple):
 
 
 class Targets:
-    def __init__(self, shapes: ShapeSet, rules: Rulebook) -> None:
+    def __init__(self, shapes: ShapeSet, rules: ActiveShapes) -> None:
         self.named: list[Focus] = []
         self._by_class: dict[Term, list[str]] = {}
         self._by_subject: dict[Term, list[str]] = {}

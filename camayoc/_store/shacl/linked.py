@@ -20,7 +20,7 @@ from camayoc._model.vocabulary import CHALLENGE, TYPE
 from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.ledger.rows import shelf_of
 from camayoc._store.shacl import engines, messages, property_paths
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.data_graph import TrustedGraph, subject_of, triples_of
 from camayoc._store.shacl.focus import Aimed, Focus, Targets
 from camayoc._store.shacl.property_paths import Link, Path
@@ -46,7 +46,7 @@ class _Glance(NamedTuple):
 
 
 class Reach:
-    def __init__(self, shapes: ShapeSet, rules: Rulebook, roots: Collection[str]) -> None:
+    def __init__(self, shapes: ShapeSet, rules: ActiveShapes, roots: Collection[str]) -> None:
         self._roots = roots
         self._states = count()
         # A move with no link stays on the same node.
@@ -100,7 +100,7 @@ class Reach:
             if glance.sees(triple):
                 yield glance.state, subject
 
-    def _add_shape(self, shape: str, shapes: ShapeSet, rules: Rulebook) -> None:
+    def _add_shape(self, shape: str, shapes: ShapeSet, rules: ActiveShapes) -> None:
         path = property_paths.of_shape(shapes, shape)
         values = self._add_path(path, shape) if path else shape
         for nested in shapes.nested(shape):
@@ -150,7 +150,7 @@ _BATCH = 2_000
 
 
 def judge(
-    steps: Sequence[Step], rules: Rulebook, ledger: Ledger, engine: engines.Engine, *, afresh: bool
+    steps: Sequence[Step], rules: ActiveShapes, ledger: Ledger, engine: engines.Engine, *, afresh: bool
 ) -> Iterator[Violation]:
     """The trusted records that the steps could affect, or all of them `afresh`; then the steps' leads."""
     changes: dict[str, Description | None] = {}
@@ -175,7 +175,7 @@ def judge(
 
 
 def judge_own(
-    records: Sequence[Description], rules: Rulebook, ledger: Ledger, engine: engines.Engine
+    records: Sequence[Description], rules: ActiveShapes, ledger: Ledger, engine: engines.Engine
 ) -> Iterator[Violation]:
     """These records alone, as if they stood among the trusted ones."""
     graph = TrustedGraph(ledger, rules.axiom_triples, {record.iri: record for record in records})
@@ -183,7 +183,7 @@ def judge_own(
 
 
 def _own(
-    records: Sequence[Description], graph: TrustedGraph, rules: Rulebook, engine: engines.Engine
+    records: Sequence[Description], graph: TrustedGraph, rules: ActiveShapes, engine: engines.Engine
 ) -> Iterator[Violation]:
     return chain.from_iterable(each.own(records, graph, engine) for each in _judges(rules))
 
@@ -197,14 +197,14 @@ def _is_lead(record: Description) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _judges(rules: Rulebook) -> list["_Judge"]:
+def _judges(rules: ActiveShapes) -> list["_Judge"]:
     return [judge for shapes in rules.added if (judge := _Judge(shapes, rules)).targets.shapes]
 
 
 class _Judge:
     """One set, compiled."""
 
-    def __init__(self, shapes: ShapeSet, rules: Rulebook) -> None:
+    def __init__(self, shapes: ShapeSet, rules: ActiveShapes) -> None:
         self.shapes = shapes
         self.targets = Targets(shapes, rules)
         self._reach = Reach(shapes, rules, self.targets.shapes)

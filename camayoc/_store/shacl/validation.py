@@ -13,19 +13,19 @@ from camayoc._model.record import Description
 from camayoc._model.vocabulary import SHAPE_SET, TYPE, shorten
 from camayoc._store.ledger import LIVE, Ledger, Shelf
 from camayoc._store.shacl import engines
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.shape_set import CORE, ShapeSet
 
 _BATCH = 3_000
 
 
-def judge_change(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[Violation]:
+def judge_change(steps: Sequence[Step], rules: ActiveShapes, ledger: Ledger) -> list[Violation]:
     """The store conforms before each write, so only what the steps can affect is judged."""
     violations = list(judge_alone((step.draft for step in steps), rules, engines.fastest))
     return violations or list(_judge_linked(steps, rules, ledger, engines.fastest, afresh=False))
 
 
-def judge_store(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[Violation]:
+def judge_store(steps: Sequence[Step], rules: ActiveShapes, ledger: Ledger) -> list[Violation]:
     """For a change of shapes: each new set is vetted, and every trusted record is judged afresh."""
     written = [ShapeSet.of_record(step.draft).name for step in steps if SHAPE_SET in step.draft.classes]
     if users := [rules.sets[name] for name in written if name != CORE]:
@@ -47,7 +47,7 @@ def judge_store(steps: Sequence[Step], rules: Rulebook, ledger: Ledger) -> list[
     )
 
 
-def judge_all(ledger: Ledger, rules: Rulebook, engine: engines.Engine) -> Iterator[Violation]:
+def judge_all(ledger: Ledger, rules: ActiveShapes, engine: engines.Engine) -> Iterator[Violation]:
     """Every live trusted record under every set, and every lead under the core."""
     from camayoc._store.shacl.parallel import doubtful
 
@@ -60,19 +60,21 @@ def judge_all(ledger: Ledger, rules: Rulebook, engine: engines.Engine) -> Iterat
 
 
 def judge_alone(
-    records: Iterable[Description], rules: Rulebook, engine: engines.Engine
+    records: Iterable[Description], rules: ActiveShapes, engine: engines.Engine
 ) -> Iterator[Violation]:
     """The core shapes, which follow no link and so take records in batches of any size."""
     return _judge_batches(_batches(records, rules), rules, engine)
 
 
-def _batches(records: Iterable[Description], rules: Rulebook) -> Iterator[str]:
+def _batches(records: Iterable[Description], rules: ActiveShapes) -> Iterator[str]:
     parts = map(_named_part, records)
     while data := "".join(islice(parts, _BATCH)):
         yield rules.added_axioms + data
 
 
-def _judge_batches(batches: Iterable[str], rules: Rulebook, engine: engines.Engine) -> Iterator[Violation]:
+def _judge_batches(
+    batches: Iterable[str], rules: ActiveShapes, engine: engines.Engine
+) -> Iterator[Violation]:
     core = rules.core
     assert core
     for data in batches:
@@ -83,7 +85,7 @@ def _judge_batches(batches: Iterable[str], rules: Rulebook, engine: engines.Engi
 
 
 def _judge_linked(
-    steps: Sequence[Step], rules: Rulebook, ledger: Ledger, engine: engines.Engine, *, afresh: bool
+    steps: Sequence[Step], rules: ActiveShapes, ledger: Ledger, engine: engines.Engine, *, afresh: bool
 ) -> Iterable[Violation]:
     if not rules.added:
         return ()
@@ -99,7 +101,7 @@ def _named_part(record: Description) -> str:
     return terms.encode(triple for triple in record.triples if triple[0] == record.iri)
 
 
-def _stranded(record: Description, rules: Rulebook) -> Iterator[Violation]:
+def _stranded(record: Description, rules: ActiveShapes) -> Iterator[Violation]:
     """What screening would now refuse in a record that it once let in."""
     for of_class in record.classes:
         if of_class not in rules.classes:

@@ -6,7 +6,7 @@ import pytest
 
 from camayoc import ForbiddenError, Memory
 from camayoc._base import limits
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import DECISION
 from camayoc._store.gate import gate
@@ -25,7 +25,7 @@ def commit_past_the_gate(memory, steps):
     """What someone who holds a key can do."""
     store = memory._store
     with store.ledger.writing():
-        gate.commit(Change("write"), steps, store.identity, store.ledger)
+        gate.commit(Change(Operation("write", for_agents=True)), steps, store.identity, store.ledger)
 
 
 def test_an_honest_store_passes_and_is_counted(lived):

@@ -148,14 +148,14 @@ def test_what_the_model_cannot_read_is_compared_by_words(memory, model, monkeypa
 
 
 def test_an_impatient_call_embeds_a_handful_at_a_time(memory, model):
-    for number in range(limits.IMPATIENT_CHUNKS + 1):
+    for number in range(limits.NONBLOCKING_CHUNKS + 1):
         decide(memory, f"{QUEUE} {number}")
     methods = [memory.decisions.settled(QUEUE, impatient=True)["method"] for _ in range(2)]
     assert methods == ["lexical", "hybrid"]
 
 
 def test_an_impatient_call_neither_waits_nor_catches_up_far(memory, model, monkeypatch):
-    monkeypatch.setattr(limits, "IMPATIENT_RECORDS", 2)
+    monkeypatch.setattr(limits, "NONBLOCKING_RECORDS", 2)
     for _ in ("with no index", "with one that is behind"):
         for _ in range(3):
             decide(memory, QUEUE, about=str(len(memory.decisions.list())))

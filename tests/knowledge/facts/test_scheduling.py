@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from camayoc import ForbiddenError, Memory, UnreadableError, UsageError
 from camayoc._base import times
 from camayoc._knowledge.facts import sources
-from camayoc._knowledge.facts.belief import Rhythm
+from camayoc._knowledge.facts.belief import CheckHistory
 from camayoc._knowledge.facts.scheduling import policy, ranking
 from camayoc._knowledge.facts.scheduling.ranking import consequences
 from camayoc._model.vocabulary import fact_iri
@@ -191,7 +191,7 @@ def test_the_rate_of_change_is_learnt_across_corrections(memory, project, bind, 
 
 
 def test_old_changes_fade():
-    rhythm = Rhythm(1.0, changes=20, held=2000, holding=True).after(101.0, "refuted", renewed=False)
+    rhythm = CheckHistory(1.0, changes=20, held=2000, holding=True).after(101.0, "refuted", renewed=False)
     assert (rhythm.changes, rhythm.held, rhythm.setbacks) == pytest.approx((20, 2000, 1))
 
 

@@ -108,7 +108,7 @@ def play(memory, project, text, seed, rounds):
         verdicts[verdict] += 1
         records = after if verdict else records
     store = memory._store
-    assert list(validation.judge_all(store.ledger, store.gate.rules, engines.reference)) == []
+    assert list(validation.judge_all(store.ledger, store.gate.shapes, engines.reference)) == []
     return verdicts
 
 

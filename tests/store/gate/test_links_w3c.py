@@ -19,7 +19,7 @@ from camayoc._model.change import Step
 from camayoc._model.record import Draft
 from camayoc._model.vocabulary import SH, SUBCLASS_OF
 from camayoc._store.shacl import engines, linked, shape_lint
-from camayoc._store.shacl.active_shapes import Rulebook
+from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.shacl.shape_set import ShapeSet
 
 SUITE = outside_data("shacl")
@@ -99,7 +99,7 @@ def as_records(triples):
 def test_the_suite_gives_the_same_verdicts_incrementally_as_whole(file):
     shapes, triples, expected = load(file)
     axioms = ShapeSet.of_triples("axioms", (triple for triple in triples if triple[1] == SUBCLASS_OF))
-    rules = Rulebook([CORE, shapes, axioms])
+    rules = ActiveShapes([CORE, shapes, axioms])
     faults = shape_lint.faults(shapes, rules)
     assert bool(faults) == (expected is None or file.stem in REFUSED), faults
     if expected is None or file.stem == "shapesGraph-001":

@@ -6,7 +6,7 @@ import pytest
 
 from camayoc import Memory
 from camayoc._base import times
-from camayoc._model.change import Change
+from camayoc._model.change import Change, Operation
 from camayoc._model.vocabulary import CAM, DECISION, TYPE
 from camayoc._store.ledger import GENESIS, Position, Shelf, rows
 
@@ -21,7 +21,7 @@ def write(memory, iri, choice, *, links=(), provenance="declared"):
 
 
 def forget(memory, iri):
-    return memory._store.gate.admit(Change("forget", forget=[iri])).tx
+    return memory._store.gate.admit(Change(Operation("forget"), forget=[iri])).tx
 
 
 def chosen(records):

@@ -27,7 +27,7 @@ def ranked(index, model, text):
         hits = (hit for ranking in proposal.rankings(snapshot, []) for hit in ranking.hits())
         return sorted((snapshot.record(hit.key).iri, round(hit.score, 4)) for hit in hits)
 
-    return read_embedded(index, model, answer, impatient=False)
+    return read_embedded(index, model, answer, nonblocking=False)
 
 
 def run(shelves, statement):

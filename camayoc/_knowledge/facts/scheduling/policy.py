@@ -23,7 +23,7 @@ _QUEUE_SHARE = 0.25
 
 
 class Claims(NamedTuple):
-    """One element for each claim. `attempted`, `setbacks`, `changes` and `held` are its `Rhythm`.
+    """One element for each claim. `attempted`, `setbacks`, `changes` and `held` are its `CheckHistory`.
 
     It is `polled` if one of its `sources` is neither a local file nor a pin, `refuted` if any ground refutes
     it, and `changed` if a local file differs from what was last checked.

@@ -21,8 +21,11 @@ from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._knowledge.facts.recall import When, describe
 from camayoc._knowledge.facts.scheduling import policy, ranking
+from camayoc._model.change import Operation
 from camayoc._store import location
 from camayoc._store.store import Store
+
+_TICK = Operation("tick", makes=("Belief",))
 
 # Finding the claims whose local files are not what was last checked.
 
@@ -148,7 +151,7 @@ def tick(store: Store) -> Ticked:
             begin(store, head.hash, until, files)
         job = cache(lambda index: _job(claims.iris[index], head.tx, store))
         chosen = policy.choose(claims, now, budget, lambda index: job(int(index)) is not None)
-        checking.check(store, filter(None, map(job, chosen)), "tick")
+        checking.check(store, filter(None, map(job, chosen)), _TICK)
         return {"checked": [*_report({claims.iris[index]: why for index, why in chosen.items()}, store)]}
 
 
