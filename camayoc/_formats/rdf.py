@@ -20,8 +20,6 @@ from camayoc._model.record import Draft
 from camayoc._model.terms import Literal, Term, Triple, encode_term, is_blank
 from camayoc._model.vocabulary import PREFIXES, STRING
 
-# Reading users' RDF, with literals as written and without the network.
-
 # Turtle is read as TriG, its superset, so that a named graph gets a refusal that says why.
 _SYNTAXES = {
     ox.RdfFormat.TRIG: ("turtle", "ttl", "trig", "n3", "ntriples", "nt"),

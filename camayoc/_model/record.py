@@ -25,8 +25,6 @@ from camayoc._model.vocabulary import (
     local_name,
 )
 
-# What drafts and records share: one subject, and ways to read its triples.
-
 _TRUSTED_TAGS = ([Literal("declared")], [Literal("observed")])
 _HEADLINES = (LABEL, CAM + "chose", CAM + "key", CAM + "content", CAM + "identifier", CAM + "falsifier")
 
@@ -121,8 +119,6 @@ class Description:
 def _scoped(node: str, scope: str) -> str:
     return f"_:r{scope}{node[2:]}" if node.startswith("_:") else node
 
-
-# A record before the gate has admitted and signed it.
 
 CONSENTS = ("private", "shareable", "public")
 """From the least permissive to the most."""
@@ -226,8 +222,6 @@ class Draft(Description):
 def literal(text: str | None) -> Literal | None:
     return None if text is None else Literal(text)
 
-
-# A signed record in its RememberKit v0 envelope.
 
 ENVELOPE_VERSION = "rememberkit/v0"
 CONTENT_VERSION = "camayoc/v1"

@@ -15,23 +15,23 @@ _RESERVED_IRIS = tuple(
 )
 
 
-def authorise(change: Change, identity: Identity, rules: ActiveShapes) -> None:
+def authorise(change: Change, identity: Identity, active: ActiveShapes) -> None:
     operation = change.operation
     if not operation.for_agents or change.forget or change.purge:
         identity.require_owner(operation.name)
     allowed = {CAM + name for name in operation.makes}
     unlicensed = (draft for draft in change.drafts if allowed.isdisjoint(draft.classes))
-    refuse_any([found for draft in unlicensed for found in _forgeries(draft, rules)], ForbiddenError)
+    refuse_any([found for draft in unlicensed for found in _forgeries(draft, active)], ForbiddenError)
 
 
-def _forgeries(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
+def _forgeries(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:
     if draft.iri.startswith(_RESERVED_IRIS):
         yield Violation(
             draft.iri, None, "reserved", "This IRI is reserved for Camayoc's own records. Use another."
         )
     for _, predicate, value in draft.triples:
         term = value if predicate == TYPE else predicate
-        if isinstance(term, str) and term in rules.reserved:
+        if isinstance(term, str) and term in active.reserved:
             advice = f"{shorten(term)} is reserved: only its own command makes it. Remove it."
             yield Violation(draft.iri, predicate, "reserved", advice)
 

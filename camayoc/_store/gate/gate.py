@@ -162,23 +162,23 @@ class Gate:
         ledger, identity = self._ledger, self._identity
         operation = change.operation
         in_force = self.shapes
-        rules = in_force.after(change) if "ShapeSet" in operation.makes else in_force
-        if rules.core is None:
+        active = in_force.after(change) if "ShapeSet" in operation.makes else in_force
+        if active.core is None:
             raise UnreachableError("This store has no core shapes. Run `camayoc bootstrap`.")
 
-        precheck.screen(change, rules)
-        authority.authorise(change, identity, rules)
+        precheck.screen(change, active)
+        authority.authorise(change, identity, active)
         asked = [step_for(draft, ledger) for draft in change.drafts]
         steps = [step for step in asked if not is_unchanged(step)]
         self._quotas.enforce(change, steps, dry_run=dry_run)
         endings = _endings(change, steps, identity, ledger)
         contested = [] if operation.overrides else authority.contested(change, steps, identity, ledger)
         if contested:
-            refuse_any(validation.judge_change(challenge.as_proposed(steps), rules, ledger))
+            refuse_any(validation.judge_change(challenge.as_proposed(steps), active, ledger))
             return self._hold(change, asked, steps, contested, dry_run)
         if steps or endings:
-            judge = validation.judge_change if rules is in_force else validation.judge_store
-            refuse_any(judge([*steps, *endings], rules, ledger))
+            judge = validation.judge_change if active is in_force else validation.judge_store
+            refuse_any(judge([*steps, *endings], active, ledger))
 
         tx, added = self._commit(change, [*steps, *endings], dry_run)
         recorded = {step.draft.iri: _write(step.draft.iri, added, "recorded") for step in steps}

@@ -60,12 +60,12 @@ _VOCABULARIES = (*PREFIXES.values(), SH, OWL, "https://camayoc.local/shapes/")
 _SECRET = "This holds what looks like {}. Remove it, and record where the secret is kept instead."
 
 
-def screen(change: Change, rules: ActiveShapes) -> None:
+def screen(change: Change, active: ActiveShapes) -> None:
     if "\0" in (change.reason or ""):
         raise UsageError("The reason holds a NUL character, which PostgreSQL cannot store. Remove it.")
     if change.reason and (kind := _secret_in(change.reason)):
         refuse_any([Violation(None, None, "secret", "The reason: " + _SECRET.format(kind))])
-    violations = [violation for draft in change.drafts for violation in _faults(draft, rules)]
+    violations = [violation for draft in change.drafts for violation in _faults(draft, active)]
     subjects = [*(draft.iri for draft in change.drafts), *change.forget]
     if len(set(subjects)) < len(subjects):
         advice = "One change may hold one record of a subject. Merge them."
@@ -75,7 +75,7 @@ def screen(change: Change, rules: ActiveShapes) -> None:
     refuse_any(violations)
 
 
-def _faults(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
+def _faults(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:
     if draft.consent not in (None, *CONSENTS):
         raise UsageError(f"Unknown consent {draft.consent!r}. Use private, shareable or public.")
     text = _whole_text(draft)
@@ -86,8 +86,8 @@ def _faults(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
         path = next((p for _, p, o in draft.triples if find(terms.text_of(o))), None)
         yield Violation(None if find(draft.iri) else draft.iri, path, "secret", _SECRET.format(kind))
         return
-    yield from _misplaced(draft, rules)
-    yield from _unclassed(draft, rules)
+    yield from _misplaced(draft, active)
+    yield from _unclassed(draft, active)
 
 
 def _whole_text(draft: Draft) -> str:
@@ -103,11 +103,11 @@ def _secret_in(text: str) -> str | None:
     return find(text)
 
 
-def _misplaced(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
+def _misplaced(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:
     iri = draft.iri
     if not terms.is_iri(iri):
         yield Violation(iri, None, "iri", "Name the subject with an absolute IRI, such as <urn:example:d1>.")
-    if iri.startswith(_VOCABULARIES) or iri in rules.vocabulary:
+    if iri.startswith(_VOCABULARIES) or iri in active.vocabulary:
         advice = "This IRI is a term of the vocabulary. Give the record its own, such as <urn:example:d1>."
         yield Violation(iri, None, "vocabulary", advice)
     for subject, predicate, value in draft.triples:
@@ -118,13 +118,13 @@ def _misplaced(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
                 iri, predicate, "vocabulary", "Declare classes with `camayoc shapes add`, not in a record."
             )
         if subject != iri and (
-            predicate == PROVENANCE or (predicate == TYPE and _is_record_class(value, rules))
+            predicate == PROVENANCE or (predicate == TYPE and _is_record_class(value, active))
         ):
             advice = (
                 "A blank node cannot be a record or carry a tag. Give it an IRI and its own cam:provenance."
             )
             yield Violation(iri, predicate, "blank-node", advice)
-    is_fact = not rules.fact_classes.isdisjoint(draft.classes)
+    is_fact = not active.fact_classes.isdisjoint(draft.classes)
     keys = draft.texts(CAM + "key") if is_fact else []
     if is_fact and len(keys) == 1 and iri != fact_iri(keys[0]):
         advice = f"A fact's IRI follows from its key. Name this one <{fact_iri(keys[0])}>."
@@ -135,33 +135,33 @@ def _misplaced(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
         )
 
 
-def _is_record_class(value: terms.Term, rules: ActiveShapes) -> bool:
-    core = rules.core.classes if rules.core else []
-    return any(value in rules.subclasses(known) for known in core)
+def _is_record_class(value: terms.Term, active: ActiveShapes) -> bool:
+    core = active.core.classes if active.core else []
+    return any(value in active.subclasses(known) for known in core)
 
 
-def _unclassed(draft: Draft, rules: ActiveShapes) -> Iterator[Violation]:
+def _unclassed(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:
     stated = draft.objects(TYPE)
     if not stated:
         yield Violation(
-            draft.iri, TYPE, "class", f"Give the record a class with rdf:type: {_choices(rules)}."
+            draft.iri, TYPE, "class", f"Give the record a class with rdf:type: {_choices(active)}."
         )
     for term in stated:
-        if term not in rules.classes:
+        if term not in active.classes:
             name = terms.text_of(term)
             advice = (
-                f"{shorten(name)} is not a declared class.{_suggestion(name, rules)} Use {_choices(rules)}."
+                f"{shorten(name)} is not a declared class.{_suggestion(name, active)} Use {_choices(active)}."
             )
             yield Violation(draft.iri, TYPE, "class", advice)
 
 
-def _choices(rules: ActiveShapes) -> str:
-    return "one of " + ", ".join(shorten(iri) for iri in rules.classes if iri not in rules.reserved)
+def _choices(active: ActiveShapes) -> str:
+    return "one of " + ", ".join(shorten(iri) for iri in active.classes if iri not in active.reserved)
 
 
-def _suggestion(iri: str, rules: ActiveShapes) -> str:
+def _suggestion(iri: str, active: ActiveShapes) -> str:
     from difflib import get_close_matches
 
-    by_name = {local_name(known).lower(): known for known in rules.classes if known not in rules.reserved}
+    by_name = {local_name(known).lower(): known for known in active.classes if known not in active.reserved}
     close = get_close_matches(local_name(iri).lower(), by_name, n=1)
     return f" Did you mean {shorten(by_name[close[0]])}?" if close else ""

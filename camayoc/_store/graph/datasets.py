@@ -17,8 +17,6 @@ from camayoc._model.terms import Literal, Term
 from camayoc._model.vocabulary import CAM, LABEL, PLANE, PROV, TOMBSTONE, TYPE, URN, XSD, record_iri
 from camayoc._store.ledger import Ledger, Position, Shelf, Transaction
 
-# What the index holds: how a ledger becomes quads.
-
 _BATCH_CHARACTERS = 16_000_000
 _BULK_CHARACTERS = 200_000
 

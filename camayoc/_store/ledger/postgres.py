@@ -129,8 +129,6 @@ class Pool:
             connection.close()
 
 
-# The ledger for a team: PostgreSQL holds the rows, and brings its own replication and failover.
-
 _WRITE_LOCK, _SCHEDULER_LOCK = (int.from_bytes(name) for name in (b"camayocW", b"camayocS"))
 _BEGIN_READING = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _EXISTS = "SELECT 1 FROM pg_tables WHERE schemaname = ? AND tablename = 'meta'"

@@ -1,7 +1,7 @@
 """Embedding the records that are waiting. The model runs outside the locks, but for a last few."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from camayoc._base import limits
 from camayoc._base.errors import BusyError
@@ -9,11 +9,8 @@ from camayoc._model.record import Record
 from camayoc._store.search import vectors
 from camayoc._store.search.documents import Document
 from camayoc._store.search.embedding import Embedder
-from camayoc._store.search.snapshot import Snapshot
+from camayoc._store.search.snapshot import Readable, Snapshot
 from camayoc._store.search.vectors import Packed, Shelf
-
-if TYPE_CHECKING:
-    from camayoc._store.search.index import SearchIndex
 
 T = TypeVar("T")
 
@@ -26,7 +23,7 @@ _ROUNDS = 4
 
 
 def work_off(
-    index: "SearchIndex",
+    index: Readable,
     embedder: Embedder,
     through: Shelf,
     progress: Progress | None = None,
@@ -50,7 +47,7 @@ def work_off(
 
 
 def read_embedded(
-    index: "SearchIndex", embedder: Embedder, answer: Callable[[Snapshot], T], nonblocking: bool
+    index: Readable, embedder: Embedder, answer: Callable[[Snapshot], T], nonblocking: bool
 ) -> T:
     """As `SearchIndex.read`, once every decision has its vectors. If `nonblocking`, few are made first."""
 
@@ -92,7 +89,7 @@ def _handful(snapshot: Snapshot) -> list[Record]:
 
 
 def _embed(
-    index: "SearchIndex", embedder: Embedder, records: Sequence[Record], *, nonblocking: bool = False
+    index: Readable, embedder: Embedder, records: Sequence[Record], *, nonblocking: bool = False
 ) -> None:
     packed = _packed(embedder, records)
     index.write(lambda snapshot: _keep(snapshot, embedder, packed), nonblocking=nonblocking)

@@ -36,6 +36,9 @@ _RIVALS, _RIVALS_WEIGHT, _MOST_FROM_RIVALS = 5, 0.5, 0.25
 """What the runners-up have too is the project's jargon, and adds to chance. The cap is for near copies."""
 _LEAST_COSINE = 0.1
 """Below this, a decision that shares no word is not worth listing."""
+_CLOSE, _CLOSE_TO_ONE_WORD = 0.5, 0.6
+"""The least cosine for `similar`. A search, unlike `settled`, has no verdict to hedge with."""
+_SIMILAR_SHORT_LIST = 50
 
 
 class Pool(NamedTuple):
@@ -92,11 +95,11 @@ class Proposal:
         return HybridRanking(self, trusted), HybridRanking(self, leads, beside=trusted)
 
     def _indexed(self, snapshot: Snapshot, shelf: Shelf) -> Pool:
-        gists = snapshot.gists(shelf, self._embedder.width)
-        if not len(gists.keys):
+        cache = snapshot.vector_cache(shelf, self._embedder.width)
+        if not len(cache.keys):
             return self._unindexed(())
-        weights = np.array([gists.weights(snapshot.db, term) for term in self.terms])
-        return Pool(gists.keys, gists.cosines(self.vector), weights, snapshot.meaning)
+        weights = np.array([cache.weights(snapshot.db, term) for term in self.terms])
+        return Pool(cache.keys, cache.cosines(self.vector), weights, snapshot.meaning)
 
     def _unindexed(self, documents: Sequence[tuple[int, Document]]) -> Pool:
         meanings = {key: Meaning.of(document, self._embedder) for key, document in documents}
@@ -177,3 +180,15 @@ class HybridRanking:
         alike = np.vecdot(self._proposal.vectors[:, None], meaning.vectors)
         near: Floats = np.maximum(alike - _UNRELATED, 0) / (1 - _UNRELATED)
         return near
+
+
+def similar(snapshot: Snapshot, embedder: Embedder, text: str) -> list[int]:
+    """The keys of the records with a chunk that is close to `text`, closest first."""
+    (vector,) = embedder.embed([text])
+    close, least = [], _CLOSE if len(text.split()) > 1 else _CLOSE_TO_ONE_WORD
+    for shelf in Shelf:
+        cache = snapshot.vector_cache(shelf, embedder.width)
+        for key in cache.keys[np.argsort(-cache.cosines(vector))[:_SIMILAR_SHORT_LIST]].tolist():
+            if (cosine := float((snapshot.meaning(key).chunks @ vector).max())) >= least:
+                close.append((cosine, key))
+    return [key for _, key in sorted(close, reverse=True)]

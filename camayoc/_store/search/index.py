@@ -18,7 +18,7 @@ from camayoc._model.record import Record
 from camayoc._store.ledger import GENESIS, Delta, Ledger
 from camayoc._store.search import embed_queue, tables, vectors
 from camayoc._store.search.embedding import require_embedder
-from camayoc._store.search.lookups import Found, find, nearest_trusted, with_nearby
+from camayoc._store.search.lookups import Found, find, nearest_trusted, with_similar
 from camayoc._store.search.model import is_turned_off
 from camayoc._store.search.snapshot import Snapshot
 from camayoc._store.search.vectors import Shelf
@@ -39,7 +39,7 @@ class SearchIndex:
         self._file = directory / "search.sqlite"
         self._lock_file = directory / "search.lock"
         self._ledger = ledger
-        self._gists: dict[Shelf, VectorCache] = {}
+        self._vector_caches: dict[Shelf, VectorCache] = {}
 
     def search(self, text: str | None, *, of_class: str | None = None, limit: int = 20) -> Found:
         """The live records that hold all the words of `text`, or hold it as a substring; else the newest.
@@ -62,7 +62,7 @@ class SearchIndex:
         if embedder.is_foreign(text):
             return found
         embed_queue.work_off(self, embedder, Shelf.OTHERS, most=limits.SEARCH_EMBEDS_RECORDS)
-        return self.read(lambda snapshot: with_nearby(snapshot, embedder, text, of_class, limit))
+        return self.read(lambda snapshot: with_similar(snapshot, embedder, text, of_class, limit))
 
     def embed(self, progress: embed_queue.Progress | None = None, *, retry: bool = False) -> int:
         """Embed the records that are waiting, decisions first, and count them."""
@@ -92,7 +92,7 @@ class SearchIndex:
 
     def close(self) -> None:
         """No file stays open between reads."""
-        self._gists.clear()
+        self._vector_caches.clear()
 
     def _mending(self, attempt: Callable[[bool], T]) -> T:
         failure: Exception | None = None
@@ -113,7 +113,7 @@ class SearchIndex:
             with lock, self._ledger.reading(), self._open() as db:
                 db.execute("BEGIN")  # Or SQLite would lock and check the file for every statement.
                 if tables.position(db) == self._ledger.head():
-                    return answer(Snapshot(db, self._ledger, self._gists))
+                    return answer(Snapshot(db, self._ledger, self._vector_caches))
         return self._alone(answer, damaged, nonblocking)
 
     def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
@@ -121,7 +121,7 @@ class SearchIndex:
             if damaged or not self._advance(nonblocking):
                 self._rebuild(damaged, nonblocking)
             with self._open() as db:
-                return answer(Snapshot(db, self._ledger, self._gists))
+                return answer(Snapshot(db, self._ledger, self._vector_caches))
 
     def _advance(self, nonblocking: bool) -> bool:
         """Bring the file to the ledger's head, unless it has to be rebuilt."""
@@ -138,7 +138,7 @@ class SearchIndex:
         delta = self._ledger.delta(GENESIS)
         assert delta is not None
         delta = _short(delta) if nonblocking else delta
-        self._gists.clear()
+        self._vector_caches.clear()
         if damaged:
             self._delete()
         with vectors.salvaged(self._file, tables.FORMAT) as kept:

@@ -11,8 +11,6 @@ from camayoc._store.search.embedding import Embedder
 from camayoc._store.search.snapshot import Snapshot
 from camayoc._store.search.vectors import Shelf
 
-# Finding records of any class, by their words or by a substring. Users' text is never query syntax.
-
 
 class FoundRecord(TypedDict):
     """`passage` quotes the match when it lies outside the opening of `text`.
@@ -79,14 +77,16 @@ def find(snapshot: Snapshot, text: str, of_class: str | None, limit: int) -> Fou
     return {"matches": matches, "total": total, "omitted": total - len(matches)}
 
 
-def with_nearby(snapshot: Snapshot, embedder: Embedder, text: str, of_class: str | None, limit: int) -> Found:
+def with_similar(
+    snapshot: Snapshot, embedder: Embedder, text: str, of_class: str | None, limit: int
+) -> Found:
     """As `find`, followed by a few records that are close in meaning."""
-    from camayoc._store.search.nearby import nearby
+    from camayoc._store.search.hybrid import similar
 
     db, found = snapshot.db, find(snapshot, text, of_class, limit)
     matches, listed = found["matches"], {match["id"] for match in found["matches"]}
     room = min(limit, len(matches) + _MOST_BY_MEANING)
-    for key in nearby(snapshot, embedder, text) if vectors.is_for(db, embedder.fingerprint) else ():
+    for key in similar(snapshot, embedder, text) if vectors.is_for(db, embedder.fingerprint) else ():
         row = db.execute(_BY_KEY, {"key": key, "class": _spaced(of_class)}).fetchone()
         if row and len(matches) < room and (record := snapshot.record(key)).id not in listed:
             matches.append({**_describe(record, row[0], ""), "by_meaning": True})
@@ -126,8 +126,6 @@ def _quote(record: Record, text: str, folded: str) -> str:
 
     return max((text, *(passage.text for passage in Document.of_literals(record).passages())), key=held)
 
-
-# A short list of the facts that a text may be about.
 
 _SHARING = """
     SELECT key FROM terms JOIN records ON key = terms.rowid

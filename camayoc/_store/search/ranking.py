@@ -9,15 +9,12 @@ half the records hold, which in a store of one is every word. Changing `weigh` c
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, UsageError
 from camayoc._store.search import words
 from camayoc._store.search.documents import Document, Passage
-
-if TYPE_CHECKING:
-    from camayoc._store.search.snapshot import Snapshot
 
 _K1, _B = 1.6, 0.75
 _TITLE_WEIGHT = 2
@@ -55,6 +52,10 @@ class Corpus(NamedTuple):
         return Corpus(self.size + other.size, joined)
 
 
+class Indexed(Protocol):
+    def decisions(self, query: "Query", *, trusted: bool) -> Corpus: ...
+
+
 class Query:
     """The distinct keywords of a proposal. Raises if it has none."""
 
@@ -70,7 +71,7 @@ class Query:
             )
 
     def rankings(
-        self, snapshot: "Snapshot | None", outside: Sequence[tuple[int, Document]]
+        self, snapshot: Indexed | None, outside: Sequence[tuple[int, Document]]
     ) -> tuple["Ranking", "Ranking"]:
         """The trusted decisions with those `outside` the index, and the leads.
 

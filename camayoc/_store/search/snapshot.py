@@ -1,7 +1,8 @@
 """Reading the index while it agrees with the ledger."""
 
 import sqlite3
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from camayoc._model.record import Record
 from camayoc._store.ledger import Ledger
@@ -12,6 +13,8 @@ from camayoc._store.search.vectors import Shelf
 if TYPE_CHECKING:
     from camayoc._store.search.meaning import Meaning
     from camayoc._store.search.vector_cache import VectorCache
+
+T = TypeVar("T")
 
 
 class Snapshot(NamedTuple):
@@ -27,12 +30,12 @@ class Snapshot(NamedTuple):
         holders = "SELECT key, weight FROM postings WHERE trusted = ? AND term = ?"
         return Corpus(size, {t: self.db.execute(holders, (trusted, t)).fetchall() for t in query.terms})
 
-    def gists(self, shelf: Shelf, width: int) -> "VectorCache":
+    def vector_cache(self, shelf: Shelf, width: int) -> "VectorCache":
         from camayoc._store.search.vector_cache import VectorCache
 
         known = self.remembered.get(shelf) or VectorCache(shelf, width)
-        self.remembered[shelf] = gists = known.caught_up(self.db, width)
-        return gists
+        self.remembered[shelf] = cache = known.caught_up(self.db, width)
+        return cache
 
     def meaning(self, key: int) -> "Meaning":
         from camayoc._store.search.meaning import Meaning
@@ -45,3 +48,11 @@ class Snapshot(NamedTuple):
         if record is None or record.purged or record.ended:
             raise sqlite3.DatabaseError("it names a record that is not live")
         return record
+
+
+class Readable(Protocol):
+    """An index that hands out snapshots: one to share, or one to change."""
+
+    def read(self, answer: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T: ...
+
+    def write(self, change: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T: ...

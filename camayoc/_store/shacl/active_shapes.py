@@ -25,14 +25,14 @@ class ActiveShapes:
     def of(cls, ledger: Ledger) -> "ActiveShapes":
         ids = tuple(ledger.shelved_ids(Shelf.SHAPE_SETS))
         if (rules := _loaded.get(ids)) is None:
-            rules = cls(ShapeSet.of_record(record) for record in map(ledger.record, ids) if record)
+            active = cls(ShapeSet.of_record(record) for record in map(ledger.record, ids) if record)
             if len(_loaded) >= 16:
                 _loaded.clear()
             _loaded[ids] = rules
         return rules
 
     def after(self, change: Change) -> "ActiveShapes":
-        """The rulebook as a change would leave it: `self` itself unless a set changes."""
+        """The shape sets as a change would leave them: `self` itself unless a set changes."""
         written = [ShapeSet.of_record(draft) for draft in change.drafts if SHAPE_SET in draft.classes]
         removed = [iri for iri in change.forget if iri.startswith(URN + "shapes:")]
         if not written and not removed:

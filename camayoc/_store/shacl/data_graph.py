@@ -28,7 +28,7 @@ def subject_of(node: str) -> str:
     return bytes.fromhex(node[3 : node.index("_", 3)]).decode() if node.startswith("_:r") else node
 
 
-class TrustedGraph:
+class DataGraph:
     """The subclass axioms and the live trusted records, after `changes` replace or (`None`) remove some."""
 
     def __init__(

@@ -13,7 +13,7 @@ from camayoc._model.terms import Term, Triple
 from camayoc._model.vocabulary import OWL, SH, TYPE, URN
 from camayoc._store.shacl import engines, property_paths
 from camayoc._store.shacl.active_shapes import ActiveShapes
-from camayoc._store.shacl.data_graph import TrustedGraph
+from camayoc._store.shacl.data_graph import DataGraph
 from camayoc._store.shacl.property_paths import Link
 from camayoc._store.shacl.shape_set import TARGETS, ShapeSet
 
@@ -28,7 +28,7 @@ class Focus(NamedTuple):
 
 
 class Targets:
-    def __init__(self, shapes: ShapeSet, rules: ActiveShapes) -> None:
+    def __init__(self, shapes: ShapeSet, active: ActiveShapes) -> None:
         self.named: list[Focus] = []
         self._by_class: dict[Term, list[str]] = {}
         self._by_subject: dict[Term, list[str]] = {}
@@ -37,7 +37,7 @@ class Targets:
         for shape in shapes.active:
             self.named += [Focus(shape, node) for node in shapes.sh(shape, "targetNode")]
             classes = (
-                c for top in shapes.target_classes(shape) for c in rules.subclasses(terms.text_of(top))
+                c for top in shapes.target_classes(shape) for c in active.subclasses(terms.text_of(top))
             )
             for index, keys in (
                 (self._by_class, classes),
@@ -60,14 +60,14 @@ class Targets:
             for shape in self._by_object.get(predicate, ()):
                 yield Focus(shape, value)
 
-    def holds(self, focus: Focus, graph: TrustedGraph) -> bool:
+    def holds(self, focus: Focus, graph: DataGraph) -> bool:
         shape, node = focus
         if node in self._shapes.sh(shape, "targetNode") or focus in self.made_by(graph.about(node)):
             return True
         incoming = (Link(terms.text_of(p), inverse=True) for p in self._shapes.sh(shape, "targetObjectsOf"))
         return any(True for link in incoming for _ in graph.follow(node, link))
 
-    def holders(self, value: Term, graph: TrustedGraph) -> Iterator[str]:
+    def holders(self, value: Term, graph: DataGraph) -> Iterator[str]:
         """The subjects whose triples make a value a target."""
         for predicate in self._by_object:
             yield from map(terms.text_of, graph.follow(value, Link(terms.text_of(predicate), inverse=True)))
@@ -80,7 +80,7 @@ _FOCUS = URN + "focus:"
 _DROPPED = {SH + name for name in (*TARGETS, "path")}
 
 
-class Aimed:
+class FocusedShapes:
     def __init__(self, shapes: ShapeSet) -> None:
         self._queries = bool(shapes.queries)
         # The Rust engine rewrites literals for SPARQL, and closes a property shape's focus, not its values.

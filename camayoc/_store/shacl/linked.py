@@ -21,8 +21,8 @@ from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.ledger.rows import shelf_of
 from camayoc._store.shacl import engines, messages, property_paths
 from camayoc._store.shacl.active_shapes import ActiveShapes
-from camayoc._store.shacl.data_graph import TrustedGraph, subject_of, triples_of
-from camayoc._store.shacl.focus import Aimed, Focus, Targets
+from camayoc._store.shacl.data_graph import DataGraph, subject_of, triples_of
+from camayoc._store.shacl.focus import Focus, FocusedShapes, Targets
 from camayoc._store.shacl.property_paths import Link, Path
 from camayoc._store.shacl.shape_set import PAIRS, ShapeSet
 
@@ -45,8 +45,8 @@ class _Glance(NamedTuple):
         return self.predicate in (triple[1], _ANY) and (self.only is None or triple[2] in self.only)
 
 
-class Reach:
-    def __init__(self, shapes: ShapeSet, rules: ActiveShapes, roots: Collection[str]) -> None:
+class ShapePaths:
+    def __init__(self, shapes: ShapeSet, active: ActiveShapes, roots: Collection[str]) -> None:
         self._roots = roots
         self._states = count()
         # A move with no link stays on the same node.
@@ -56,9 +56,9 @@ class Reach:
         self._glances_at: dict[_State, list[_Glance]] = defaultdict(list)
         self._glances_of: dict[str, list[_Glance]] = defaultdict(list)
         for shape in shapes.active:
-            self._add_shape(shape, shapes, rules)
+            self._add_shape(shape, shapes, active)
 
-    def readers(self, changed: Iterable[Triple], graph: TrustedGraph) -> Iterator[Focus]:
+    def readers(self, changed: Iterable[Triple], graph: DataGraph) -> Iterator[Focus]:
         """The shapes and nodes that could read a triple which was added or removed.
 
         The way to the first changed triple on any path is itself unchanged, so the new graph is enough.
@@ -74,7 +74,7 @@ class Reach:
                         seen.add((earlier, source))
                         places.append((earlier, source))
 
-    def needs(self, foci: Iterable[Focus], graph: TrustedGraph) -> set[Triple]:
+    def needs(self, foci: Iterable[Focus], graph: DataGraph) -> set[Triple]:
         """Every triple that judging these nodes could read."""
         places: list[tuple[_State, Term]] = list(foci)
         seen = set(places)
@@ -100,14 +100,14 @@ class Reach:
             if glance.sees(triple):
                 yield glance.state, subject
 
-    def _add_shape(self, shape: str, shapes: ShapeSet, rules: ActiveShapes) -> None:
+    def _add_shape(self, shape: str, shapes: ShapeSet, active: ActiveShapes) -> None:
         path = property_paths.of_shape(shapes, shape)
         values = self._add_path(path, shape) if path else shape
         for nested in shapes.nested(shape):
             self._move(values, None, nested)
         glances = [_Glance(shape, terms.text_of(p)) for name in PAIRS for p in shapes.sh(shape, name)]
         for of_class in shapes.sh(shape, "class"):
-            glances.append(_Glance(values, TYPE, set(rules.subclasses(terms.text_of(of_class)))))
+            glances.append(_Glance(values, TYPE, set(active.subclasses(terms.text_of(of_class)))))
         if shapes.sh(shape, "closed"):
             glances.append(_Glance(values, _ANY))
         for glance in glances:
@@ -150,7 +150,7 @@ _BATCH = 2_000
 
 
 def judge(
-    steps: Sequence[Step], rules: ActiveShapes, ledger: Ledger, engine: engines.Engine, *, afresh: bool
+    steps: Sequence[Step], active: ActiveShapes, ledger: Ledger, engine: engines.Engine, *, afresh: bool
 ) -> Iterator[Violation]:
     """The trusted records that the steps could affect, or all of them `afresh`; then the steps' leads."""
     changes: dict[str, Description | None] = {}
@@ -163,29 +163,29 @@ def judge(
             before, after = (set(triples_of(record) if record else ()) for record in (old, new))
             added += after - before
             removed += before - after
-    graph = TrustedGraph(ledger, rules.axiom_triples, changes)
-    for each in _judges(rules):
+    graph = DataGraph(ledger, active.axiom_triples, changes)
+    for each in _judges(active):
         if afresh or (each.shapes.unbounded and (added or removed)):
             yield from each.everything(graph, engine)
         else:
             yield from each.difference(added, removed, graph, engine)
     if leads := [step.draft for step in steps if _is_lead(step.draft)]:
         standing = changes | {lead.iri: lead for lead in leads}
-        yield from _own(leads, TrustedGraph(ledger, rules.axiom_triples, standing), rules, engine)
+        yield from _own(leads, DataGraph(ledger, active.axiom_triples, standing), active, engine)
 
 
 def judge_own(
-    records: Sequence[Description], rules: ActiveShapes, ledger: Ledger, engine: engines.Engine
+    records: Sequence[Description], active: ActiveShapes, ledger: Ledger, engine: engines.Engine
 ) -> Iterator[Violation]:
     """These records alone, as if they stood among the trusted ones."""
-    graph = TrustedGraph(ledger, rules.axiom_triples, {record.iri: record for record in records})
-    return _own(records, graph, rules, engine)
+    graph = DataGraph(ledger, active.axiom_triples, {record.iri: record for record in records})
+    return _own(records, graph, active, engine)
 
 
 def _own(
-    records: Sequence[Description], graph: TrustedGraph, rules: ActiveShapes, engine: engines.Engine
+    records: Sequence[Description], graph: DataGraph, active: ActiveShapes, engine: engines.Engine
 ) -> Iterator[Violation]:
-    return chain.from_iterable(each.own(records, graph, engine) for each in _judges(rules))
+    return chain.from_iterable(each.own(records, graph, engine) for each in _judges(active))
 
 
 def _if_trusted(record: Description | None) -> Description | None:
@@ -197,21 +197,21 @@ def _is_lead(record: Description) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _judges(rules: ActiveShapes) -> list["_Judge"]:
-    return [judge for shapes in rules.added if (judge := _Judge(shapes, rules)).targets.shapes]
+def _judges(active: ActiveShapes) -> list["_Judge"]:
+    return [judge for shapes in active.added if (judge := _Judge(shapes, active)).targets.shapes]
 
 
 class _Judge:
     """One set, compiled."""
 
-    def __init__(self, shapes: ShapeSet, rules: ActiveShapes) -> None:
+    def __init__(self, shapes: ShapeSet, active: ActiveShapes) -> None:
         self.shapes = shapes
-        self.targets = Targets(shapes, rules)
-        self._reach = Reach(shapes, rules, self.targets.shapes)
-        self._aimed = Aimed(shapes)
+        self.targets = Targets(shapes, active)
+        self._reach = ShapePaths(shapes, active, self.targets.shapes)
+        self._focused = FocusedShapes(shapes)
 
     def difference(
-        self, added: list[Triple], removed: list[Triple], graph: TrustedGraph, engine: engines.Engine
+        self, added: list[Triple], removed: list[Triple], graph: DataGraph, engine: engines.Engine
     ) -> list[Violation]:
         """The graph conformed before, so only new targets and the readers of a changed triple can fail."""
         foci = set(self.targets.made_by(added))
@@ -220,7 +220,7 @@ class _Judge:
         return self._judge(foci, graph, engine, added)
 
     def own(
-        self, records: Sequence[Description], graph: TrustedGraph, engine: engines.Engine
+        self, records: Sequence[Description], graph: DataGraph, engine: engines.Engine
     ) -> list[Violation]:
         triples = [triple for record in records for triple in triples_of(record)]
         subjects = (Focus(shape, record.iri) for record in records for shape in self.targets.shapes)
@@ -228,7 +228,7 @@ class _Judge:
         foci.update([focus for focus in subjects if focus not in foci and self.targets.holds(focus, graph)])
         return self._judge(foci, graph, engine, triples)
 
-    def everything(self, graph: TrustedGraph, engine: engines.Engine) -> Iterator[Violation]:
+    def everything(self, graph: DataGraph, engine: engines.Engine) -> Iterator[Violation]:
         judged = {*self.targets.named, *self.targets.made_by(graph.axioms)}
         yield from self._judge(judged, graph, engine, [])
         records = graph.records()
@@ -241,7 +241,7 @@ class _Judge:
             yield from self._judge(foci, graph, engine, triples)
 
     def _judge(
-        self, foci: Collection[Focus], graph: TrustedGraph, engine: engines.Engine, written: list[Triple]
+        self, foci: Collection[Focus], graph: DataGraph, engine: engines.Engine, written: list[Triple]
     ) -> list[Violation]:
         """`written` is where to look first for the record that holds a faulty value."""
         if not foci:
@@ -250,14 +250,14 @@ class _Judge:
             read = {triple for record in graph.records() for triple in triples_of(record)}
         else:
             read = self._reach.needs(foci, graph)
-        findings = self._aimed.validate(foci, [*graph.axioms, *read], engine)
+        findings = self._focused.validate(foci, [*graph.axioms, *read], engine)
         if not findings:
             return []
         holders = {value: subject for subject, _, value in (*read, *written)}
         violations = (self._explain(finding, holders, graph) for finding in findings)
         return sorted(set(violations), key=str)
 
-    def _explain(self, finding: engines.Finding, holders: dict[Term, str], graph: TrustedGraph) -> Violation:
+    def _explain(self, finding: engines.Finding, holders: dict[Term, str], graph: DataGraph) -> Violation:
         focus = finding.focus
         if isinstance(focus, str) and (terms.is_blank(focus) or graph.record(focus)):
             record = subject_of(focus)
@@ -265,5 +265,5 @@ class _Judge:
             record = next(map(subject_of, self._holders(focus, holders, graph)), terms.text_of(focus))
         return messages.explain(finding, record, self.shapes)
 
-    def _holders(self, value: Term, known: dict[Term, str], graph: TrustedGraph) -> Iterable[str]:
+    def _holders(self, value: Term, known: dict[Term, str], graph: DataGraph) -> Iterable[str]:
         return [known[value]] if value in known else self.targets.holders(value, graph)

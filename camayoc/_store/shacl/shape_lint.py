@@ -13,7 +13,7 @@ from camayoc._model.terms import Term
 from camayoc._model.vocabulary import CAM, LABEL, OWL, PREFIXES, RDFS, SH, SUBCLASS_OF, TYPE, URN, shorten
 from camayoc._store.shacl import engines, messages
 from camayoc._store.shacl.active_shapes import ActiveShapes
-from camayoc._store.shacl.focus import Aimed, Focus
+from camayoc._store.shacl.focus import Focus, FocusedShapes
 from camayoc._store.shacl.shape_set import ShapeSet
 
 _MISTYPED = re.compile(r"https?://(www\.)?w3\.org/ns/shacl(?!-)")
@@ -22,11 +22,11 @@ _UNSUPPORTED = re.compile(
 )
 
 
-def faults(shapes: ShapeSet, rules: ActiveShapes) -> list[Violation]:
+def faults(shapes: ShapeSet, active: ActiveShapes) -> list[Violation]:
     """`rules` includes `shapes`. No engine sees the set until it is known to stay offline."""
     for check in (_against_core, _unknown_terms, _unsafe_queries, _ill_formed, _unenforced, _unusable):
         try:
-            found = [Violation(None, None, rule, text) for rule, text in check(shapes, rules)]
+            found = [Violation(None, None, rule, text) for rule, text in check(shapes, active)]
         except CamayocError as error:
             found = error.violations or [Violation(None, None, "ill-formed", error.message)]
         if found:
@@ -37,37 +37,37 @@ def faults(shapes: ShapeSet, rules: ActiveShapes) -> list[Violation]:
 _Faults = Iterator[tuple[str, str]]
 
 
-def _against_core(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
-    core = rules.core
+def _against_core(shapes: ShapeSet, active: ActiveShapes) -> _Faults:
+    core = active.core
     assert core
     for subject, predicate, value in shapes.triples:
         if value in core.objects(subject, predicate) and not terms.is_blank(subject):
             continue
         if subject.startswith(URN) or (
-            subject in core.nodes and not _may_say(subject, predicate, value, rules)
+            subject in core.nodes and not _may_say(subject, predicate, value, active)
         ):
             yield (
                 "core",
                 f"{shorten(subject)} belongs to the core, and cannot be redefined. Use your own IRI.",
             )
         used = value if predicate in (TYPE, SUBCLASS_OF, SH + "targetClass") else predicate
-        if isinstance(used, str) and used in rules.reserved and used in core.nodes:
+        if isinstance(used, str) and used in active.reserved and used in core.nodes:
             yield "reserved", f"{shorten(used)} is reserved, so a set cannot extend or constrain it."
     alone = ActiveShapes([core])
     for parent in core.classes:
-        for child in set(rules.subclasses(parent)).intersection(core.classes) - {*alone.subclasses(parent)}:
+        for child in set(active.subclasses(parent)).intersection(core.classes) - {*alone.subclasses(parent)}:
             yield "core", f"This would make {shorten(child)} a {shorten(parent)}. Remove the rdfs:subClassOf."
 
 
-def _may_say(subject: str, predicate: str, value: Term, rules: ActiveShapes) -> bool:
+def _may_say(subject: str, predicate: str, value: Term, active: ActiveShapes) -> bool:
     """A core term may be annotated, and a core class may double as a shape."""
     if terms.is_blank(subject) or predicate in (LABEL, RDFS + "comment"):
         return True
     as_shape = predicate.startswith(SH) or (predicate == TYPE and value in (SH + "NodeShape", OWL + "Class"))
-    return as_shape and subject in rules.classes and subject not in rules.reserved
+    return as_shape and subject in active.classes and subject not in active.reserved
 
 
-def _unknown_terms(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
+def _unknown_terms(shapes: ShapeSet, active: ActiveShapes) -> _Faults:
     """An engine passes over what it does not know, so the rule would look enforced and not be."""
     known = [term[len(SH) :] for term in _bundled("shacl").nodes if term.startswith(SH)]
     used = {o if p == TYPE else p for _, p, o in shapes.triples}
@@ -81,7 +81,7 @@ def _unknown_terms(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
         yield "ill-formed", f"SHACL's namespace is <{SH}>. Mend the prefix."
 
 
-def _unsafe_queries(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
+def _unsafe_queries(shapes: ShapeSet, active: ActiveShapes) -> _Faults:
     prefixes = {**PREFIXES, "owl": OWL}
     for node in shapes.nodes:
         for prefix in map(terms.text_of, shapes.sh(node, "prefix")):
@@ -97,9 +97,9 @@ def _unsafe_queries(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
         engines.offline_query("".join(f"PREFIX {p}: <{iri}>\n" for p, iri in prefixes.items()) + query)
 
 
-def _ill_formed(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
+def _ill_formed(shapes: ShapeSet, active: ActiveShapes) -> _Faults:
     meta = _bundled("shacl-shacl")
-    Aimed(shapes)  # Refuses a path that contains itself before an engine meets it.
+    FocusedShapes(shapes)  # Refuses a path that contains itself before an engine meets it.
     if not meta.validate(shapes.ntriples, engines.fastest):
         return
     # pySHACL is slower, but says which of the blank shapes was broken.
@@ -111,7 +111,7 @@ def _ill_formed(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
         yield "ill-formed", f"In {where}: {said.replace('The record', 'It')}"
 
 
-def _unenforced(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
+def _unenforced(shapes: ShapeSet, active: ActiveShapes) -> _Faults:
     if not shapes.classes and not shapes.shapes:
         yield "empty", "This declares no class (`a rdfs:Class`) and no shape. Add one."
     for shape in shapes.shapes:
@@ -122,15 +122,15 @@ def _unenforced(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
                 yield "unsupported", f"sh:flags may hold i and m. Start the pattern with (?{flags}) instead."
 
 
-def _unusable(shapes: ShapeSet, rules: ActiveShapes) -> _Faults:
+def _unusable(shapes: ShapeSet, active: ActiveShapes) -> _Faults:
     """pySHACL reads a constraint only when it has a node to judge, so each shape gets one."""
     node = URN + "probe"
     foci = [Focus(shape, node) for shape in shapes.shapes]
     triples = [(node, terms.text_of(p), node + ":value") for s in shapes.shapes for p in shapes.sh(s, "path")]
-    aimed = Aimed(shapes)
+    focused = FocusedShapes(shapes)
     try:
         for engine in (engines.fastest, engines.reference):
-            aimed.validate(foci, [triple for triple in triples if terms.is_iri(triple[1])], engine)
+            focused.validate(foci, [triple for triple in triples if terms.is_iri(triple[1])], engine)
     except CamayocError as error:
         cause = error.violations[0].message if error.violations else error.message
         yield "ill-formed", "An engine cannot run these shapes: " + cause.partition(": ")[2]
