@@ -24,12 +24,12 @@ class ActiveShapes:
     @classmethod
     def of(cls, ledger: Ledger) -> "ActiveShapes":
         ids = tuple(ledger.shelved_ids(Shelf.SHAPE_SETS))
-        if (rules := _loaded.get(ids)) is None:
+        if (active := _loaded.get(ids)) is None:
             active = cls(ShapeSet.of_record(record) for record in map(ledger.record, ids) if record)
             if len(_loaded) >= 16:
                 _loaded.clear()
-            _loaded[ids] = rules
-        return rules
+            _loaded[ids] = active
+        return active
 
     def after(self, change: Change) -> "ActiveShapes":
         """The shape sets as a change would leave them: `self` itself unless a set changes."""

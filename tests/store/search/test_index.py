@@ -15,7 +15,7 @@ READER = """
 import sys
 from pathlib import Path
 from camayoc._store.ledger import SqliteLedger
-from camayoc._search import SearchIndex
+from camayoc._store.search import SearchIndex
 index = SearchIndex(Path(sys.argv[1]), SqliteLedger(Path(sys.argv[2])))
 for line in sys.stdin:
     print(index.search(line)["total"], flush=True)

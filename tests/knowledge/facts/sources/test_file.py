@@ -85,7 +85,7 @@ def test_reading_a_project_file_needs_no_settings_and_no_heavy_module(store, con
 import sys, camayoc
 store = camayoc.Memory()._store
 before = set(sys.modules)
-from camayoc._facts.sources import parse_source, read
+from camayoc._knowledge.facts.sources import parse_source, read
 print(read(parse_source("a.md", store)[0], store, "").text)
 print({"requests", "subprocess", "tomllib", "tempfile"} & (set(sys.modules) - before))
 """
