@@ -1,1 +1,1 @@
-"""Errors, limits, time, files, settings and other programs. Nothing here knows of records."""
+"""Errors, limits, times, files, settings, git and other programs. Nothing here knows of records."""

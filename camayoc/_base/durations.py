@@ -1,18 +1,18 @@
-"""Half-lives, timeouts and intervals: ISO 8601 (`P1M`, `PT90S`) or shorthand (`3d`, `1h30m`)."""
+"""Half-lives, timeouts, intervals and ages: ISO 8601 (`P1M`, `PT90S`) or shorthand (`3d`, `1h30m`)."""
 
 import re
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from camayoc._base.errors import UsageError
+from camayoc._base.times import SECOND
 
-_SECOND = 10**9
-_MINUTE = 60 * _SECOND
+_MINUTE = 60 * SECOND
 _HOUR = 60 * _MINUTE
 _DAY = 24 * _HOUR
 
 _MOST_MONTHS = 2**32 - 1
-_MOST_NANOSECONDS = 9_223_372_036_854_775 * _SECOND
+_MOST_NANOSECONDS = 9_223_372_036_854_775 * SECOND
 
 # The Gregorian calendar repeats every 400 years.
 _CYCLE_YEARS, _CYCLE_DAYS = 400, 146_097
@@ -29,7 +29,7 @@ class Duration(NamedTuple):
         days, rest = divmod(self.nanoseconds, _DAY)
         hours, rest = divmod(rest, _HOUR)
         minutes, rest = divmod(rest, _MINUTE)
-        seconds = f"{rest // _SECOND}.{rest % _SECOND:09}".rstrip("0").rstrip(".")
+        seconds = f"{rest // SECOND}.{rest % SECOND:09}".rstrip("0").rstrip(".")
         calendar = "".join(f"{n}{unit}" for n, unit in ((years, "Y"), (months, "M"), (days, "D")) if n)
         clock = "".join(
             f"{n}{unit}" for n, unit in ((hours, "H"), (minutes, "M"), (rest and seconds, "S")) if n
@@ -46,7 +46,7 @@ class Duration(NamedTuple):
 
     def seconds_from(self, anchor: datetime) -> float:
         """The length in seconds, which for months depends on where they start. Always positive."""
-        return (self._days_in_months(anchor) * _DAY + self.nanoseconds) / _SECOND
+        return (self._days_in_months(anchor) * _DAY + self.nanoseconds) / SECOND
 
     def _days_in_months(self, anchor: datetime) -> int:
         """All the months are added at once, and then the day is clamped to that month's end."""
@@ -70,7 +70,7 @@ _UNITS = {
         "d day days": Duration(0, _DAY),
         "h hr hrs hour hours": Duration(0, _HOUR),
         "m min mins minute minutes": Duration(0, _MINUTE),
-        "s sec secs second seconds": Duration(0, _SECOND),
+        "s sec secs second seconds": Duration(0, SECOND),
         "ms millisecond milliseconds": Duration(0, 10**6),
         "us µs μs microsecond microseconds": Duration(0, 1000),
         "ns nanosecond nanoseconds": Duration(0, 1),
@@ -88,6 +88,7 @@ _ISO = (
 )
 _NUMBER = f"{_WHOLE}(?:{_FRACTION})?|{_FRACTION}"
 _PAIR = f"({_NUMBER})([a-zµμ]+)(?:,(?=[0-9.]))?"
+_AGE = r"P(?:\d{1,12}W|(?:\d{1,12}D)?(?:T(?:\d{1,12}H)?(?:\d{1,12}M)?)?)"
 
 
 def parse_half_life(text: str) -> Duration | None:
@@ -102,7 +103,13 @@ def parse_seconds(text: str) -> float:
     duration = _parse(text, "Write it as 30s, 5m, 1h30m or PT1M")
     if duration.months:
         raise UsageError(f"{text!r} has no fixed length, as months and years vary. Use weeks or days.")
-    return duration.nanoseconds / _SECOND
+    return duration.nanoseconds / SECOND
+
+
+def age_nanoseconds(text: str) -> int | None:
+    """A work record's age: whole ISO weeks, or days, hours and minutes. It may be zero. `None` otherwise."""
+    pairs = _pairs(text.lower()) if re.fullmatch(_AGE, text, re.A) else []
+    return sum(int(number) * _UNITS[unit].nanoseconds for number, unit in pairs) if pairs else None
 
 
 def _parse(text: str, advice: str) -> Duration:

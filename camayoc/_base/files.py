@@ -11,9 +11,9 @@ from pathlib import Path
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, LimitError, NotFoundError, UnreadableError
 
-# Reading users' files and writing ours.
-
 StrPath = str | os.PathLike[str]
+
+_POLL_SECONDS = 0.002
 
 
 def read_text(file: StrPath, limit: int | None = None) -> str:
@@ -68,14 +68,12 @@ def write_atomically(file: Path, text: str, *, mode: int = 0o666, replace: bool 
         draft.unlink(missing_ok=True)
 
 
-# File locks that the system releases when their process dies.
-
-_POLL_SECONDS = 0.002
-
-
 @contextmanager
 def locked(file: Path, *, shared: bool = False, wait: float | None = None) -> Iterator[None]:
-    """Hold a lock on `file` against other processes and threads. It is not re-entrant."""
+    """Hold a lock on `file` against other processes and threads. It is not re-entrant.
+
+    The system releases it if its process dies.
+    """
     wait = limits.LOCK_SECONDS if wait is None else wait
     deadline = time.monotonic() + wait
     descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)

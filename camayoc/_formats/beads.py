@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from camayoc._base import nanoseconds
+from camayoc._base import times
 from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.strict_json import parse_json
 from camayoc._model.vocabulary import nfc
@@ -136,11 +136,11 @@ def _id(row: dict[str, Any], field: str) -> str | None:
 def _time(row: dict[str, Any], field: str) -> str | None:
     if (text := _text(row, field)) in (None, _NEVER):
         return None
-    if not text or nanoseconds.instant(text) is None:
+    if not text or times.nanoseconds(text) is None:
         raise UnreadableError(
             f"Its {field}, {text!r:.60}, is not a time with an offset, such as 2026-03-01T09:30:00Z."
         )
-    return nanoseconds.rfc3339(text)
+    return times.rfc3339(text)
 
 
 def _labels(row: dict[str, Any]) -> frozenset[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, NotFoundError, UnreadableError
 from camayoc._base.files import StrPath, read_text
-from camayoc._base.settings import Settings
+from camayoc._base.settings import Keys, Settings
 from camayoc._base.strict_json import compact, parse_json
 from camayoc._model.vocabulary import nfc
 
@@ -71,6 +71,15 @@ class Members:
 # The files of a `.ken` folder, as they stood after its last complete write.
 
 _SETTINGS = "ken.toml"
+_KEYS: Keys = {
+    "sources.*.repo": ("", "The root's folder."),
+    "sources.*.vcs": ("git", "What reads its revisions."),
+    "volatility.immutable": ("never", "A built-in half-life."),
+    "volatility.slow": ("P90D", "A built-in half-life."),
+    "volatility.days": ("P3D", "A built-in half-life."),
+    "volatility.hours": ("PT6H", "A built-in half-life."),
+    "volatility.*": ("", "A half-life that the user named."),
+}
 
 
 class KenFolder:
@@ -85,7 +94,7 @@ class KenFolder:
                 f"{named} is not a ken store. Name a .ken folder, or the project that holds one."
             )
         self.path = found[0]
-        self.settings = Settings(self.path / _SETTINGS)
+        self.settings = Settings(self.path / _SETTINGS, _KEYS)
         self.interrupted = (self.path / "transaction.json").exists()
         self._before: dict[str, str | None] = {}
         self._log_before: int | str | None = None
@@ -178,7 +187,6 @@ def _snapshots(op: Members) -> Iterator[tuple[str, Members]]:
 
 # A fact as ken saved it, in its present layout or the older one.
 
-_VOLATILITY = {"immutable": "never", "slow": "P90D", "days": "P3D", "hours": "PT6H"}
 _DISTRUSTED = ("refuted", "conflicted", "doubted")
 
 
@@ -241,8 +249,8 @@ def _half_life(schedule: Members, ken: KenFolder) -> str:
     if "half_life" in schedule.raw or "volatility" not in schedule.raw:
         return schedule.text("half_life")
     name = schedule.text("volatility")
-    if half_life := ken.settings.get("volatility", name, default=_VOLATILITY.get(name, "")):
-        return half_life
+    if half_life := ken.settings.get("volatility", name):
+        return str(half_life)
     raise schedule.invalid("volatility", f"{name!r}, which is not under [volatility] in ken.toml")
 
 

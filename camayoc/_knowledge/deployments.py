@@ -8,15 +8,8 @@ from urllib.parse import quote, unquote
 
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import StrPath
-from camayoc._formats.cdevents.events import (
-    EARLIEST,
-    Entry,
-    Event,
-    entries_at,
-    entries_in,
-    instant,
-    read_event,
-)
+from camayoc._base.times import EARLIEST, instant
+from camayoc._formats.cdevents.events import Entry, Event, entries_at, entries_in, read_event
 from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Description, Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal, Triple

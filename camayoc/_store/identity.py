@@ -4,6 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from camayoc._base import git
 from camayoc._base.errors import ForbiddenError, UnreadableError, UsageError
 from camayoc._base.files import expand_home, read_text, write_atomically
 from camayoc._model.signing import Signer, from_base64, new_seed, to_base64
@@ -61,7 +62,7 @@ class Identity:
             return True
         from camayoc._base.settings import Settings
 
-        listed: list[object] = Settings(config_folder() / "config.toml").get("grounds", "trust", default=[])
+        listed: list[object] = Settings(config_folder() / "config.toml").get("grounds", "trust")
         return to_base64(public_key) in listed
 
     def require_owner(self, action: str) -> None:
@@ -134,13 +135,10 @@ def _user_key() -> bytes:
 
 def _user_name() -> str:
     import getpass
-    import subprocess
     from contextlib import suppress
 
-    with suppress(OSError, subprocess.SubprocessError):
-        asked = subprocess.run(["git", "config", "user.name"], capture_output=True, timeout=5, check=False)
-        if name := asked.stdout.decode(errors="replace").strip():
-            return name
+    if name := git.user_name():
+        return name
     with suppress(OSError, KeyError):
         return getpass.getuser()
     return f"user {os.getuid()}"

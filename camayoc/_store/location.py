@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
+from camayoc._base import git
 from camayoc._base.errors import UnreachableError
-from camayoc._base.files import StrPath, expand_home, read_text, write_atomically
+from camayoc._base.files import StrPath, expand_home, write_atomically
 
 FOLDER = ".camayoc"
 SETTINGS = "camayoc.toml"
@@ -60,11 +61,5 @@ def _is_store(folder: Path) -> bool:
 
 def _in_main_checkout(folder: Path) -> Path:
     """The same folder in the main checkout, if this one is in a linked git worktree."""
-    root = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
-    if root is None or not (root / ".git").is_file():
-        return folder
-    private = root / read_text(root / ".git").removeprefix("gitdir:").strip()
-    if not (private / "commondir").is_file():
-        return folder
-    common = (private / read_text(private / "commondir").strip()).resolve()
-    return common.parent / folder.relative_to(root) if common.name == ".git" else folder
+    found = git.folders(folder)
+    return found.main_root / folder.relative_to(found.root) if found else folder

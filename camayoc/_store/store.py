@@ -29,10 +29,9 @@ if TYPE_CHECKING:
 # An agent may set a store up, since this can only load the shipped core.
 _INIT = Operation("init", for_agents=True, makes=("ShapeSet",), overrides=True)
 
-# Choosing a store's ledger: PostgreSQL if a URL is set, else the SQLite file in its folder.
-
 
 def open_ledger(directory: Path) -> Ledger:
+    """PostgreSQL if a URL is set, else the SQLite file in the store's folder."""
     url, file = ledger_url(directory), directory / location.LEDGER
     # Not `Path.exists`, which raises if the folder is closed to us.
     if not os.path.exists(directory if url else file):  # noqa: PTH110
@@ -82,7 +81,7 @@ def ledger_url(directory: Path) -> str:
         return ""
     from camayoc._base.settings import Settings
 
-    return Settings(file).get("ledger", "url", default="").strip()
+    return str(Settings(file).get("ledger", "url")).strip()
 
 
 def _postgres(url: str) -> "PostgresLedger":
@@ -91,9 +90,6 @@ def _postgres(url: str) -> "PostgresLedger":
     except ImportError:
         raise UnreachableError("A PostgreSQL ledger needs psycopg. Install camayoc[postgres].") from None
     return PostgresLedger(url)
-
-
-# What every feature works with.
 
 
 class Store:

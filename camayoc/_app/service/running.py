@@ -13,9 +13,6 @@ from camayoc._base.settings import Settings
 from camayoc._memory import Memory
 from camayoc._store import location
 
-# The loop that keeps facts checked.
-
-_DEFAULT_INTERVAL = "PT1M"
 _KEYS_NAMED = 10
 
 
@@ -73,7 +70,7 @@ class Scheduler:
     def _configured_seconds(self) -> float:
         settings = Settings(self._memory.path / location.SETTINGS)
         try:
-            return parse_seconds(settings.get("daemon", "interval", default=_DEFAULT_INTERVAL))
+            return parse_seconds(settings.get("daemon", "interval"))
         except UsageError:
             raise settings.invalid("daemon", "interval", expected='a duration such as "5m"') from None
 

@@ -10,12 +10,9 @@ from typing import NamedTuple, Self
 
 from starlette.types import Receive
 
-from camayoc._base import limits
 from camayoc._base.settings import Settings
 from camayoc._store import location
 from camayoc._store.graph import REQUEST_LIMITS, RequestLimits
-
-# `[serve]` in the settings, as it stood when the server started.
 
 _ORIGIN = r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?"
 _HOST = r"[\w.-]+|\[[\da-f:]+\]"
@@ -35,26 +32,25 @@ class ServeSettings(NamedTuple):
     @classmethod
     def of(cls, store: Path) -> Self:
         settings = Settings(store / location.SETTINGS)
-        table: dict[str, object] = settings.get("serve", default={})
         # A misspelt key would leave a guard off.
-        if table.keys() - cls._fields:
+        if settings.table("serve").keys() - cls._fields:
             raise settings.invalid("serve", expected=f"a table of only {', '.join(cls._fields)}")
-        rate = settings.get("serve", "requests_per_minute", default=limits.REQUESTS_PER_MINUTE)
+        rate = settings.get("serve", "requests_per_minute")
         if rate < 0:
             raise settings.invalid("serve", "requests_per_minute", expected="1 or more, or 0 for no limit")
         return cls(
             _names(settings, "hosts", _HOST, "memory.example.com"),
             _names(settings, "origins", _ORIGIN, "https://tools.example.com"),
-            settings.get("serve", "anonymous", default=True),
+            settings.get("serve", "anonymous"),
             rate,
-            int(_positive(settings, "request_bytes", limits.REQUEST_BYTES)),
-            _positive(settings, "query_seconds", limits.QUERY_SECONDS),
-            int(_positive(settings, "query_rows", limits.QUERY_ROWS)),
+            int(_positive(settings, "request_bytes")),
+            _positive(settings, "query_seconds"),
+            int(_positive(settings, "query_rows")),
         )
 
 
 def _names(settings: Settings, key: str, form: str, example: str) -> list[str]:
-    listed: list[object] = settings.get("serve", key, default=[])
+    listed: list[object] = settings.get("serve", key)
     names = [str(name).strip().lower().removesuffix("/") for name in listed]
     if not all(re.fullmatch(form, name) for name in names):
         raise settings.invalid("serve", key, expected=f'a list such as ["{example}"], with no wildcard')
@@ -62,18 +58,19 @@ def _names(settings: Settings, key: str, form: str, example: str) -> list[str]:
     return [re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", name) for name in names]
 
 
-def _positive(settings: Settings, key: str, default: float) -> float:
-    if not 0 < (value := settings.get("serve", key, default=default)) < math.inf:
+def _positive(settings: Settings, key: str) -> float:
+    value: float = settings.get("serve", key)
+    if not 0 < value < math.inf:
         raise settings.invalid("serve", key, expected="more than 0")
     return value
 
 
-# Holding a request's queries to `[serve]`, and stopping them when its client leaves.
-
-
 @contextmanager
 def attending(receive: Receive, settings: ServeSettings) -> Iterator[None]:
-    """Enter once the body is read, when all that can still arrive is the disconnection."""
+    """Hold a request's queries to `[serve]`, and stop them when its client leaves.
+
+    Enter once the body is read, when all that can still arrive is the disconnection.
+    """
     departure = asyncio.ensure_future(receive())
     before = REQUEST_LIMITS.set(RequestLimits(settings.query_seconds, settings.query_rows, departure.done))
     try:

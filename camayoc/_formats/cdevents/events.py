@@ -1,56 +1,19 @@
-"""Reading CDEvents from a file or a spool folder. Whatever is in doubt is refused."""
+"""Reading CDEvents from a file or a spool folder.
+
+Whatever is in doubt is refused: an absent outcome is no success.
+"""
 
 import os
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from camayoc._base import limits
+from camayoc._base import limits, times
 from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import StrPath, read_text
 from camayoc._base.strict_json import parse_json
 from camayoc._formats.cdevents.emitting import COUNTERS, PACKAGE_URL
-
-# RFC 3339 times, which may have a leap second and any number of decimals.
-
-_RFC_3339 = re.compile(
-    r"(\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d):([0-5]\d|60)(?:\.(\d+))?(Z|[+-]\d\d:[0-5]\d)", re.A | re.I
-)
-_LEAP_MINUTES = ("06-30 23:59", "12-31 23:59")
-_WIDEST_OFFSET = timedelta(hours=14)
-
-
-class Instant(NamedTuple):
-    """Instants compare in the order of time."""
-
-    minute: datetime
-    second: int = 0
-    decimals: str = ""
-
-
-EARLIEST = Instant(datetime.min.replace(tzinfo=UTC))
-
-
-def instant(text: str) -> Instant | None:
-    """`None` if the text is not RFC 3339, or names a time that cannot be."""
-    if not (found := _RFC_3339.fullmatch(text)):
-        return None
-    minute, second, decimals, offset = found.groups("")
-    try:
-        local = datetime.fromisoformat((minute + offset).upper())
-        moment = local.astimezone(UTC)
-    except (ValueError, OverflowError):
-        return None
-    if abs(local.utcoffset() or timedelta()) > _WIDEST_OFFSET:
-        return None
-    if second == "60" and f"{moment:%m-%d %H:%M}" not in _LEAP_MINUTES:
-        return None
-    return Instant(moment, int(second), decimals.rstrip("0"))
-
-
-# What a CDEvent says was deployed. Whatever is in doubt is refused: an absent outcome is no success.
 
 _TYPE = re.compile(r"dev\.cdevents\.(\w+\.\w+)\.0\.\d+\.\d+(?:-[\w.]+)?", re.A)
 _SPEC = re.compile(r"0\.[345](\.\d+)?(-[\w.]+)?", re.A)
@@ -120,7 +83,7 @@ class _Fields:
     def time(self, path: str) -> str:
         """The sender's text, except that a space for the T and an offset like +0100 are mended."""
         text = self.text(path)
-        if not instant(mended := re.sub(r"([+-]\d\d)(\d\d)$", r"\1:\2", text.replace(" ", "T", 1))):
+        if not times.instant(mended := re.sub(r"([+-]\d\d)(\d\d)$", r"\1:\2", text.replace(" ", "T", 1))):
             raise UnreadableError(f"{path} is {text!r}. Give a real time, written like 2026-03-01T09:30:00Z.")
         return mended
 

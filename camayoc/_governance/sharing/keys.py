@@ -1,7 +1,7 @@
 """The user's own key, and those that a store's settings list."""
 
 from collections.abc import Collection
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from camayoc._model.envelopes import Invalid, decode
 from camayoc._model.signing import to_base64
@@ -17,17 +17,17 @@ class Team:
         self.own = store.identity.public_keys
         self.revoked: set[bytes] = set()
         self._names: dict[bytes, str] = {}
-        listed: dict[str, Any] = settings.get("trust", default={})
+        listed = settings.table("trust")
         for text in listed:
             try:
                 key = decode(text, 32)
             except Invalid:
                 raise settings.invalid("trust", text, expected="a key as `camayoc key` prints it") from None
-            self._names[key] = settings.get("trust", text, "name", default="") or text
+            self._names[key] = settings.get("trust", text, "name") or text
             # A misspelt `revoked` must not leave the key trusted.
             if listed[text].keys() - {"name", "revoked"}:
                 raise settings.invalid("trust", text, expected="a table of only `name` and `revoked`")
-            if settings.get("trust", text, "revoked", default=False):
+            if settings.get("trust", text, "revoked"):
                 self.revoked.add(key)
 
     @property

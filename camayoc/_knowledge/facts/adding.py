@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from camayoc._base.durations import parse_half_life
 from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts import confidence
-from camayoc._knowledge.facts.fact import DEFAULT_HALF_LIFE, HINT, Claim, fact_draft, is_same_value, spell
+from camayoc._knowledge.facts.fact import HINT, Claim, fact_draft, is_same_value, spell
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import BOUND_TO, GROUND
@@ -100,6 +100,6 @@ def _default_half_life(store: Store) -> str:
     path = ("decay", "default_half_life")
     settings = store.settings
     try:
-        return spell(parse_half_life(settings.get(*path, default=DEFAULT_HALF_LIFE)))
+        return spell(parse_half_life(settings.get(*path)))
     except UsageError:
         raise settings.invalid(*path, expected="a duration such as P3D, or never") from None

@@ -95,7 +95,7 @@ class CheckHistory(NamedTuple):
         return CheckHistory(changes=self.changes + self.holding, held=self.held)
 
 
-# What the checks so far say of one claim. Pure values: each check gives a new belief.
+# The belief itself.
 
 EVIDENCE = ("confirmed", "refuted")
 """The outcomes that move confidence. The others are `unlocated`, `errored` and `inconclusive`."""
@@ -117,7 +117,7 @@ class Sample(NamedTuple):
 class Belief(NamedTuple):
     """`doubt` has the `reason` and time `at` of a doubt that no evidence has yet followed.
 
-    `members` has the confidence in each member of a set, and when it was last seen. `rhythm` is as it was
+    `members` has the confidence in each member of a set, and when it was last seen. `history` is as it was
     saved, and takes in this transaction's checks when the belief is saved again. `hint` is where the
     sender of an imported fact checks it.
     """
@@ -130,7 +130,7 @@ class Belief(NamedTuple):
     members: Mapping[str, tuple[float, str]] = {}
     samples: Sequence[Sample] = ()
     tested: bool = False
-    rhythm: CheckHistory = CheckHistory()
+    history: CheckHistory = CheckHistory()
     hint: str | None = None
 
     @classmethod
@@ -138,9 +138,9 @@ class Belief(NamedTuple):
         if record := ledger.live(belief_iri(claim.iri), as_of):
             return cls.of(record)._replace(samples=())
         former = ledger.live(belief_iri(claim.iri), claim.record.added - 1)
-        rhythm = _rhythm(former).inherited() if former and not former.purged else CheckHistory()
+        history = _history(former).inherited() if former and not former.purged else CheckHistory()
         written = datetime.fromisoformat(claim.record.time)
-        return cls(claim.prior, confidence.FRESH_VARIANCE, written, rhythm=rhythm)
+        return cls(claim.prior, confidence.FRESH_VARIANCE, written, history=history)
 
     @classmethod
     def of(cls, record: Record) -> "Belief":
@@ -152,7 +152,9 @@ class Belief(NamedTuple):
         samples = [Sample(**sample) for sample in saved["samples"]]
         state = (float(number), float(variance), datetime.fromisoformat(anchor))
         learnt = {name: saved[name] for name in ("doubt", "members", "tested")}
-        return cls(*state, tracks, samples=samples, rhythm=_rhythm(record), hint=record.text(HINT), **learnt)
+        return cls(
+            *state, tracks, samples=samples, history=_history(record), hint=record.text(HINT), **learnt
+        )
 
     @property
     def standing_evidence(self) -> list[Check]:
@@ -177,13 +179,13 @@ class Belief(NamedTuple):
         earlier = track.evidence if track else None
         prior = self.aged(claim, now)
         is_evidence = check.outcome in EVIDENCE
-        same_pin = (
+        same_revision = (
             ground.source.pinned and earlier and (earlier.rev, earlier.outcome) == (check.rev, check.outcome)
         )
-        if not is_evidence or same_pin:
+        if not is_evidence or same_revision:
             failures = 0 if is_evidence else (track.failures if track else 0) + 1
             tracks = {**self.tracks, ground.iri: Track(check, earlier, failures)}
-            noted = [] if same_pin else [Sample(ground.label, check.outcome, prior)]
+            noted = [] if same_revision else [Sample(ground.label, check.outcome, prior)]
             return self._replace(tracks=tracks, samples=[*self.samples, *noted])
 
         variance = confidence.aged_variance(self.variance, self._age(now), claim.half_life_from(self.anchor))
@@ -249,17 +251,17 @@ class Belief(NamedTuple):
         return Draft.of(belief_iri(claim.iri), BELIEF, tag, properties, consent="private")
 
     def _for_scheduling(self) -> dict[str, Values]:
-        rhythm, tracks = self.rhythm, self.tracks.values()
+        history, tracks = self.history, self.tracks.values()
         latest = max((datetime.fromisoformat(track.last.at).timestamp() for track in tracks), default=0.0)
-        if self.samples or latest > rhythm.attempted:
+        if self.samples or latest > history.attempted:
             sound = self.state == "verified" and not any(track.failures for track in tracks)
-            rhythm = rhythm.after(latest, self.state, renewed=sound and bool(self.samples))
-        attempted = datetime.fromtimestamp(rhythm.attempted if tracks else 0, UTC)
+            history = history.after(latest, self.state, renewed=sound and bool(self.samples))
+        attempted = datetime.fromtimestamp(history.attempted if tracks else 0, UTC)
         return {
             CAM + "lastAttempted": Literal(times.stamp(attempted), XSD + "dateTime"),
-            CAM + "setbacks": Literal(str(rhythm.setbacks), XSD + "integer"),
-            CAM + "timesChanged": double(rhythm.changes),
-            CAM + "secondsHeld": double(round(rhythm.held, 3)),
+            CAM + "setbacks": Literal(str(history.setbacks), XSD + "integer"),
+            CAM + "timesChanged": double(history.changes),
+            CAM + "secondsHeld": double(round(history.held, 3)),
             CAM + "secondsToCheck": double(sum(max(track.last.seconds, LEAST_COST) for track in tracks)),
         }
 
@@ -275,7 +277,7 @@ def belief_iri(claim_iri: str) -> str:
     return mint("belief", claim_iri)
 
 
-def _rhythm(record: Record) -> CheckHistory:
+def _history(record: Record) -> CheckHistory:
     attempted = record.text(CAM + "lastAttempted")
     if attempted is None:
         return CheckHistory()

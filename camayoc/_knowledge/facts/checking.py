@@ -17,9 +17,9 @@ from camayoc._store.gate import precheck
 from camayoc._store.store import Store
 
 _BATCH = 200
-_LONGEST_OFFER = 2_000
+_LONGEST_SUGGESTION = 2_000
 _MOST_MEMBERS = 1_000
-_WRONG_VALUES = 2
+_COUNTEREXAMPLES = 2
 _UNTRUSTED = (
     "It was bound with a key that you do not trust, so it was not read. Bind it again, or trust the key."
 )
@@ -54,12 +54,12 @@ def read(ground: Ground, value: Any, store: Store, *, unless: str | None = None)
     if unless and reading.digest == unless:
         return None
     found = _judge(reading, ground, value)
-    if found.outcome == "confirmed" and _passes_wrongly(ground, value, store, reading):
+    if found.outcome == "confirmed" and _passes_counterexample(ground, value, store, reading):
         unproven = Check("errored", _now(), CANNOT_FAIL, digest=reading.digest, seconds=_since(started))
         return Seen(ground, unproven)
-    offer = as_text(found.offered)
-    offered = found.offered if len(offer) <= _LONGEST_OFFER and not precheck.find(offer) else None
-    said = (_safe(found.reason), _safe(found.excerpt), found.span_hash or None, offered)
+    spelt = as_text(found.offered)
+    suggestion = found.offered if len(spelt) <= _LONGEST_SUGGESTION and not precheck.find(spelt) else None
+    said = (_safe(found.reason), _safe(found.excerpt), found.span_hash or None, suggestion)
     check = Check(found.outcome, _now(), *said, reading.rev, reading.digest, _since(started))
     return Seen(ground, check, found.members)
 
@@ -70,14 +70,14 @@ def run(ground: Ground, value: Any, store: Store) -> Seen:
     return seen
 
 
-def _passes_wrongly(ground: Ground, value: Any, store: Store, reading: sources.Reading) -> bool:
+def _passes_counterexample(ground: Ground, value: Any, store: Store, reading: sources.Reading) -> bool:
     """Whether a wrong value is confirmed too. Only a source that is shown the value is read again."""
     if ground.independent or predicates.ignores_claim(ground.predicate):
         return False
-    for wrong in predicates.wrong_values(value)[:_WRONG_VALUES]:
+    for other in predicates.counterexamples(value)[:_COUNTEREXAMPLES]:
         with suppress(sources.ReadFailure):
-            text = sources.read(ground.source, store, as_text(wrong)) if ground.source.sees_claim else reading
-            if _judge(text, ground, wrong).outcome == "confirmed":
+            text = sources.read(ground.source, store, as_text(other)) if ground.source.sees_claim else reading
+            if _judge(text, ground, other).outcome == "confirmed":
                 return True
     return False
 
@@ -101,7 +101,7 @@ def check(store: Store, jobs: Iterable[Job], operation: Operation) -> dict[str, 
     from concurrent.futures import ThreadPoolExecutor
 
     store.identity.require_owner("check grounds")
-    workers = store.settings.get("budget", "concurrency", default=1)
+    workers = store.settings.get("budget", "concurrency")
     if workers < 1:
         raise store.settings.invalid("budget", "concurrency", expected="1 or more")
 

@@ -15,7 +15,8 @@ from camayoc._model.vocabulary import CAM, FACT, RDF, XSD, fact_iri, nfc
 
 KEY, VALUE, HALF_LIFE = CAM + "key", CAM + "value", CAM + "halfLife"
 HINT, STATED, PRIOR = CAM + "sourceHint", CAM + "statedConfidence", CAM + "prior"
-DEFAULT_HALF_LIFE = "P3D"
+# For a saved fact that has none. No setting may change how such a fact ages.
+_FALLBACK_HALF_LIFE = "P3D"
 
 
 class Claim(NamedTuple):
@@ -113,9 +114,9 @@ def is_same_value(one: Any, other: Any) -> bool:
 
 def half_life_of(saved: str | None) -> Duration | None:
     try:
-        return parse_half_life(saved or DEFAULT_HALF_LIFE)
+        return parse_half_life(saved or _FALLBACK_HALF_LIFE)
     except UsageError:
-        return parse_half_life(DEFAULT_HALF_LIFE)
+        return parse_half_life(_FALLBACK_HALF_LIFE)
 
 
 def spell(half_life: Duration | None) -> str:

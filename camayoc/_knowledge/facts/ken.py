@@ -182,24 +182,24 @@ class Origins:
         if name in (PROJECT, STORE):
             return Root(name, self._ken.path.parent if name == PROJECT else real(self._ken.path))
         settings = self._ken.settings
-        if not (repo := settings.get("sources", name, "repo", default="")):
+        if not (repo := settings.get("sources", name, "repo")):
             raise UnreadableError(f"ken.toml has no root named {name!r}.")
-        return Root(name, real(self._ken.path / repo), settings.get("sources", name, "vcs", default="git"))
+        return Root(name, real(self._ken.path / repo), settings.get("sources", name, "vcs"))
 
     def _script(self, script: Members) -> Path:
         return real(self._ken.path / script.path("src_path"))
 
     def _configured(self, key: str, path: Path) -> str | None:
         """The name under which the settings here have this repo or handler. A name alone proves nothing."""
-        for name in self._settings.get("sources", default=dict[str, object]()):
-            named = self._settings.get("sources", name, key, default="")
+        for name in self._settings.table("sources"):
+            named = self._settings.get("sources", name, key)
             if named and real(self._store.directory / Path(named).expanduser()) == path:
                 return name
         return None
 
     def _free(self, name: str) -> str:
         """ken's name for a root or handler, unless it means something else here."""
-        while name in (PROJECT, STORE, *self._settings.get("sources", default=dict[str, object]())):
+        while name in (PROJECT, STORE, *self._settings.table("sources")):
             name = f"ken-{name}"
         return name
 

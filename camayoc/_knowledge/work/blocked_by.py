@@ -7,7 +7,7 @@ from functools import cache, partial
 from itertools import takewhile, zip_longest
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from camayoc._base import limits, nanoseconds
+from camayoc._base import limits, times
 from camayoc._base.errors import CamayocError, UnreachableError, UnreadableError
 from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.work.view import (
@@ -89,7 +89,7 @@ class Blockers:
 
     def _by_date(self, blocker: Record) -> Finding:
         found = _DATE.fullmatch(blocker.text(CAM + "resolvesOn") or "")
-        if not found or (at := nanoseconds.instant(found[1])) is None:
+        if not found or (at := times.nanoseconds(found[1])) is None:
             return unknown("Its resolvesOn is missing or is not a date.")
         if at <= self._now:
             return Finding("resolved", f"It lapsed on {found[1]}.", found[1])
@@ -260,9 +260,7 @@ class BlockedBy(Reader[Blocked]):
         }
         if verdict == "UNBLOCKED":
             record["event_id"] = digest(item.iri, {target.iri: found.fact for target, found in pairs})
-        checks: list[float] = [
-            nanoseconds.epoch(found.lapses) for found in findings if found.lapses is not None
-        ]
+        checks: list[float] = [times.epoch(found.lapses) for found in findings if found.lapses is not None]
         checks += [self.now + _POLL_SECONDS for found in findings if found.polled]
         return Judged(record["item"], record, min(checks, default=None))
 
@@ -308,7 +306,7 @@ def _closing(item: Record, timeline: Timeline) -> object:
     """What tells this closing from an earlier one, and is not moved by a later comment."""
     stated = [each for each in reversed(timeline.dated) if each.status]
     since = list(takewhile(lambda each: each.status in ENDED, stated))
-    told = (nanoseconds.instant(each.record.text(OBSERVED_CLOSED_AT)) for each in since)
+    told = (times.nanoseconds(each.record.text(OBSERVED_CLOSED_AT)) for each in since)
     candidates = (*told, _closed_at(item), *(each.at for each in since[-1:]))
     if (closed := next((at for at in candidates if at is not None), None)) is None:
         return item.texts(_CLOSED_AT)
@@ -317,9 +315,7 @@ def _closing(item: Record, timeline: Timeline) -> object:
 
 
 def _closed_at(item: Record) -> int | None:
-    return max(
-        (at for at in map(nanoseconds.instant, item.texts(_CLOSED_AT)) if at is not None), default=None
-    )
+    return max((at for at in map(times.nanoseconds, item.texts(_CLOSED_AT)) if at is not None), default=None)
 
 
 def _assignee(item: Record, timeline: Timeline) -> str | None:

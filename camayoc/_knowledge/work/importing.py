@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from camayoc._base import nanoseconds
+from camayoc._base import durations
 from camayoc._base.errors import CamayocError, RefusedError
 from camayoc._base.files import StrPath, read_text
 from camayoc._base.settings import Settings
@@ -49,19 +49,20 @@ class Kind(NamedTuple):
         return not issue.labels.isdisjoint(self.labels) or issue.issue_type in self.types
 
 
-_DEFAULTS = {
-    "directive": Kind("Directive", "P3D", ["directive"], []),
-    "dream_cycle": Kind("DreamCycle", "PT12H", ["dream-cycle"], []),
-    "design": Kind("Design", "P7D", ["design"], ["design"]),
-    "plan": Kind("Plan", "P7D", ["plan"], ["epic"]),
-    "dream_lane": Kind(DREAM_LANE, "PT12H", ["dream"], []),
+# By their tables under `[tracker]`. The first that fits an issue wins.
+_KINDS = {
+    "directive": "Directive",
+    "dream_cycle": "DreamCycle",
+    "design": "Design",
+    "plan": "Plan",
+    "dream_lane": DREAM_LANE,
 }
 _CYCLE_TITLES = ("DREAM consolidate:", "DREAM propose:")
 
 
 class Kinds:
     def __init__(self, settings: Settings) -> None:
-        *self._of_issues, self.lane = (_kind(settings, table) for table in _DEFAULTS)
+        *self._of_issues, self.lane = (_kind(settings, table) for table in _KINDS)
 
     def of(self, issue: Issue) -> Kind | None:
         return next((kind for kind in self._of_issues if kind.fits(issue)), None)
@@ -73,18 +74,17 @@ class Kinds:
 
 
 def _kind(settings: Settings, table: str) -> Kind:
-    default = _DEFAULTS[table]
-    limit = settings.get("tracker", table, "idle_limit", default=default.idle_limit).upper()
-    if nanoseconds.duration(limit) is None:
+    limit = settings.get("tracker", table, "idle_limit").upper()
+    if durations.age_nanoseconds(limit) is None:
         raise settings.invalid("tracker", table, "idle_limit", expected='a duration such as "P3D" or "PT12H"')
 
-    def words(key: str, fallback: list[str]) -> list[str]:
-        listed = settings.get("tracker", table, key, default=fallback)
+    def words(key: str) -> list[str]:
+        listed = settings.get("tracker", table, key)
         if not all(isinstance(word, str) for word in listed):
             raise settings.invalid("tracker", table, key, expected="a list of text")
         return [nfc(word).strip().lower() for word in listed]
 
-    return Kind(default.name, limit, words("labels", default.labels), words("types", default.types))
+    return Kind(_KINDS[table], limit, words("labels"), words("types"))
 
 
 # A tracker's issues as drafts. Whatever changes goes in an Observation, so an old export rewinds nothing.

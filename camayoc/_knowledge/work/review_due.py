@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple, NotRequired, TypedDict
 
-from camayoc._base import nanoseconds
+from camayoc._base import durations, times
 from camayoc._knowledge.work.view import (
     ABOUT,
     IDLE_LIMIT,
@@ -93,7 +93,7 @@ class ReviewDue(Reader[Due]):
         record: Due = {
             "entity": key_of(subject),
             "verdict": "DUE" if is_due else "NOT_DUE" if known else "UNKNOWN",
-            "due_at": None if earliest is None else nanoseconds.iso(earliest),
+            "due_at": None if earliest is None else times.iso(earliest),
             "evidence": digest(subject.iri, is_due, [(*age, d.at, d.resolved) for age, d in ages.items()]),
             "owner": first(subject, CAM + "ownedBy"),
             "basis": [_basis(*age, deadline) for age, deadline in ages.items()],
@@ -102,32 +102,30 @@ class ReviewDue(Reader[Due]):
             record["work_kind"] = kinds[0]
         if is_due:
             record["event_id"] = digest(subject.iri, earliest)
-        return Judged(
-            record["entity"], record, None if is_due or earliest is None else nanoseconds.epoch(earliest)
-        )
+        return Judged(record["entity"], record, None if is_due or earliest is None else times.epoch(earliest))
 
     def _deadline(self, subject: Record, age: str, value: str) -> _Deadline:
         if age == _REVIEW_AFTER:
-            at = nanoseconds.instant(value)
+            at = times.nanoseconds(value)
             return _Deadline("It is not a date or a time with an offset." if at is None else "As stated.", at)
         anchor = self._verified(subject) if age == _MAX_AGE else self._moved(subject)
         if anchor.at is None:
             return anchor
-        span = nanoseconds.duration(value)
-        if span is None or nanoseconds.iso(anchor.at + span) is None:
+        span = durations.age_nanoseconds(value)
+        if span is None or times.iso(anchor.at + span) is None:
             return _Deadline("It is not a duration that ends by the year 9999.")
         return _Deadline(anchor.why, anchor.at + span)
 
     def _verified(self, subject: Record) -> _Deadline:
         instants = []
         for check in sorted(self.view.linking_to(subject.iri, _VERIFIES, _VERIFICATION), key=key_of):
-            for at in map(nanoseconds.instant, check.texts(_VERIFIED_AT)):
+            for at in map(times.nanoseconds, check.texts(_VERIFIED_AT)):
                 if at is None:
                     return _Deadline(f"The verifiedAt of <{check.iri}> is not a time with an offset.")
                 instants.append(at)
         if not instants:
             return _Deadline("No Verification with a verifiedAt verifies it.")
-        return _Deadline(f"It was last verified at {nanoseconds.iso(max(instants))}.", max(instants))
+        return _Deadline(f"It was last verified at {times.iso(max(instants))}.", max(instants))
 
     def _moved(self, subject: Record) -> _Deadline:
         timeline = self.view.timeline(subject)
@@ -135,10 +133,10 @@ class ReviewDue(Reader[Due]):
             return _Deadline(timeline.doubt or "It has no Observation.")
         if latest.status in ("closed", "deferred"):
             return _Deadline(f"Its status is {latest.status}.", resolved=True)
-        return _Deadline(f"It last moved at {nanoseconds.iso(latest.at)}.", latest.at)
+        return _Deadline(f"It last moved at {times.iso(latest.at)}.", latest.at)
 
 
 def _basis(age: str, value: str, deadline: _Deadline) -> Basis:
-    due_at = None if deadline.at is None else nanoseconds.iso(deadline.at)
+    due_at = None if deadline.at is None else times.iso(deadline.at)
     basis: Basis = {"age": local_name(age), "value": value, "due_at": due_at, "why": deadline.why}
     return {**basis, "resolved": True} if deadline.resolved else basis

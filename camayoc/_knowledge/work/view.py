@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from camayoc._base import nanoseconds
+from camayoc._base import times
 from camayoc._model import canonical
 from camayoc._model.record import Description, Record
 from camayoc._model.terms import is_blank, text_of
@@ -54,7 +54,7 @@ class Timeline(NamedTuple):
     def of(cls, records: Iterable[Description]) -> "Timeline":
         dated, undated = [], []
         for record in records:
-            if (at := nanoseconds.instant(record.text(OBSERVED_AT))) is None:
+            if (at := times.nanoseconds(record.text(OBSERVED_AT))) is None:
                 undated.append(record)
             else:
                 status = (record.text(OBSERVED_STATUS) or "").strip().lower()
@@ -193,7 +193,7 @@ class Reader(ABC, Generic[V]):
     def __init__(self, store: Store, now: float) -> None:
         self.view = View(store)
         self.now = now
-        self.instant = int(now) * nanoseconds.SECOND + round((now - int(now)) * nanoseconds.SECOND)
+        self.instant = int(now) * times.SECOND + round((now - int(now)) * times.SECOND)
 
     @abstractmethod
     def discover(self) -> Iterable[Record]:

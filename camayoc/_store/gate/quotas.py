@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from camayoc._base import limits, times
+from camayoc._base import times
 from camayoc._base.errors import ForbiddenError, RateLimitError, Violation
 from camayoc._model.change import Change, Step, refuse_any
 from camayoc._model.vocabulary import PROVENANCE
@@ -19,7 +19,7 @@ _EXEMPT = ("init", "prove")
 _WINDOW = timedelta(minutes=1)
 
 
-class _Allowance(NamedTuple):
+class _Quota(NamedTuple):
     tags: list[str]
     writes_per_minute: int
 
@@ -36,27 +36,26 @@ class Quotas:
         """Call it inside the write lock, with the steps that would change something."""
         if self._agent is None or change.operation.name in _EXEMPT or not steps:
             return
-        allowed = _allowance(self._file)
+        allowed = _quota(self._file)
         _check_tags(steps, allowed.tags)
         if allowed.writes_per_minute and not dry_run:
             _check_rate(self._agent, allowed.writes_per_minute, self._ledger)
 
 
-def _allowance(file: Path) -> _Allowance:
+def _quota(file: Path) -> _Quota:
     from camayoc._base.settings import Settings
 
     settings = Settings(file)
-    table: dict[str, object] = settings.get("agents", default={})
     # A misspelt key would leave a guard off.
-    if table.keys() - _Allowance._fields:
+    if settings.table("agents").keys() - _Quota._fields:
         raise settings.invalid("agents", expected="a table of only tags and writes_per_minute")
-    tags = [str(tag).strip().lower() for tag in settings.get("agents", "tags", default=[*_TAGS])]
+    tags = [str(tag).strip().lower() for tag in settings.get("agents", "tags")]
     if not set(tags) <= set(_TAGS):
         raise settings.invalid("agents", "tags", expected='a list of "observed", "declared" or "inferred"')
-    rate = settings.get("agents", "writes_per_minute", default=limits.AGENT_WRITES_PER_MINUTE)
+    rate = settings.get("agents", "writes_per_minute")
     if rate < 0:
         raise settings.invalid("agents", "writes_per_minute", expected="1 or more, or 0 for no limit")
-    return _Allowance(tags, rate)
+    return _Quota(tags, rate)
 
 
 def _check_tags(steps: Sequence[Step], allowed: Sequence[str]) -> None:

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camayoc import ForbiddenError, NotFoundError, UnreadableError
+from camayoc._base.times import instant
 from camayoc._formats.cdevents.emitting import Attempt
-from camayoc._formats.cdevents.events import instant, read_event
+from camayoc._formats.cdevents.events import read_event
 
 RECAP = {"add": 1, "change": 0, "import": 0, "remove": 0, "errors": 0, "exitNonzero": 0}
 UNVERIFIED = {"attemptedArtifactId": "pkg:oci/api@2", "rollbackVerified": False}

@@ -9,8 +9,6 @@ from camayoc._knowledge.facts.predicates import mentions, spans, values
 from camayoc._knowledge.facts.predicates.grammar import OPERATORS, Predicate
 from camayoc._knowledge.facts.predicates.spans import Span, excerpt, listed, quoted
 
-# What each predicate asks of a span.
-
 _BULLET = re.compile(r"^(?:[-*+•]|\d+[.)])\s+")
 
 
@@ -140,7 +138,7 @@ def _report(groups: dict[str, list[Any]]) -> str:
 _LABEL = re.compile(r"^[\w .-]+(?::\s|=)")
 
 
-def offer(span: Span, predicate: Predicate, claim: Any) -> Any:
+def suggestion(span: Span, predicate: Predicate, claim: Any) -> Any:
     """The one value that stands out and that this same check confirms, or None."""
     if predicate.name not in ("equals", "contains") or predicate.argument is not None:
         return None

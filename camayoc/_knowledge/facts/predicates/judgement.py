@@ -8,8 +8,6 @@ from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
 from camayoc._knowledge.facts.predicates import grammar, locators
 from camayoc._knowledge.facts.predicates.spans import excerpt, normalise
 
-# One check from end to end: locate a span, follow any pointers, apply the predicate.
-
 _TERMINAL_COLOUR = r"\x1b\[[0-9;]*+m"
 
 
@@ -63,7 +61,7 @@ def _judge(text: str, locator: str, predicate: grammar.Predicate, claim: Any, na
         _hash(span.text),
         span.context or finding.excerpt or excerpt(span.readings[0]),
         finding.objection,
-        comparisons.offer(span, predicate, claim) if finding.objection else None,
+        comparisons.suggestion(span, predicate, claim) if finding.objection else None,
         span.data if isinstance(span.data, list) else None,
     )
 
@@ -72,13 +70,13 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-# Wrong values, with which to show that a check can fail.
+# Counterexamples, with which to show that a check can fail.
 
 _OFFSETS = (7919, 104_729, -15_485_863)
 _WORDS = ("qzvex", "xulmoq", "vyrjat")
 
 
-def wrong_values(claim: Any) -> list[Any]:
+def counterexamples(claim: Any) -> list[Any]:
     """A few values of the claim's shape that differ from it and that no source is likely to hold.
 
     A set always gains a wrong member, since `contains` rightly passes one that only lost some.
@@ -90,11 +88,13 @@ def wrong_values(claim: Any) -> list[Any]:
         return [claim + offset if claim + offset != claim else claim / offset for offset in _OFFSETS]
     if isinstance(claim, list):
         sample = claim[-1] if claim and not isinstance(claim[-1], bool) else ""
-        new = [value for value in wrong_values(sample) if value not in claim] or wrong_values(str(claim))
+        new = [value for value in counterexamples(sample) if value not in claim] or counterexamples(
+            str(claim)
+        )
         return [[*claim, new[0]], [*claim[:-1], new[-1]]]
     if isinstance(claim, dict):
         key = next(iter(claim), _WORDS[0])
-        return [{**claim, key: value} for value in wrong_values(claim.get(key))]
+        return [{**claim, key: value} for value in counterexamples(claim.get(key))]
     text = claim.strip() if isinstance(claim, str) else ""
     if digits := re.search(r"(?<![0-9])[0-9]{1,15}(?=[^0-9]*+\Z)", text):
         before, after = text[: digits.start()], text[digits.end() :]

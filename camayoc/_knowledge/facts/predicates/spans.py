@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 from camayoc._base import limits
 from camayoc._base.errors import UsageError
 
-# The part of a source that a predicate sees, and how it is shown.
-
 
 class Document(NamedTuple):
     """Text for `ptr` to parse. The format is a file's suffix, and is guessed if it is not one we know."""

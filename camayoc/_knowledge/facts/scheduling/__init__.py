@@ -1,4 +1,4 @@
 """Which claims to check next. `policy` is pure; `ranking` and `watching` feed it, and `ticking` acts on it.
 
-Every belief carries a `rhythm`, so nothing is imported here: `recall` must not load numpy.
+Nothing is imported here: `recall` must not load numpy.
 """

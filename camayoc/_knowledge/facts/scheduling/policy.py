@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from camayoc._base import settings
 from camayoc._knowledge.facts.confidence import aged
 
 Numbers = NDArray[np.float64]
@@ -25,8 +26,8 @@ _QUEUE_SHARE = 0.25
 class Claims(NamedTuple):
     """One element for each claim. `attempted`, `setbacks`, `changes` and `held` are its `CheckHistory`.
 
-    It is `polled` if one of its `sources` is neither a local file nor a pin, `refuted` if any ground refutes
-    it, and `changed` if a local file differs from what was last checked.
+    It is `polled` if one of its `sources` is neither a local file nor a revision, `refuted` if any ground
+    refutes it, and `changed` if a local file differs from what was last checked.
     """
 
     iris: Sequence[str]
@@ -47,9 +48,9 @@ class Claims(NamedTuple):
 
 
 class Budget(NamedTuple):
-    per_tick: int = 20
-    audit_per_tick: int = 5
-    epsilon: float = 0.02
+    per_tick: int = settings.default("budget", "per_tick")
+    audit_per_tick: int = settings.default("budget", "audit_per_tick")
+    epsilon: float = settings.default("budget", "epsilon")
 
 
 def learnt_half_life(claims: Claims) -> Numbers:

@@ -26,8 +26,7 @@ from camayoc._store import location
 from camayoc._store.store import Store
 
 _TICK = Operation("tick", makes=("Belief",))
-
-# Finding the claims whose local files are not what was last checked.
+_LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 _QUERY = """
 SELECT ?source ?ground ?checks {
@@ -58,7 +57,7 @@ def watched_files(store: Store) -> Files:
 
 
 def changed_claims(files: Files, store: Store) -> set[str]:
-    """Each file is read once, and only if a ground that may run names it."""
+    """Those whose files have changed. Each file is read once, and only if a ground that may run names it."""
     return {claim for watchers in files for claim in _behind(watchers, store)}
 
 
@@ -80,34 +79,29 @@ def _runnable(watcher: Watcher, store: Store) -> Ground | None:
     return ground if ground and ground.source.watched and ground.may_run(store.identity) else None
 
 
-# A note that nothing is due, which spares later ticks the ranking. It holds only hashes and a time.
+def _save_idle_cache(store: Store, head: str, until: float, files: Files) -> None:
+    """Note that nothing is due, which spares later ticks the ranking. It holds only hashes and a time.
 
-
-def begin(store: Store, head: str, until: float, files: Files) -> None:
-    """`head` is the hash of the transaction at which the claims were ranked."""
+    `head` is the hash of the transaction at which the claims were ranked.
+    """
     with suppress(OSError):
-        write_atomically(_file(store), json.dumps({"head": head, "until": until, "files": files}))
+        write_atomically(_idle_cache(store), json.dumps({"head": head, "until": until, "files": files}))
 
 
-def holds(store: Store) -> bool:
-    """Whether nothing has been written, fallen due or changed on disk since. A damaged note does not hold."""
+def _is_still_idle(store: Store) -> bool:
+    """Whether nothing has been written, fallen due or changed on disk since. A damaged cache says no."""
     try:
-        note = json.loads(_file(store).read_bytes())
-        if note["head"] != store.ledger.head().hash or times.now().timestamp() >= note["until"]:
+        saved = json.loads(_idle_cache(store).read_bytes())
+        if saved["head"] != store.ledger.head().hash or times.now().timestamp() >= saved["until"]:
             return False
-        files = [[Watcher(*watcher) for watcher in watchers] for watchers in note["files"]]
+        files = [[Watcher(*watcher) for watcher in watchers] for watchers in saved["files"]]
     except (OSError, ValueError, KeyError, TypeError):
         return False
     return not changed_claims(files, store)
 
 
-def _file(store: Store) -> Path:
+def _idle_cache(store: Store) -> Path:
     return store.directory / location.INDEXES / "lull.json"
-
-
-# `tick` and `stale`.
-
-_LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Checked(TypedDict):
@@ -143,12 +137,12 @@ def tick(store: Store) -> Ticked:
     store.identity.require_owner("tick")
     budget = _budget(store.settings)
     with store.ledger.scheduling():
-        if holds(store):
+        if _is_still_idle(store):
             return {"checked": []}
         head, files = store.ledger.head(), watched_files(store)
         claims, now = _survey(files, store)
         if (until := float(policy.due_at(claims).min(initial=np.inf))) > now:
-            begin(store, head.hash, until, files)
+            _save_idle_cache(store, head.hash, until, files)
         job = cache(lambda index: _job(claims.iris[index], head.tx, store))
         chosen = policy.choose(claims, now, budget, lambda index: job(int(index)) is not None)
         checking.check(store, filter(None, map(job, chosen)), _TICK)
@@ -210,8 +204,8 @@ def _report(reasons: dict[str, str], store: Store) -> Iterable[Checked]:
 
 def _budget(settings: Settings) -> policy.Budget:
     given = {}
-    for name, default in policy.Budget._field_defaults.items():
-        given[name] = settings.get("budget", name, default=default)
+    for name in policy.Budget._fields:
+        given[name] = settings.get("budget", name)
         if not 0 <= given[name] < 2**31:
             raise settings.invalid("budget", name, expected="0 or more, and under 2 billion")
     return policy.Budget(**given)

@@ -60,7 +60,7 @@ def _words(line: str) -> list[str]:
 
 
 def _require_allowed(argv: Sequence[str], settings: "Settings") -> None:
-    entries: list[object] = settings.get("command", "allow", default=[])
+    entries: list[object] = settings.get("command", "allow")
     try:
         patterns = [shlex.split(entry) if isinstance(entry, str) else [] for entry in entries]
     except ValueError:

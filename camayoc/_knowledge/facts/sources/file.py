@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from camayoc._base import limits
+from camayoc._base import git, limits
 from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
 from camayoc._knowledge.facts.sources import source
 from camayoc._knowledge.facts.sources.roots import PROJECT, Root, confine, find_root, real
@@ -16,16 +16,9 @@ from camayoc._knowledge.facts.sources.source import Reading, Source, spell
 if TYPE_CHECKING:
     from camayoc._store.store import Store
 
-# Reading a file at a revision, with git or jj. Neither changes the repository.
-
 _Ask = Callable[..., bytes]
 
-_PROGRAMS = {
-    "git": ("git", "--literal-pathspecs", "--no-replace-objects"),
-    "jj": ("jj", "--ignore-working-copy", "--no-pager", "--color=never"),
-}
-# Inside a git hook these name the hook's repository, whatever folder git is run in.
-_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+_JJ = ("jj", "--ignore-working-copy", "--no-pager", "--color=never")
 
 
 def checked_revision(rev: str) -> str:
@@ -36,14 +29,18 @@ def checked_revision(rev: str) -> str:
     return rev
 
 
-def read_pin(root: Root, path: str, rev: str, seconds: float) -> Reading:
+def _at_revision(root: Root, path: str, rev: str, seconds: float) -> Reading:
+    """Read with git or jj. Neither changes the repository."""
     vcs = root.vcs or ("jj" if (root.folder / ".jj").is_dir() else "git")
-    env = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
-    env |= {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
     deadline = time.monotonic() + seconds
 
     def ask(*arguments: str) -> bytes:
-        return source.output([*_PROGRAMS[vcs], *arguments], root.folder, deadline - time.monotonic(), env)
+        left = deadline - time.monotonic()
+        if vcs == "jj":
+            return source.output([*_JJ, *arguments], root.folder, left, git.environment())
+        return source.output_of(
+            "git", lambda: git.run(root.folder, *arguments, seconds=left, limit=limits.SOURCE_BYTES)
+        )
 
     return (_from_jj if vcs == "jj" else _from_git)(ask, path, checked_revision(rev))
 
@@ -74,9 +71,6 @@ def _only(printed: bytes, rev: str) -> str:
     if len(commits) != 1 or not commits[0].isalnum():
         raise NotFoundError(f"The revision {rev} does not name one commit.")
     return commits[0]
-
-
-# A file under a root, as it is on disk or at a pinned revision.
 
 
 class File(Source):
@@ -110,7 +104,7 @@ class File(Source):
         if self.rev is None:
             return Reading.of(source.file_bytes(target, self.label, limits.SOURCE_BYTES), "working")
         path = target.relative_to(root.folder).as_posix()
-        return read_pin(root, path, self.rev, source.timeout(store.settings))
+        return _at_revision(root, path, self.rev, source.timeout(store.settings))
 
 
 def file_source(root_name: str, path: str, rev: str | None, store: "Store") -> File:

@@ -63,21 +63,19 @@ class Handler(Script):
 
 
 def is_handler(scheme: str, store: "Store") -> bool:
-    return scheme not in (PROJECT, STORE) and bool(
-        store.settings.get("sources", scheme, "handler", default="")
-    )
+    return scheme not in (PROJECT, STORE) and bool(store.settings.get("sources", scheme, "handler"))
 
 
 def handler_source(scheme: str, reference: str, rev: str | None, store: "Store") -> Handler:
     text, rights = _configured(scheme, store)
-    pin = None if rev is None else checked_revision(rev)
-    return Handler(scheme, reference, script_hash(text, rights), rights.net, pin)
+    revision = None if rev is None else checked_revision(rev)
+    return Handler(scheme, reference, script_hash(text, rights), rights.net, revision)
 
 
 def _configured(scheme: str, store: "Store") -> tuple[str, Rights]:
     settings = store.settings
-    file = settings.get("sources", scheme, "handler", default="")
+    file = settings.get("sources", scheme, "handler")
     if not file:
         raise NotFoundError(f"[sources.{scheme}] in {settings.file.name} no longer names a handler.")
-    lists = (settings.get("sources", scheme, right, default=list[str]()) for right in Rights._fields)
+    lists = (settings.get("sources", scheme, right) for right in Rights._fields)
     return script_text(store.directory / file), Rights.of(*lists)

@@ -28,10 +28,10 @@ def find_root(name: str, store: "Store") -> Root:
     if name == STORE:
         return Root(name, real(store.directory))
     settings = store.settings
-    repo = settings.get("sources", name, "repo", default="")
-    if not repo or settings.get("sources", name, "handler", default=""):
+    repo = settings.get("sources", name, "repo")
+    if not repo or settings.get("sources", name, "handler"):
         raise UsageError(f"No root is named {name!r}. Give [sources.{name}] a repo in {location.SETTINGS}.")
-    vcs = settings.get("sources", name, "vcs", default="git").lower()
+    vcs = settings.get("sources", name, "vcs").lower()
     if vcs not in ("git", "jj"):
         raise settings.invalid("sources", name, "vcs", expected='"git" or "jj"')
     return Root(name, real(store.directory / Path(repo).expanduser()), vcs)

@@ -131,7 +131,7 @@ def _flag(name: str, entries: Iterable[object]) -> list[str]:
 
 
 def _deno(settings: "Settings", project: Path) -> str:
-    runtime = settings.get("sandbox", "runtime", default="deno")
+    runtime: str = settings.get("sandbox", "runtime")
     path = Path(runtime)
     if runtime == "deno":
         with suppress(ImportError, FileNotFoundError):

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
@@ -13,10 +13,9 @@ from camayoc._base import limits
 from camayoc._base.errors import CamayocError, LimitError, NotFoundError, UnreadableError, UsageError
 
 if TYPE_CHECKING:
+    from camayoc._base.processes import Finished
     from camayoc._base.settings import Settings
     from camayoc._store.store import Store
-
-# What every kind of source is, and what reading one gives.
 
 
 class Reading(NamedTuple):
@@ -151,7 +150,7 @@ def timeout(settings: "Settings") -> float:
     from camayoc._base.durations import parse_seconds
 
     try:
-        seconds = parse_seconds(settings.get("sandbox", "timeout", default=f"{limits.SOURCE_SECONDS}s"))
+        seconds = parse_seconds(settings.get("sandbox", "timeout"))
     except UsageError:
         raise settings.invalid("sandbox", "timeout", expected='a duration such as "10s"') from None
     return min(max(seconds, _LEAST_SECONDS), _MOST_SECONDS)
@@ -186,14 +185,24 @@ def output(argv: Sequence[str], cwd: Path, seconds: float, env: Mapping[str, str
     """What a program prints, if it succeeds."""
     from camayoc._base import processes
 
+    return output_of(
+        Path(argv[0]).name,
+        lambda: processes.run(argv, seconds=seconds, limit=limits.SOURCE_BYTES, cwd=cwd, env=env),
+    )
+
+
+def output_of(program: str, run: Callable[[], "Finished"]) -> bytes:
+    """As `output`, for a program that is run in a way of its own."""
+    from camayoc._base.processes import TimedOutError
+
     try:
-        done = processes.run(argv, seconds=seconds, limit=limits.SOURCE_BYTES, cwd=cwd, env=env)
-    except processes.TimedOutError as error:
+        done = run()
+    except TimedOutError as error:
         raise timed_out(error.message) from None
     if done.status:
         how = f"exited with status {done.status}" if done.status > 0 else f"died of signal {-done.status}"
         said = _complaint(done.err)
-        raise ReadFailure(f"{Path(argv[0]).name} {how}" + (f": {said}" if said else "."))
+        raise ReadFailure(f"{program} {how}" + (f": {said}" if said else "."))
     return done.out
 
 

@@ -74,7 +74,7 @@ def _host_and_port(netloc: str) -> tuple[str, int | None]:
 
 def _entries(settings: "Settings") -> list[tuple[bool, str, int | None]]:
     """For each entry: whether it stands for subdomains, its host, and its port if it has one."""
-    entries: list[str] = settings.get("url", "allow", default=[])
+    entries: list[str] = settings.get("url", "allow")
     try:
         return [(entry.startswith("*."), *_host_and_port(entry.removeprefix("*."))) for entry in entries]
     except (ValueError, AttributeError):

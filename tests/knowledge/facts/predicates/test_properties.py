@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camayoc._base.errors import UsageError
-from camayoc._knowledge.facts.predicates import judge, validate, wrong_values
+from camayoc._knowledge.facts.predicates import counterexamples, judge, validate
 
 WORDS = st.text("abcé字 -.:/~019", min_size=1, max_size=8).filter(str.strip)
 SCALARS = WORDS | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.booleans() | st.none()
@@ -64,7 +64,7 @@ def test_a_pointer_confirms_what_was_written_and_no_wrong_value(key, value):
     predicate = f"ptr:/{key.replace('~', '~0').replace('/', '~1')}:equals"
     text = json.dumps({key: value})
     assert judge(text, "", predicate, value).outcome == "confirmed"
-    for wrong in wrong_values(value):
+    for wrong in counterexamples(value):
         assert value is None or type(wrong) is type(value)
         assert judge(text, "", predicate, wrong).outcome == "refuted"
 
@@ -79,4 +79,4 @@ def test_yaml_and_json_agree(document, flow):
 def test_contains_finds_a_value_and_no_wrong_one(value):
     text = f"It is ({' '.join(value) if isinstance(value, list) else value}) today"
     assert judge(text, "", "contains", value).outcome == "confirmed"
-    assert {judge(text, "", "contains", wrong).outcome for wrong in wrong_values(value)} == {"refuted"}
+    assert {judge(text, "", "contains", wrong).outcome for wrong in counterexamples(value)} == {"refuted"}

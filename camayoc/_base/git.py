@@ -1,0 +1,114 @@
+"""All that is known of git: where a checkout keeps its files, who the user is, and how to run it safely."""
+
+import os
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from camayoc._base import limits
+from camayoc._base.errors import CamayocError, UnreadableError
+from camayoc._base.files import read_text
+
+if TYPE_CHECKING:
+    from camayoc._base.processes import Finished
+
+# Inside a git hook these name the hook's repository, whatever folder git is run in.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
+# An empty list of protocols also stops a lazy fetch in a git that is too old to know the first variable.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_TERMINAL_PROMPT": "0"}
+_OPTIONS = ("--literal-pathspecs", "--no-replace-objects", "--no-pager", "--no-optional-locks")
+
+# A repository's own configuration can name a program for each of these.
+_NO_PROGRAMS = (
+    "core.fsmonitor=",
+    f"core.hooksPath={os.devnull}",
+    "log.showSignature=false",
+    "log.diffMerges=separate",
+    *(f"gpg.{kind}.program={os.devnull}" for kind in ("openpgp", "x509", "ssh")),
+)
+# Git would enter a submodule, which has a configuration of its own.
+_PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--submodule=short", "--ignore-submodules=dirty")
+# The commands that may be run, with the options that each needs. Add one only if it can start no program.
+_COMMANDS = {
+    "cat-file": (),
+    "config": (),
+    "diff": _PLAIN_DIFF,
+    "log": _PLAIN_DIFF,
+    "ls-files": (),
+    "ls-tree": (),
+    "merge-base": (),
+    "rev-parse": (),
+}
+_READ_WORKING_FILES = ("diff", "ls-files")
+
+
+class Folders(NamedTuple):
+    """A checkout's `root`, its own `git_dir`, and the `common_dir` that all its worktrees share."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path
+
+    @property
+    def main_root(self) -> Path:
+        """The main checkout's root. A bare repository's worktree is its own main checkout."""
+        is_linked = self.common_dir != self.git_dir and self.common_dir.name == ".git"
+        return self.common_dir.parent if is_linked else self.root
+
+
+def folders(within: Path) -> Folders | None:
+    """The folders of the checkout that holds this one, if any does. Git is not run."""
+    root = next((parent for parent in (within, *within.parents) if (parent / ".git").exists()), None)
+    if root is None:
+        return None
+    own = common = root / ".git"
+    if own.is_file():
+        own = common = root / read_text(own).removeprefix("gitdir:").strip()
+        if (own / "commondir").is_file():
+            common = (own / read_text(own / "commondir").strip()).resolve()
+    return Folders(root, own, common)
+
+
+def user_name() -> str | None:
+    """The name that git would commit under here, if it is installed and has one."""
+    try:
+        asked = run(Path(), "config", "user.name", seconds=limits.GIT_USER_SECONDS)
+    except CamayocError:
+        return None
+    return asked.out.decode(errors="replace").strip() or None
+
+
+def run(
+    folder: Path, command: str, *arguments: str, seconds: float, limit: int = limits.FILE_BYTES
+) -> "Finished":
+    """Run git in a repository that may be hostile. It starts no program that the repository names.
+
+    The arguments are trusted: pass no user's text where it could be an option, and do not ask for
+    `--textconv`, `--filters` or `--ext-diff`. It returns and raises as `processes.run` does.
+    """
+    from camayoc._base import processes
+
+    deadline = time.monotonic() + seconds
+    own = (command, *_COMMANDS[command], *arguments)
+    overrides = (*_NO_PROGRAMS, *(_no_filters(folder, seconds) if command in _READ_WORKING_FILES else ()))
+    argv = ["git", *_OPTIONS, *(word for each in overrides for word in ("-c", each)), *own]
+    return processes.run(
+        argv, seconds=deadline - time.monotonic(), limit=limit, cwd=folder, env=environment()
+    )
+
+
+def environment() -> dict[str, str]:
+    """For git, or a program that is built on it."""
+    return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES} | _OFFLINE
+
+
+def _no_filters(folder: Path, seconds: float) -> list[str]:
+    """Git passes a working file through its filter, and has no switch to turn them all off."""
+    listed = run(folder, "config", "--null", "--name-only", "--get-regexp", r"^filter\.", seconds=seconds)
+    names = {key.rpartition(".")[0] for key in os.fsdecode(listed.out).split("\0") if key}
+    # Status 1 means that there are none. `-c` would end a name at its `=`, and leave that filter on.
+    if listed.status not in (0, 1) or any("=" in name for name in names):
+        raise UnreadableError(
+            f"The git filters of {folder} cannot be turned off. Check its git configuration."
+        )
+    return [f"{name}.{key}=" for name in sorted(names) for key in ("clean", "smudge", "process", "required")]
