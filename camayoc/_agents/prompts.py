@@ -47,14 +47,14 @@ def decisions_on(memory: Memory, said: Sequence[str]) -> list["Match"]:
     for sentence in said:
         subject = [word for word in sentence.split() if not chatter.issuperset(keywords(word))]
         terms = set(keywords(" ".join(subject)))
-        found += [match for match in _settling(memory, " ".join(subject)) if _is_about(match, terms)]
+        found += [match for match in _settled_matches(memory, " ".join(subject)) if _is_about(match, terms)]
     best: dict[str, Match] = {}
     for match in sorted(found, key=lambda match: -match["score"]):
         best.setdefault(match["iri"], match)
     return list(best.values())
 
 
-def _settling(memory: Memory, proposal: str) -> list["Match"]:
+def _settled_matches(memory: Memory, proposal: str) -> list["Match"]:
     try:
         # Loading the model would slow every prompt, and it finds no more of the right decisions here.
         answer = memory.decisions.settled(proposal, method="lexical", impatient=True)

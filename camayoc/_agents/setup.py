@@ -1,4 +1,4 @@
-"""Setting a project up for a coding agent."""
+"""Setting a project up for a coding agent, keeping all that the user wrote in its settings."""
 
 import json
 import re
@@ -17,80 +17,7 @@ from camayoc._base.files import read_text, write_atomically
 from camayoc._base.strict_json import parse_json
 from camayoc._store import location
 
-# Editing another program's JSON or TOML settings, keeping all that the user wrote.
-
 Table = MutableMapping[str, Any]
-
-
-def edited_text(file: Path, edit: Callable[[Table], None]) -> str | None:
-    """The text of a settings file after an edit, with its own line ends, if the edit changes anything."""
-    try:
-        saved = read_text(file, limits.AGENT_SETTINGS_BYTES) if file.exists() else ""
-        text = saved.replace("\r\n", "\n")
-        edited = _edited_toml(text, edit) if file.suffix == ".toml" else _edited_json(text, edit)
-    except (CamayocError, ValueError, RecursionError) as error:
-        raise UnreadableError(
-            f"{file} cannot be edited: {str(error).rstrip('.')}. No settings were changed. "
-            "Mend the file and run this again."
-        ) from None
-    return edited.replace("\n", "\r\n") if edited and "\r\n" in saved else edited
-
-
-def _edited_json(text: str, edit: Callable[[Table], None]) -> str | None:
-    before, settings = (parse_json(text if text.strip() else "{}", "it") for _ in range(2))
-    if not isinstance(settings, dict):
-        raise ValueError("it is not a JSON object")
-    edit(settings)
-    if settings == before:
-        return None
-    indent = re.search(r'^[ \t]+(?=")', text, re.M)
-    edited = json.dumps(settings, ensure_ascii=False, indent=indent[0] if indent else 2)
-    return edited.encode(errors="backslashreplace").decode() + "\n"
-
-
-def _edited_toml(text: str, edit: Callable[[Table], None]) -> str | None:
-    import tomllib
-
-    before, wanted = tomllib.loads(text), tomllib.loads(text)
-    edit(wanted)
-    changes = _changes(before, wanted)
-    for name, change in changes.items():
-        text = _with_toml(text, {name: change}, {**tomllib.loads(text), name: wanted[name]})
-    return text if changes else None
-
-
-def _with_toml(text: str, changes: Table, wanted: Table) -> str:
-    """Append new tables, else edit in place. tomlkit misplaces keys in some layouts, so each is checked."""
-    import tomllib
-
-    import tomlkit
-
-    document = tomlkit.parse(text)
-    _merge(document, changes)
-    for edited in (f"{text.rstrip()}\n\n{tomlkit.dumps(changes)}".lstrip(), tomlkit.dumps(document)):
-        with suppress(tomllib.TOMLDecodeError):
-            if tomllib.loads(edited) == wanted:
-                return edited
-    raise ValueError(f"its layout cannot be kept. Write {next(iter(changes))} as a [table]")
-
-
-def _changes(before: Table, after: Table) -> Table:
-    return {
-        name: _changes(before[name], value) if isinstance(before.get(name), dict) else value
-        for name, value in after.items()
-        if value != before.get(name)
-    }
-
-
-def _merge(table: Table, changes: Table) -> None:
-    for name, value in changes.items():
-        if isinstance(table.get(name), dict):
-            _merge(table[name], value)
-        else:
-            table[name] = value
-
-
-# Setting a project up for a coding agent. Every file is read and judged before any is written.
 
 _SKILL = "skills/camayoc/SKILL.md"
 _HOOK_TIMEOUT_SECONDS = 10
@@ -125,7 +52,10 @@ class _Launch(NamedTuple):
 
 
 def set_up(store: Path, *, agents: list[str], hooks: bool) -> list[Installed]:
-    """Give the project each agent's skill and MCP entry, and Claude Code's hooks."""
+    """Give the project each agent's skill and MCP entry, and Claude Code's hooks.
+
+    Every file is read and judged before any is written.
+    """
     here, parent = Path.cwd(), store.parent
     is_above = store.name == location.FOLDER and parent in here.parents and parent != Path.home()
     project = parent if is_above else here
@@ -134,14 +64,14 @@ def set_up(store: Path, *, agents: list[str], hooks: bool) -> list[Installed]:
     edits = []
     if hooks:
         file = project / ".claude/settings.json"
-        edits.append(_Edit("hooks", file, edited_text(file, lambda settings: _add_hooks(settings, launch))))
+        edits.append(_Edit("hooks", file, _edited_text(file, lambda settings: _add_hooks(settings, launch))))
     if "claude" in agents:
         file = project / ".mcp.json"
-        text = edited_text(file, lambda settings: _add_server(settings, "mcpServers", "claude", launch))
+        text = _edited_text(file, lambda settings: _add_server(settings, "mcpServers", "claude", launch))
         edits += [_skill(project / ".claude"), _Edit("mcp", file, text)]
     if "codex" in agents:
         file = project / ".codex/config.toml"
-        text = edited_text(file, lambda settings: _add_to_codex(settings, launch))
+        text = _edited_text(file, lambda settings: _add_to_codex(settings, launch))
         edits += [_skill(project / ".agents"), _Edit("mcp", file, text)]
     return [_save(edit) for edit in edits]
 
@@ -220,3 +150,71 @@ def _save(edit: _Edit) -> Installed:
         write_atomically(target, text, mode=file.stat().st_mode & 0o777 if existed else 0o666)
     status: Literal["created", "updated"] = "updated" if existed else "created"
     return {"what": what, "file": str(file), "status": "unchanged" if text is None else status}
+
+
+def _edited_text(file: Path, edit: Callable[[Table], None]) -> str | None:
+    """The text of a settings file after an edit, with its own line ends, if the edit changes anything."""
+    try:
+        saved = read_text(file, limits.AGENT_SETTINGS_BYTES) if file.exists() else ""
+        text = saved.replace("\r\n", "\n")
+        edited = _edited_toml(text, edit) if file.suffix == ".toml" else _edited_json(text, edit)
+    except (CamayocError, ValueError, RecursionError) as error:
+        raise UnreadableError(
+            f"{file} cannot be edited: {str(error).rstrip('.')}. No settings were changed. "
+            "Mend the file and run this again."
+        ) from None
+    return edited.replace("\n", "\r\n") if edited and "\r\n" in saved else edited
+
+
+def _edited_json(text: str, edit: Callable[[Table], None]) -> str | None:
+    before, settings = (parse_json(text if text.strip() else "{}", "it") for _ in range(2))
+    if not isinstance(settings, dict):
+        raise ValueError("it is not a JSON object")
+    edit(settings)
+    if settings == before:
+        return None
+    indent = re.search(r'^[ \t]+(?=")', text, re.M)
+    edited = json.dumps(settings, ensure_ascii=False, indent=indent[0] if indent else 2)
+    return edited.encode(errors="backslashreplace").decode() + "\n"
+
+
+def _edited_toml(text: str, edit: Callable[[Table], None]) -> str | None:
+    import tomllib
+
+    before, wanted = tomllib.loads(text), tomllib.loads(text)
+    edit(wanted)
+    changes = _changes(before, wanted)
+    for name, change in changes.items():
+        text = _with_toml(text, {name: change}, {**tomllib.loads(text), name: wanted[name]})
+    return text if changes else None
+
+
+def _with_toml(text: str, changes: Table, wanted: Table) -> str:
+    """Append new tables, else edit in place. tomlkit misplaces keys in some layouts, so each is checked."""
+    import tomllib
+
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    _merge(document, changes)
+    for edited in (f"{text.rstrip()}\n\n{tomlkit.dumps(changes)}".lstrip(), tomlkit.dumps(document)):
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(edited) == wanted:
+                return edited
+    raise ValueError(f"its layout cannot be kept. Write {next(iter(changes))} as a [table]")
+
+
+def _changes(before: Table, after: Table) -> Table:
+    return {
+        name: _changes(before[name], value) if isinstance(before.get(name), dict) else value
+        for name, value in after.items()
+        if value != before.get(name)
+    }
+
+
+def _merge(table: Table, changes: Table) -> None:
+    for name, value in changes.items():
+        if isinstance(table.get(name), dict):
+            _merge(table[name], value)
+        else:
+            table[name] = value

@@ -1,4 +1,4 @@
-"""What the MCP server offers besides tools: resources under `camayoc://`, and prompts."""
+"""What the MCP server offers besides tools: resources under `camayoc://`, prompts, and completion."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,8 +11,6 @@ from camayoc._agents.tools.replies import bounded, quoted
 from camayoc._base.errors import NotFoundError
 from camayoc._base.strict_json import compact
 from camayoc._memory import Memory
-
-# The resources under `camayoc://`, and completion of the names in them.
 
 _ROOT = "camayoc://"
 _JSON = "application/json"
@@ -88,11 +86,11 @@ def _reply(memory: Memory, uri: str) -> Reply:
         return TOOLS[tool].call(memory, {argument: key})
 
 
-# The two prompts. What the user gives is quoted, so that it cannot pass for one of the steps.
-
-
 class _Prompt(NamedTuple):
-    """`steps` has a place for its one argument, which `otherwise` fills if that is left out."""
+    """`steps` has a place for its one argument, which `otherwise` fills if that is left out.
+
+    What the user gives is quoted, so that it cannot pass for one of the steps.
+    """
 
     description: str
     argument: types.PromptArgument

@@ -14,10 +14,11 @@ from camayoc._memory import Memory
 
 
 class Tool:
-    def __init__(self, function: Callable[..., Reply], *, writes: bool = False) -> None:
+    def __init__(self, function: Callable[..., Reply], *, writes: bool = False, note: str = "") -> None:
         self.name = function.__name__
         self.description = inspect.cleandoc(function.__doc__ or "")
         self.writes = writes
+        self.note = note
         self._function = function
 
     @cached_property

@@ -4,7 +4,6 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any, NoReturn
 
 import typer
@@ -12,35 +11,9 @@ from typer.core import TyperGroup
 
 import camayoc
 from camayoc._app.cli import output
-from camayoc._app.cli.messages import in_terms_of
+from camayoc._app.cli.declaring import every_command, find_command
 from camayoc._app.cli.options import handles
 from camayoc._base.errors import CamayocError, LimitError, RefusedError, UnreachableError, UsageError
-
-_MODULES = {
-    "setup": ("Set up", ["bootstrap", "init", "prove", "status", "planes"]),
-    "settled": ("Ask", ["settled", "search"]),
-    "competency": ("Ask", ["ask", "competency"]),
-    "jev": ("Ask", ["jev"]),
-    "decisions": ("Decide", ["decide", "decisions"]),
-    "facts": ("Facts", ["add", "recall", "conflicts", "calibration"]),
-    "grounds": ("Facts", ["ground", "unground", "verify", "doubt", "grant"]),
-    "scheduling": ("Facts", ["tick", "stale"]),
-    "importing": ("Bring in", ["import"]),
-    "records": ("Records", ["write", "why"]),
-    "query": ("Records", ["query"]),
-    "sharing": ("Share", ["remember", "notes", "key", "pack", "sync"]),
-    "governance": ("Govern", ["review", "promote", "reject", "forget", "undo", "purge"]),
-    "shapes": ("Govern", ["shapes"]),
-    "log": ("Audit", ["log"]),
-    "audit": ("Audit", ["audit", "checkpoint", "export", "backup", "restore"]),
-    "work": ("Work", ["blocked-by", "review-due"]),
-    "deployments": ("Work", ["deployments", "terraform"]),
-    "mcp": ("Agents", ["mcp"]),
-    "hook": ("Agents", ["hook"]),
-    "serve": ("Serve", ["serve"]),
-    "tokens": ("Serve", ["token"]),
-}
-"""Each module here, with its heading in the help and the commands of its `app`. A run loads only one."""
 
 _ParseError: Any = typer.BadParameter.__base__
 """Every mistake in the arguments. Typer exports no name for it, and its module differs by version."""
@@ -71,27 +44,19 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 def command_for(name: str | None) -> TyperGroup:
     """The command line with the named command, or with all of them if that is not one."""
-    wanted = [module for module, (_, names) in _MODULES.items() if name in names]
-    root = typer.Typer(
-        help=_HELP, no_args_is_help=True, add_completion=not wanted, rich_markup_mode="markdown"
-    )
-    root.callback()(_root)
-    for module in wanted or _MODULES:
-        app = import_module(f"{__package__}.{module}").app
-        for info in (*app.registered_commands, *app.registered_groups):
-            info.rich_help_panel = _MODULES[module][0]
-        root.registered_commands += [c for c in app.registered_commands if not wanted or _name(c) == name]
-        root.registered_groups += app.registered_groups
-    command = typer.main.get_command(root)
+    found = find_command(name) if name else None
+    wanted = {name: found} if name and found else every_command()
+    root = typer.Typer(help=_HELP, no_args_is_help=True, rich_markup_mode="markdown")
+    if not found:
+        root.callback()(_root)
+    for each, commands in wanted.items():
+        commands.add_to(root, each, commands.heading)
+    # `get_command` adds the completion options, but would make a lone command the whole program.
+    command = typer.main.get_group(root) if found else typer.main.get_command(root)
     assert isinstance(command, TyperGroup)
     # Typer lists groups after commands, which would put the help's headings out of order.
-    listed = (each for _, names in _MODULES.values() for each in names)
-    command.commands = {each: command.commands[each] for each in listed if each in command.commands}
+    command.commands = {each: command.commands[each] for each in wanted}
     return command
-
-
-def _name(info: typer.models.CommandInfo) -> str:
-    return info.name or typer.main.get_command_name(getattr(info.callback, "__name__", ""))
 
 
 def _show_version(wanted: bool) -> None:
@@ -132,6 +97,8 @@ def _run(arguments: list[str]) -> int:
     except typer.Abort:
         return 130
     except CamayocError as error:
+        from camayoc._app.cli.messages import in_terms_of
+
         named = command.commands.get(arguments[0]) if command and arguments else None
         flags = {flag for parameter in named.params for flag in parameter.opts} if named else set()
         return _report(in_terms_of(flags, error), as_json)

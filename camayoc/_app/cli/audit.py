@@ -1,4 +1,4 @@
-"""`audit`, `checkpoint`, `export`, `backup` and `restore`."""
+"""The commands for reading, auditing and copying the ledger."""
 
 import json
 import sys
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory
 from camayoc._base.errors import UsageError
 from camayoc._memory import Memory
@@ -14,14 +15,44 @@ from camayoc._memory import Memory
 if TYPE_CHECKING:
     from camayoc._governance.audit.audit import Audit
     from camayoc._governance.audit.backups import Backup
+    from camayoc._governance.log import LogEntry
     from camayoc._store.status import Status
 
-app = typer.Typer()
+commands = Commands("Audit")
+
 
 _FORMATS = ["turtle", "ntriples", "jsonld", "rdfxml", "trig", "nquads"]
 
 
-@app.command()
+@commands.command(
+    "log",
+    calls="log(), changes()",
+    note="See [the log](governing.md#the-log), or [what they changed](work.md#following-changes).",
+)
+def log(
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Only what came after this.")] = None,
+    actor: Annotated[str | None, typer.Option(help="Only this person's or agent's.")] = None,
+    ref: Annotated[str | None, typer.Option(help="Only what touched this subject.")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Only the newest N.")] = None,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="Print the changed triples as JSON, oldest first.")
+    ] = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """List the transactions, newest first.
+
+    Example: camayoc log --since 2026-03-01 --actor claude
+    """
+    if not changes:
+        output.show(open_memory(store).log(since=since, actor=actor, ref=ref, limit=limit), as_json, _entries)
+    elif (actor, ref, limit) == (None, None, None):
+        output.print_json(open_memory(store).changes(since=since))
+    else:
+        raise UsageError("--changes takes only --since: a consumer must see every change.")
+
+
+@commands.command("audit", calls="audit()", note="This [detects tampering](audit.md).")
 def audit(
     checkpoint: Annotated[
         str | None,
@@ -40,7 +71,7 @@ def audit(
     raise typer.Exit(0 if found["ok"] else 4)
 
 
-@app.command()
+@commands.command("checkpoint", calls="checkpoint()")
 def checkpoint(store: StoreDir = None, as_json: Json = False) -> None:
     """Print a signed note of the latest transaction. Keep it away from the store.
 
@@ -49,7 +80,7 @@ def checkpoint(store: StoreDir = None, as_json: Json = False) -> None:
     output.show(open_memory(store).checkpoint(), as_json, lambda made: print(json.dumps(made, indent=2)))
 
 
-@app.command()
+@commands.command("export", calls="export()")
 def export(
     format: Annotated[
         str, typer.Option(help=f"One of {', '.join(_FORMATS)}.", autocompletion=lambda: _FORMATS)
@@ -74,7 +105,7 @@ def export(
         output.warn(f"{leads} left out. Use --format trig or nquads to include leads.")
 
 
-@app.command()
+@commands.command("backup", calls="backup()")
 def backup(
     file: Annotated[str, typer.Argument(help="A new file; - is standard output.")],
     store: StoreDir = None,
@@ -92,7 +123,7 @@ def backup(
         output.show(made, as_json, _backed_up)
 
 
-@app.command()
+@commands.command("restore", calls="Memory.restore()")
 def restore(
     file: Annotated[str, typer.Argument(help="A backup; - is standard input.")],
     store: StoreDir = None,
@@ -105,6 +136,25 @@ def restore(
     with output.working("Restoring"), Memory.restore(file, store=store) as memory:
         status = memory.status()
     output.show(status, as_json, _restored)
+
+
+def _entries(entries: "list[LogEntry]") -> None:
+    if not entries:
+        output.say("No transaction matches.")
+    for entry in entries:
+        who = f"{entry['actor']} ({entry['role']}, {entry['surface']})"
+        output.say(f"tx:{entry['tx']}  {entry['time'][:19]}Z  {entry['operation']} by {who}")
+        more = len(entry["added"]) - len(entry["subjects"])
+        output.fields(
+            [
+                ("reason", entry["reason"]),
+                *(
+                    (subject["change"], subject["text"] or subject["iri"] or "(erased)")
+                    for subject in entry["subjects"]
+                ),
+                ("and", f"{more:,} more" if more else None),
+            ]
+        )
 
 
 def _findings(found: "Audit") -> None:

@@ -1,11 +1,12 @@
-"""`decide` and `decisions`."""
+"""The commands for recording and listing decisions."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import (
     AsOf,
     By,
@@ -17,12 +18,14 @@ from camayoc._app.cli.options import (
     StoreDir,
     open_memory,
 )
-from camayoc._knowledge.decisions.standing import Decision
 
-app = typer.Typer()
+if TYPE_CHECKING:
+    from camayoc._knowledge.decisions.standing import Decision
+
+commands = Commands("Decide")
 
 
-@app.command()
+@commands.command("decide", calls="decisions.decide()")
 def decide(
     choice: Annotated[str, typer.Argument(help="What was chosen, as a sentence that stands alone.")],
     title: Annotated[str | None, typer.Option(help="A short name for it.")] = None,
@@ -62,7 +65,7 @@ def decide(
     output.show(write, as_json, output.written)
 
 
-@app.command()
+@commands.command("decisions", calls="decisions.list()", note="`--all` lists every live one.")
 def decisions(
     every: Annotated[
         bool, typer.Option("--all", help="Add the overruled, the rejected and the leads.")
@@ -78,7 +81,7 @@ def decisions(
     output.show(open_memory(store).decisions.list(all=every, as_of=as_of), as_json, _table)
 
 
-def _table(listed: Sequence[Decision]) -> None:
+def _table(listed: "Sequence[Decision]") -> None:
     if not listed:
         output.say("No decisions to list. Record one with `camayoc decide`, or run `camayoc import adr DIR`.")
         return

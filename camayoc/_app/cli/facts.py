@@ -1,10 +1,11 @@
-"""`add`, `recall`, `conflicts` and `calibration`."""
+"""The commands for keeping and recalling facts."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import (
     AsOf,
     By,
@@ -24,16 +25,16 @@ from camayoc._knowledge.facts.fact import as_text
 if TYPE_CHECKING:
     from camayoc._knowledge.facts.calibration import Calibration
     from camayoc._knowledge.facts.queries import Conflicts
-    from camayoc._knowledge.facts.recall import Bound, Recalled
+    from camayoc._knowledge.facts.recall import BoundGround, Recalled
 
-app = typer.Typer()
+commands = Commands("Facts")
 
 Key = Annotated[str, typer.Argument(help="An entity and a relation, such as release.owner.")]
 
 _CHART_WIDTH = 40
 
 
-@app.command()
+@commands.command("add", calls="facts.add()", note="See [facts](facts.md).")
 def add(
     key: Key,
     value: Annotated[str | None, typer.Argument(help="The value, as text.")] = None,
@@ -80,7 +81,7 @@ def add(
     output.show(write, as_json, output.written)
 
 
-@app.command()
+@commands.command("recall", calls="facts.recall()")
 def recall(key: Key, as_of: AsOf = None, store: StoreDir = None, as_json: Json = False) -> None:
     """Show a fact, and whether it may be relied on. A future --as-of shows how it will have aged.
 
@@ -89,7 +90,7 @@ def recall(key: Key, as_of: AsOf = None, store: StoreDir = None, as_json: Json =
     output.show(open_memory(store).facts.recall(key, as_of=as_of), as_json, show_claim)
 
 
-@app.command()
+@commands.command("conflicts", calls="facts.conflicts()")
 def conflicts(store: StoreDir = None, as_json: Json = False) -> None:
     """List the facts that a source refutes, and the decisions that the code has drifted from.
 
@@ -98,7 +99,7 @@ def conflicts(store: StoreDir = None, as_json: Json = False) -> None:
     output.show(open_memory(store).facts.conflicts(), as_json, _conflicts)
 
 
-@app.command()
+@commands.command("calibration", calls="facts.calibration()")
 def calibration(
     bins: Annotated[int, typer.Option(metavar="N", help="How many bands of confidence.")] = 10,
     store: StoreDir = None,
@@ -128,7 +129,7 @@ def show_claim(claim: "Recalled") -> None:
     )
 
 
-def _ground(ground: "Bound") -> str:
+def _ground(ground: "BoundGround") -> str:
     last = ground["last"]
     notes = [
         f"{last['outcome']} {last['at'][:16]}Z" if last else "unchecked" if ground["enabled"] else "disabled"

@@ -1,26 +1,29 @@
-"""`review`, `promote`, `reject`, `forget`, `undo` and `purge`."""
+"""The commands for the owner's rulings, corrections and shapes."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, Ref, StoreDir, open_memory
 from camayoc._base.errors import UsageError
+from camayoc._model.vocabulary import local_name
 
 if TYPE_CHECKING:
     from camayoc._governance.corrections import Ended, Undone
     from camayoc._governance.purge import Purged
     from camayoc._governance.review import Pending, Promoted, Summary
+    from camayoc._governance.shapes import ChangedShapes, ListedShapes
 
-app = typer.Typer()
+commands = Commands("Govern")
 
 Refs = Annotated[list[str], typer.Argument(metavar="REF...", help="Leads or challenges, by IRI or id.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept in the log.")]
 OptionalReason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. It is kept in the log.")]
 
 
-@app.command()
+@commands.command("review", calls="review()", note="See [review](governing.md#review).")
 def review(
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the first N.")] = None,
     store: StoreDir = None,
@@ -33,7 +36,7 @@ def review(
     output.show(open_memory(store).review(limit=limit), as_json, _queue)
 
 
-@app.command()
+@commands.command("promote", calls="promote()")
 def promote(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = False) -> None:
     """Vouch for leads, or carry out challenges.
 
@@ -42,7 +45,7 @@ def promote(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = 
     output.show(open_memory(store).promote(*refs, reason=reason), as_json, _promoted)
 
 
-@app.command()
+@commands.command("reject", calls="reject()")
 def reject(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = False) -> None:
     """Turn down leads or challenges.
 
@@ -51,7 +54,9 @@ def reject(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = F
     output.show(open_memory(store).reject(*refs, reason=reason), as_json, _ended)
 
 
-@app.command()
+@commands.command(
+    "forget", calls="forget()", note="See [forget, undo and purge](governing.md#forget-undo-and-purge)."
+)
 def forget(ref: Ref, reason: OptionalReason = None, store: StoreDir = None, as_json: Json = False) -> None:
     """End a record. It stays in history, and undo brings it back.
 
@@ -60,7 +65,7 @@ def forget(ref: Ref, reason: OptionalReason = None, store: StoreDir = None, as_j
     output.show(open_memory(store).forget(ref, reason=reason), as_json, _ended)
 
 
-@app.command()
+@commands.command("undo", calls="undo()")
 def undo(
     tx: Annotated[
         str | None, typer.Argument(metavar="[tx:N]", help="By default, your own latest change.")
@@ -75,7 +80,7 @@ def undo(
     output.show(open_memory(store).undo(tx), as_json, _undone)
 
 
-@app.command()
+@commands.command("purge", calls="purge()")
 def purge(
     ref: Ref,
     yes: Annotated[bool, typer.Option("--yes", help="Do it. There is no undo.")] = False,
@@ -93,6 +98,53 @@ def purge(
         raise UsageError(f"This would erase {_amount(purged)} for good. Add --yes to go ahead.")
     output.show(purged, as_json, _purged)
     raise typer.Exit(1 if purged["unreached"] else 0)
+
+
+shapes = commands.group(
+    "shapes", "Add your own classes and SHACL rules to the gate.\n\nExample: camayoc shapes add team.ttl"
+)
+
+
+@shapes.command("add", calls="shapes.add()", note="See [your own classes and rules](shapes.md).")
+def add_shapes(
+    file: Annotated[str, typer.Argument(help="Classes and shapes in any RDF syntax, or - for stdin.")],
+    name: Annotated[str | None, typer.Option(help="The set's name. By default, the file's stem.")] = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Enforce a file's classes and shapes, in place of any set of the same name.
+
+    Refused if existing records break them.
+
+    Example: camayoc shapes add team.ttl
+    """
+    with output.working("Validating the store"):
+        changed = open_memory(store).shapes.add(file, name)
+    output.show(changed, as_json, _shapes_changed)
+
+
+@shapes.command("list", calls="shapes.list()")
+def list_shapes(store: StoreDir = None, as_json: Json = False) -> None:
+    """Show the shape sets in force.
+
+    Example: camayoc shapes list
+    """
+    output.show(open_memory(store).shapes.list(), as_json, _shape_sets)
+
+
+@shapes.command("remove", calls="shapes.remove()")
+def remove_shapes(
+    name: Annotated[str, typer.Argument(help="The set's name, as `shapes list` shows it.")],
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Stop enforcing a set. Refused while live records use its classes.
+
+    Example: camayoc shapes remove team
+    """
+    with output.working("Validating the store"):
+        changed = open_memory(store).shapes.remove(name)
+    output.show(changed, as_json, _shapes_changed)
 
 
 def _queue(waiting: "list[Pending]") -> None:
@@ -148,3 +200,25 @@ def _purged(purged: "Purged") -> None:
             *(("NOT REACHED", u) for u in purged["unreached"]),
         ]
     )
+
+
+def _shapes_changed(changed: "ChangedShapes") -> None:
+    output.say(f"{changed['status']}  {changed['name']}")
+    if changed["status"] != "removed":
+        output.fields([("classes", _classes(changed)), ("shapes", changed["shapes"])])
+    for note in changed["notes"]:
+        output.say(f"note: {note}")
+    if changed["status"] != "unchanged":
+        output.say("The rules have changed, so the gate needs a new proof. Run `camayoc prove`.")
+
+
+def _shape_sets(sets: "list[ListedShapes]") -> None:
+    rows = [(each["name"], each["shapes"], each["validation"], _classes(each)) for each in sets]
+    output.table(["name", "shapes", "validation", "classes"], rows)
+    for each in sets:
+        for note in each["notes"]:
+            output.say(f"{each['name']}: {note}")
+
+
+def _classes(listed: "ListedShapes") -> str:
+    return ", ".join(map(local_name, listed["classes"]))

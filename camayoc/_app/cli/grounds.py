@@ -1,22 +1,27 @@
-"""`ground`, `unground`, `verify`, `doubt` and `grant`."""
+"""The commands for binding grounds and verifying facts, apart so that `recall` does not load them."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.facts import show_claim
 from camayoc._app.cli.options import Json, Ref, StoreDir, open_memory
 from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts.confidence import DOUBTED
-from camayoc._knowledge.facts.facts import Verified
-from camayoc._knowledge.facts.recall import Recalled
+from camayoc._knowledge.facts.fact import as_text
 
-app = typer.Typer()
+if TYPE_CHECKING:
+    from camayoc._knowledge.facts.facts import Verified
+    from camayoc._knowledge.facts.recall import Recalled
+    from camayoc._knowledge.facts.scheduling.tick import Stale, Ticked
+
+commands = Commands("Facts")
 
 
-@app.command()
+@commands.command("ground", calls="facts.ground()", note="See [sources](sources.md).")
 def ground(
     ref: Ref,
     predicate: Annotated[str, typer.Option(help="equals, contains, ptr:/owner:equals, and so on.")],
@@ -39,7 +44,7 @@ def ground(
     output.show(grounded, as_json, show_claim)
 
 
-@app.command()
+@commands.command("unground", calls="facts.unground()")
 def unground(
     ref: Ref,
     which: Annotated[str | None, typer.Argument(metavar="[GROUND]", help="Its number or its source.")] = None,
@@ -55,7 +60,7 @@ def unground(
     output.show(open_memory(store).facts.unground(ref, which or source, all=every), as_json, show_claim)
 
 
-@app.command()
+@commands.command("verify", calls="facts.verify(), facts.verify_all()")
 def verify(
     ref: Annotated[str | None, typer.Argument(metavar="[REF]", help="A fact or a decision.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Everything that has a ground.")] = False,
@@ -79,7 +84,7 @@ def verify(
     raise typer.Exit(4 if "refuted" in outcomes else 1 if "failed" in outcomes else 0)
 
 
-@app.command()
+@commands.command("doubt", calls="facts.doubt()")
 def doubt(
     ref: Ref,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")],
@@ -98,7 +103,7 @@ def doubt(
     )
 
 
-@app.command()
+@commands.command("grant", calls="facts.grant()")
 def grant(
     file: Annotated[str, typer.Argument(help="A generator that is bound already.")],
     net: Annotated[list[str] | None, typer.Option(metavar="HOST", help="A host that it may reach.")] = None,
@@ -112,17 +117,69 @@ def grant(
     Example: camayoc grant owner.ts --net api.internal --read config
     """
     granted = open_memory(store).facts.grant(file, net=net or (), read=read or (), env=env or ())
-    output.show(granted, as_json, _each)
+    output.show(granted, as_json, _claims)
 
 
-def _each(claims: Sequence[Recalled]) -> None:
+@commands.command("tick", calls="facts.tick()", note="See [scheduling](scheduling.md).")
+def tick(store: StoreDir = None, as_json: Json = False) -> None:
+    """Check the facts whose files changed, and the most pressing of those that are due.
+
+    Example: camayoc tick
+    """
+    facts = open_memory(store).facts
+    with output.working("Checking"):
+        ticked = facts.tick()
+    output.show(ticked, as_json, _checked)
+
+
+@commands.command("stale", calls="facts.stale()")
+def stale(
+    limit: Annotated[int, typer.Option(metavar="N", help="How many to list.")] = 10,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """List facts by how much a check of each is worth. It records nothing.
+
+    Example: camayoc stale --limit 5
+    """
+    output.show(open_memory(store).facts.stale(limit), as_json, _ranked)
+
+
+def _claims(claims: "Sequence[Recalled]") -> None:
     for claim in claims:
         show_claim(claim)
 
 
-def _tally(verified: list[Verified]) -> None:
-    _each([claim for claim in verified if claim["outcome"] != "confirmed"])
+def _tally(verified: "list[Verified]") -> None:
+    _claims([claim for claim in verified if claim["outcome"] != "confirmed"])
     confirmed, refuted, failed = (
         sum(c["outcome"] == o for c in verified) for o in ("confirmed", "refuted", "failed")
     )
     output.say(f"{confirmed:,} confirmed, {refuted:,} refuted, {failed:,} could not be checked.")
+
+
+def _checked(ticked: "Ticked") -> None:
+    if not ticked["checked"]:
+        output.say("Nothing was due.")
+        return
+    rows = ((c["key"], c["reason"], c["state"], c["advice"]) for c in ticked["checked"])
+    output.table(("checked", "because", "state", "advice"), rows)
+
+
+def _ranked(claims: "list[Stale]") -> None:
+    if not claims:
+        output.say("There are no facts. Record one with `camayoc add`.")
+        return
+    rows = (
+        (
+            claim["key"],
+            as_text(claim["value"]),
+            f"{claim['priority']:.3g}",
+            f"{claim['confidence']:.2f}",
+            claim["groundedness"],
+            "yes" if claim["usable"] else "NO",
+            (claim["next_check"] or "never")[:16].replace("T", " "),
+        )
+        for claim in claims
+    )
+    output.table(("key", "value", "priority", "confidence", "state", "usable", "next check (UTC)"), rows)

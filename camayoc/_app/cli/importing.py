@@ -1,19 +1,21 @@
-"""`import`."""
+"""The commands for importing what is already written down."""
 
 from typing import Annotated
 
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.embedding import embed
 from camayoc._app.cli.options import Consent, Json, Scope, StoreDir, open_memory
 
-app = typer.Typer()
-importers = typer.Typer(no_args_is_help=True)
-app.add_typer(importers, name="import", help="Mirror what is already written down.")
+commands = Commands("Bring in")
 
 
-@importers.command()
+importers = commands.group("import", "Mirror what is already written down.")
+
+
+@importers.command("adr", calls="decisions.import_adr()", note="It [mirrors them](importing.md).")
 def adr(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A folder of Markdown decision records.")],
     scope: Scope = None,
@@ -32,7 +34,7 @@ def adr(
     embed(memory)
 
 
-@importers.command()
+@importers.command("rules", calls="decisions.import_rules()", note="It mirrors CLAUDE.md and the like.")
 def rules(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="CLAUDE.md, AGENTS.md and the like.")],
     scope: Scope = None,
@@ -51,7 +53,7 @@ def rules(
     embed(memory)
 
 
-@importers.command()
+@importers.command("ken", calls="facts.import_ken()", note="See [ken stores](importing.md#ken-stores).")
 def ken(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A .ken folder, or the project that has one.")],
     scope: Scope = None,
@@ -70,7 +72,9 @@ def ken(
     embed(memory)
 
 
-@importers.command()
+@importers.command(
+    "cdevents", calls="deployments.import_cdevents()", note="See [deployments](deployments.md)."
+)
 def cdevents(
     path: Annotated[str, typer.Argument(metavar="FILE", help="A file of events, or a spool folder.")],
     scope: Scope = None,
@@ -87,7 +91,9 @@ def cdevents(
     output.show(imported, as_json, output.imported)
 
 
-@importers.command()
+@importers.command(
+    "tracker", calls="work.import_tracker()", note="It reads [a beads export](work.md#importing-a-tracker)."
+)
 def tracker(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A beads export, one issue a line, or -.")],
     scope: Scope = None,

@@ -1,4 +1,4 @@
-"""`jev noul`, `choice`, `score`, `bench` and `mcp`. None of them needs a store."""
+"""The commands for asking Jev. None of them needs a store."""
 
 import json
 from typing import Annotated, Any
@@ -6,11 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir
 from camayoc._base.errors import UnreadableError, UsageError
 from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.jev.jev import Jev
 from camayoc._knowledge.jev.questions import Result
+
+commands = Commands("Ask")
 
 State = Annotated[str, typer.Option(metavar="TEXT", help="What to judge.")]
 Instructions = Annotated[str, typer.Option(metavar="TEXT", help="The question to answer about the state.")]
@@ -18,15 +21,13 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the request and se
 
 _MEASURES = {"exact": "exact", "within one": "within_one", "MAE": "mae", "kappa": "quadratic_weighted_kappa"}
 
-app = typer.Typer()
-jev = typer.Typer(
-    help="Ask TypeSafe's Jev model for a typed decision.\n\nExample: camayoc jev bench rubrics.jsonl",
-    no_args_is_help=True,
+
+jev = commands.group(
+    "jev", "Ask TypeSafe's Jev model for a typed decision.\n\nExample: camayoc jev bench rubrics.jsonl"
 )
-app.add_typer(jev, name="jev")
 
 
-@jev.command()
+@jev.command("noul", calls="Jev().noul()", note="[Jev](jev.md) gives typed decisions.")
 def noul(
     state: State,
     instructions: Instructions,
@@ -45,7 +46,7 @@ def noul(
     output.show(result, as_json, _result)
 
 
-@jev.command()
+@jev.command("choice", calls="Jev().choice()")
 def choice(
     state: State,
     instructions: Instructions,
@@ -67,7 +68,7 @@ def choice(
     output.show(result, as_json, _result)
 
 
-@jev.command()
+@jev.command("score", calls="Jev().score()")
 def score(
     state: State,
     instructions: Instructions,
@@ -85,7 +86,7 @@ def score(
     output.show(result, as_json, _result)
 
 
-@jev.command()
+@jev.command("bench", calls="Jev().bench()")
 def bench(
     file: Annotated[str, typer.Argument(help="JSON Lines of items, rubrics and labels, or - for stdin.")],
     live: Annotated[bool, typer.Option("--live", help="Call Jev, once for each item.")] = False,
@@ -110,7 +111,7 @@ def bench(
         raise typer.Exit(1)
 
 
-@jev.command()
+@jev.command("mcp")
 def mcp(store: StoreDir = None, as_json: Json = False) -> None:
     """Serve Jev's tools to an agent, over MCP on stdio.
 

@@ -1,4 +1,4 @@
-"""The gate's advice names RDF properties. Where a flag sets the property, the command line names the flag."""
+"""The gate's messages name RDF properties. Where a flag sets one, the command line names the flag."""
 
 import re
 from collections.abc import Container

@@ -1,22 +1,26 @@
-"""`write` and `why`."""
+"""The commands for writing and explaining records of any class."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Consent, Json, Ref, Scope, StoreDir, open_memory
 
 if TYPE_CHECKING:
     from camayoc._governance.why import Version, Why
     from camayoc._store.writing import Written
 
-app = typer.Typer()
+commands = Commands("Records")
+
 
 _SAID_ELSEWHERE = ("rdf:type", "cam:provenance", "cam:declaredBy", "cam:evidence", "cam:text")
 
 
-@app.command()
+@commands.command(
+    "write", calls="write(), write_file()", note="It reads Turtle, N-Triples, JSON-LD or RDF/XML."
+)
 def write(
     file: Annotated[str, typer.Argument(help="Turtle, N-Triples, JSON-LD or RDF/XML; - is standard input.")],
     format: Annotated[str | None, typer.Option(help="turtle, ntriples, jsonld or rdfxml.")] = None,
@@ -37,7 +41,7 @@ def write(
     output.show(written, as_json, _counts)
 
 
-@app.command()
+@commands.command("why", calls="why()")
 def why(ref: Ref, store: StoreDir = None, as_json: Json = False) -> None:
     """Show who wrote a record, how it is known, and its history.
 

@@ -1,4 +1,4 @@
-"""`serve`."""
+"""The commands for the service and its tokens."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base import times
 from camayoc._base.errors import UsageError
@@ -13,13 +14,20 @@ from camayoc._store import location
 
 if TYPE_CHECKING:
     from camayoc._app.service.launch_agent import Installed, Uninstalled
+    from camayoc._governance.tokens import NewToken, Token
 
-app = typer.Typer()
+commands = Commands("Serve")
+
+Name = Annotated[str, typer.Argument(help="Who holds it. Their writes are logged under this name.")]
 
 _HOST, _PORT = "127.0.0.1", 3030
 
 
-@app.command()
+@commands.command(
+    "serve",
+    calls="facts.tick()",
+    note="It [serves HTTP](server.md) and [ticks repeatedly](service.md), also from login.",
+)
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = _PORT,
     host: Annotated[str, typer.Option(help="Beyond loopback, reading needs a token too.")] = _HOST,
@@ -77,6 +85,51 @@ def serve(
             output.print_json({"ticks": scheduler.ticks, "failures": scheduler.failures})
 
 
+token = commands.group(
+    "token", "Let others use this memory over HTTP.\n\nExample: camayoc token add ci --role agent"
+)
+
+
+@token.command("add", calls="tokens.add()", note="See [the server's tokens](server.md#tokens).")
+def add_token(
+    name: Name,
+    role: Annotated[
+        str,
+        typer.Option(
+            metavar="reader|agent|owner",
+            help="A reader asks, an agent also records, and an owner also governs and reads history.",
+            autocompletion=lambda: ["reader", "agent", "owner"],
+        ),
+    ] = "reader",
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Make a token, and print it this once.
+
+    Example: camayoc token add ci --role agent
+    """
+    output.show(open_memory(store).tokens.add(name, role=role), as_json, _new_token)
+
+
+@token.command("list", calls="tokens.list()")
+def list_tokens(store: StoreDir = None, as_json: Json = False) -> None:
+    """Show the tokens' names and roles.
+
+    Example: camayoc token list
+    """
+    output.show(open_memory(store).tokens.list(), as_json, _tokens)
+
+
+@token.command("revoke", calls="tokens.revoke()")
+def revoke_token(name: Name, store: StoreDir = None, as_json: Json = False) -> None:
+    """End a token at once, in running servers too.
+
+    Example: camayoc token revoke ci
+    """
+    revoked = open_memory(store).tokens.revoke(name)
+    output.show(revoked, as_json, lambda _: output.say(f"Revoked the token {revoked['name']!r}."))
+
+
 def _log(line: str) -> None:
     # A full disk or a closed pipe under the log is no reason to stop checking.
     with suppress(OSError):
@@ -96,3 +149,16 @@ def _uninstalled(agent: "Uninstalled") -> None:
     output.say(f"Removed {agent['file']}" if agent["removed"] else "This store has no launch agent.")
     if agent["problem"]:
         output.warn(f"warning: If it was running, it could not be stopped. {agent['problem']}")
+
+
+def _new_token(new: "NewToken") -> None:
+    # Standard output holds the secret alone, for `$(camayoc token add ...)`.
+    output.say(new["token"])
+    output.warn(f"This is the {new['role']} token {new['name']!r}. Keep it now: it is not shown again.")
+
+
+def _tokens(tokens: "list[Token]") -> None:
+    if not tokens:
+        output.say("There are no tokens. Make one with `camayoc token add NAME --role agent`.")
+        return
+    output.table(["name", "role", "created"], [(t["name"], t["role"], t["created"]) for t in tokens])

@@ -1,4 +1,4 @@
-"""`bootstrap`, `init`, `prove`, `status` and `planes`."""
+"""The commands for making a store, proving its gate, and saying how it stands."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from camayoc._app.cli import output
-from camayoc._app.cli.embedding import embed
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from camayoc._agents.setup import Installed
     from camayoc._governance.proof.prove import Proof
 
-app = typer.Typer()
+commands = Commands("Set up")
 
 Verbose = Annotated[bool, typer.Option("--verbose", help="Print a line for every probe.")]
 
@@ -36,7 +36,9 @@ class Agent(StrEnum):
     codex = "codex"
 
 
-@app.command()
+@commands.command(
+    "bootstrap", note="It is `init`, then `prove`, and can [set up an agent](agents.md#without-the-plugin)."
+)
 def bootstrap(
     agent: Annotated[
         list[Agent] | None,
@@ -59,6 +61,8 @@ def bootstrap(
 
     Example: camayoc bootstrap --agent claude --with-claude-hooks
     """
+    from camayoc._app.cli.embedding import embed
+
     memory = _set_up(store, create=True)
     if not as_json:
         _loaded(memory)
@@ -75,7 +79,7 @@ def bootstrap(
     raise typer.Exit(_EXIT[proof["verdict"]])
 
 
-@app.command()
+@commands.command("init", calls="Memory.init()")
 def init(store: StoreDir = None, as_json: Json = False) -> None:
     """Make a store here, or bring its core shapes up to date.
 
@@ -85,7 +89,12 @@ def init(store: StoreDir = None, as_json: Json = False) -> None:
     output.show(memory.status(), as_json, lambda _: _loaded(memory))
 
 
-@app.command()
+@commands.command(
+    "prove",
+    calls="prove(), Memory.prove_server()",
+    note="This [proves the gate](gate.md#the-proof), or with `--server` "
+    "[a server's](server.md#proving-a-server).",
+)
 def prove(
     server: Annotated[str | None, typer.Option(metavar="URL", help="Prove this server's gate.")] = None,
     token: Annotated[
@@ -112,7 +121,7 @@ def prove(
     raise typer.Exit(_EXIT[proof["verdict"]])
 
 
-@app.command()
+@commands.command("status", calls="status()", note="It gives counts too.")
 def status(store: StoreDir = None, as_json: Json = False) -> None:
     """Say whether memory is active, unproven or unreachable.
 
@@ -127,7 +136,7 @@ def status(store: StoreDir = None, as_json: Json = False) -> None:
     output.show(found, as_json, _status)
 
 
-@app.command()
+@commands.command("planes", calls="planes()", note="There are two.")
 def planes(store: StoreDir = None, as_json: Json = False) -> None:
     """Show the planes, the tags that lead to each, and how many records they hold.
 

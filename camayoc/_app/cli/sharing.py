@@ -1,4 +1,4 @@
-"""`remember`, `notes`, `key`, `pack` and `sync`."""
+"""The commands for notes, and sharing records with other stores."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import By, Consent, Evidence, Json, Provenance, Scope, StoreDir, open_memory
 from camayoc._base.errors import LimitError, UnreadableError
 from camayoc._base.files import read_text
@@ -19,9 +20,7 @@ if TYPE_CHECKING:
     from camayoc._governance.sharing.sync import Synced
     from camayoc._knowledge.notes import Note
 
-app = typer.Typer()
-pack = typer.Typer(no_args_is_help=True)
-app.add_typer(pack, name="pack", help="Send and receive signed records.")
+commands = Commands("Share")
 
 Kind = Annotated[str | None, typer.Option(metavar="K", help="Any word, such as preference.")]
 Subject = Annotated[str | None, typer.Option(metavar="S", help="Whom it concerns.")]
@@ -30,7 +29,7 @@ Trust = Annotated[list[str], typer.Option(metavar="KEY", help="A public key to a
 MoreKeys = Annotated[list[str] | None, typer.Argument(metavar="[KEY]...", help="More keys, after --trust.")]
 
 
-@app.command()
+@commands.command("remember", calls="notes.remember()", note="See [notes](sharing.md#notes).")
 def remember(
     content: Annotated[str, typer.Argument(help="Text, or JSON.")],
     kind: Kind = None,
@@ -61,7 +60,7 @@ def remember(
     output.show(write, as_json, output.written)
 
 
-@app.command()
+@commands.command("notes", calls="notes.list()")
 def notes(
     scope: Scope = None,
     kind: Kind = None,
@@ -78,7 +77,7 @@ def notes(
     output.show(listed, as_json, _notes)
 
 
-@app.command()
+@commands.command("key", calls="key()", note="`--rotate` replaces it.")
 def key(
     rotate: Annotated[bool, typer.Option("--rotate", help="Retire this key, and make a new one.")] = False,
     store: StoreDir = None,
@@ -95,18 +94,10 @@ def key(
     output.show(describe_key(identity, rotate=rotate), as_json, _key)
 
 
-@app.command()
-def sync(store: StoreDir = None, as_json: Json = False) -> None:
-    """Import listed teammates' files from .camayoc/shared, and write your own there for git.
-
-    Example: git pull && camayoc sync
-    """
-    with output.working("Syncing"):
-        synced = open_memory(store).packs.sync()
-    output.show(synced, as_json, _synced)
+pack = commands.group("pack", "Send and receive signed records.")
 
 
-@pack.command()
+@pack.command("share", calls="packs.share()", note="[Packs](sharing.md#packs) hold signed records.")
 def share(
     scope: Scope = None,
     subject: Subject = None,
@@ -121,7 +112,7 @@ def share(
     output.print_json(open_memory(store).packs.share(scope=scope, subject=subject, min_consent=min_consent))
 
 
-@pack.command()
+@pack.command("verify", calls="verify_pack()")
 def verify(
     file: PackFile, trust: Trust, more: MoreKeys = None, store: StoreDir = None, as_json: Json = False
 ) -> None:
@@ -144,7 +135,7 @@ def verify(
     raise typer.Exit(0 if verdict["valid"] else 4)
 
 
-@pack.command("import")
+@pack.command("import", calls="packs.receive()")
 def receive(
     file: PackFile, trust: Trust, more: MoreKeys = None, store: StoreDir = None, as_json: Json = False
 ) -> None:
@@ -159,6 +150,17 @@ def receive(
             parse_signed(read_text(file), file), trusted_keys=[*trust, *(more or ())]
         )
     output.show(received, as_json, _received)
+
+
+@commands.command("sync", calls="packs.sync()", note="See [sharing through git](sharing.md#through-git).")
+def sync(store: StoreDir = None, as_json: Json = False) -> None:
+    """Import listed teammates' files from .camayoc/shared, and write your own there for git.
+
+    Example: git pull && camayoc sync
+    """
+    with output.working("Syncing"):
+        synced = open_memory(store).packs.sync()
+    output.show(synced, as_json, _synced)
 
 
 def _as_typed(content: str) -> Any:

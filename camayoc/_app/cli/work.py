@@ -1,25 +1,32 @@
-"""`blocked-by` and `review-due`."""
+"""The commands for work items and deployments."""
 
-from typing import Annotated
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base.errors import UsageError
 from camayoc._base.files import read_text
 from camayoc._base.strict_json import parse_json
-from camayoc._knowledge.work import work
-from camayoc._knowledge.work.blocked_by import Blocked
-from camayoc._knowledge.work.review_due import Due
 
-app = typer.Typer()
+if TYPE_CHECKING:
+    from camayoc._knowledge.deployments import Deployment
+    from camayoc._knowledge.work.blocked_by import Blocked
+    from camayoc._knowledge.work.review_due import Due
+
+commands = Commands("Work")
 
 Describe = Annotated[bool, typer.Option("--describe", help="Print what this watches, as JSON.")]
 Changes = Annotated[bool, typer.Option("--changes", help="Answer one JSON request from standard input.")]
 
 
-@app.command()
+@commands.command(
+    "blocked-by", calls="work.blocked_by(), work.changes(), work.describe()", note="See [work](work.md)."
+)
 def blocked_by(
     item: Annotated[str | None, typer.Option(metavar="KEY", help="Only this identifier or IRI.")] = None,
     describe: Describe = False,
@@ -33,12 +40,12 @@ def blocked_by(
     """
     _only_one({"--item": item is not None, "--describe": describe, "--changes": changes})
     if describe or changes:
-        output.print_json(work.describe("blocked-by") if describe else _respond("blocked-by", store))
+        output.print_json(_for_watcher("blocked-by", describe, store))
     else:
         output.show(open_memory(store).work.blocked_by(item), as_json, lambda found: _blocked(found, item))
 
 
-@app.command()
+@commands.command("review-due", calls="work.review_due(), work.changes(), work.describe()")
 def review_due(
     due_only: Annotated[bool, typer.Option("--due-only", help="Only what is due.")] = False,
     describe: Describe = False,
@@ -52,9 +59,55 @@ def review_due(
     """
     _only_one({"--due-only": due_only, "--describe": describe, "--changes": changes})
     if describe or changes:
-        output.print_json(work.describe("review-due") if describe else _respond("review-due", store))
+        output.print_json(_for_watcher("review-due", describe, store))
     else:
         output.show(open_memory(store).work.review_due(due_only=due_only), as_json, _due)
+
+
+@commands.command("deployments", calls="deployments.list()", note="See [deployments](deployments.md).")
+def deployments(
+    service: Annotated[str | None, typer.Option(metavar="NAME", help="Only this service's.")] = None,
+    environment: Annotated[str | None, typer.Option(metavar="NAME", help="Only those made here.")] = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """List what was deployed and how it went, newest first.
+
+    Example: camayoc deployments --service api --environment production
+    """
+    found = open_memory(store).deployments.list(service=service, environment=environment)
+    output.show(found, as_json, _deployments)
+
+
+@commands.command(
+    "terraform",
+    calls="deployments.terraform()",
+    note="See [Terraform](deployments.md#terraform-and-opentofu).",
+    passes_options=True,
+)
+def terraform(
+    arguments: Annotated[
+        list[str],
+        typer.Argument(metavar="-- ARGS", help="Terraform's. Put tofu or a path first to run that."),
+    ],
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Run Terraform or OpenTofu, and spool an event that says how the apply went.
+
+    Set CAMAYOC_CDEVENTS_SPOOL to a folder, and likewise `_SOURCE`, `_SERVICE`, `_ENVIRONMENT` and
+    `_ARTIFACT`. It needs no store, and exits as the program does.
+
+    Example: camayoc terraform -- apply -json -auto-approve
+    """
+    from camayoc._knowledge.terraform import run
+
+    applied = run(arguments, output.warn if as_json else _echo, capture=as_json)
+    for warning in applied["warnings"]:
+        output.warn(f"warning: {warning}")
+    if as_json:
+        output.print_json(applied)
+    raise typer.Exit(applied["status"])
 
 
 def _only_one(options: dict[str, bool]) -> None:
@@ -62,12 +115,17 @@ def _only_one(options: dict[str, bool]) -> None:
         raise UsageError(f"Give only one of {' and '.join(given)}.")
 
 
-def _respond(reader: str, store: str | None) -> work.Response:
+def _for_watcher(reader: str, describe: bool, store: str | None) -> object:
+    """The answer to --describe, or else to --changes."""
+    from camayoc._knowledge.work import work
+
+    if describe:
+        return work.describe(reader)
     request = parse_json(read_text("-"), "The request")
     return work.Request.of(request).trivial_response or open_memory(store).work.changes(reader, request)
 
 
-def _blocked(records: list[Blocked], item: str | None) -> None:
+def _blocked(records: "list[Blocked]", item: str | None) -> None:
     if not records:
         output.say(f"{item} is not open work that waits on anything." if item else "No open item waits.")
     for record in records:
@@ -76,10 +134,37 @@ def _blocked(records: list[Blocked], item: str | None) -> None:
         output.fields((each["state"], f"{each['target']}: {each['why']}") for each in record["blockers"])
 
 
-def _due(records: list[Due]) -> None:
+def _due(records: "list[Due]") -> None:
     if not records:
         output.say("Nothing is due.")
     for record in records:
         details = (record.get("work_kind"), record["due_at"], record["owner"])
         output.say("  ".join(filter(None, (record["verdict"], record["entity"], *details))))
         output.fields((each["age"], f"{each['value']}: {each['why']}") for each in record["basis"])
+
+
+def _echo(text: str) -> None:
+    try:
+        output.say(text)
+        sys.stdout.flush()
+    except OSError:
+        # What is still buffered would fail again at exit, and change the status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _deployments(found: list["Deployment"]) -> None:
+    if not found:
+        output.say("No deployment was found. `camayoc import cdevents` brings them in.")
+        return
+    rows = (
+        (
+            d["occurred_at"],
+            d["service"],
+            d["environment"],
+            d["outcome"],
+            d["artifact"],
+            d["attempted_artifact"],
+        )
+        for d in found
+    )
+    output.table(["when", "service", "environment", "outcome", "serving", "attempted"], rows)

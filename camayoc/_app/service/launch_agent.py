@@ -1,4 +1,4 @@
-"""Starting `serve` at login, with one launch agent for each store."""
+"""Starting `serve` at login under launchd or systemd, with one launch agent for each store."""
 
 import hashlib
 import os
@@ -16,11 +16,29 @@ from camayoc._base.errors import UsageError
 from camayoc._base.files import write_atomically
 from camayoc._store.identity import Identity, named_agent
 
-# What launchd and systemd each need in order to keep a command running for one user.
+Steps = list[list[str]]
 
 _RESTART_SECONDS = 30
 
-Steps = list[list[str]]
+
+class Installed(TypedDict):
+    """The file is written either way. If it is not `loaded`, `problem` says why and `load` how to retry."""
+
+    name: str
+    file: str
+    loaded: bool
+    problem: str | None
+    load: str
+    log: str
+
+
+class Uninstalled(TypedDict):
+    """`removed` is false if there was no file. `problem` says why the service could not be stopped."""
+
+    name: str
+    file: str
+    removed: bool
+    problem: str | None
 
 
 class Launchd:
@@ -78,39 +96,6 @@ class Systemd:
         return "\n".join(lines) + "\n"
 
 
-def manager_for(name: str) -> Launchd | Systemd:
-    if sys.platform not in ("darwin", "linux"):
-        raise UsageError("Launch agents need macOS or Linux. Run `camayoc serve` under your service manager.")
-    return Launchd(name) if sys.platform == "darwin" else Systemd(name)
-
-
-def _quoted(word: str) -> str:
-    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
-
-
-# Starting `serve` at login, with one launch agent for each store.
-
-
-class Installed(TypedDict):
-    """The file is written either way. If it is not `loaded`, `problem` says why and `load` how to retry."""
-
-    name: str
-    file: str
-    loaded: bool
-    problem: str | None
-    load: str
-    log: str
-
-
-class Uninstalled(TypedDict):
-    """`removed` is false if there was no file. `problem` says why the service could not be stopped."""
-
-    name: str
-    file: str
-    removed: bool
-    problem: str | None
-
-
 def install(store: Path, options: Sequence[str] = ()) -> Installed:
     """Write and load the agent that runs `serve` with these options, in place of any earlier one."""
     manager = _manager(store)
@@ -141,6 +126,16 @@ def uninstall(store: Path) -> Uninstalled:
     problem = _attempt(manager.unload) if present else None
     manager.file.unlink(missing_ok=True)
     return {"name": manager.name, "file": str(manager.file), "removed": present, "problem": problem}
+
+
+def manager_for(name: str) -> Launchd | Systemd:
+    if sys.platform not in ("darwin", "linux"):
+        raise UsageError("Launch agents need macOS or Linux. Run `camayoc serve` under your service manager.")
+    return Launchd(name) if sys.platform == "darwin" else Systemd(name)
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
 
 
 def _manager(store: Path) -> Launchd | Systemd:

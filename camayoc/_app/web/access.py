@@ -1,4 +1,4 @@
-"""Who is calling, how often they may, and the handle that they get."""
+"""Who is calling, how often they may, and the handle that they get. Only a token gives authority."""
 
 import math
 import threading
@@ -13,41 +13,10 @@ from camayoc._app.web.errors import UnauthenticatedError
 from camayoc._app.web.origin_guard import host_name, is_loopback
 from camayoc._app.web.settings import ServeSettings
 from camayoc._base.errors import ForbiddenError, RateLimitError
-from camayoc._governance.tokens import ROLES, Role, Token
+from camayoc._governance.tokens import ROLES, Token, TokenRole
 from camayoc._memory import Memory
 
-# How often one token, or one client without a token, may call.
-
 _CALLERS_KEPT = 10_000
-
-
-class Rates:
-    """Each caller has a bucket that holds a minute's requests and refills evenly. For one thread only."""
-
-    def __init__(self, per_minute: int) -> None:
-        self._per_minute = per_minute
-        self._buckets: dict[str, tuple[float, float]] = {}
-
-    def spend(self, caller: str) -> None:
-        if not self._per_minute:
-            return
-        now, per_second = time.monotonic(), self._per_minute / 60
-        left, then = self._buckets.pop(caller, (self._per_minute, now))
-        left = min(self._per_minute, left + (now - then) * per_second)
-        self._buckets[caller] = left - (left >= 1), now
-        if len(self._buckets) > _CALLERS_KEPT:
-            del self._buckets[next(iter(self._buckets))]
-        if left < 1:
-            wait = math.ceil((1 - left) / per_second)
-            raise RateLimitError(
-                f"This is past the {self._per_minute:,} requests a minute that [serve] requests_per_minute "
-                f"allows. Try again in {wait} s.",
-                wait,
-            )
-
-
-# Who is calling, and the handle that they get. Authority comes from the token alone.
-
 _LOOK_UPS_AT_ONCE = 4
 _PROXIED = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 _NEEDS = {"reader": "a token", "agent": "an agent's or an owner's token", "owner": "an owner's token"}
@@ -57,7 +26,7 @@ class Caller(NamedTuple):
     """`name` is `None` for a reader who sent no token."""
 
     name: str | None
-    role: Role
+    role: TokenRole
 
 
 class Access:
@@ -70,7 +39,7 @@ class Access:
         # Threads of its own, so that slow work cannot hold up a refusal.
         self._threads = anyio.CapacityLimiter(_LOOK_UPS_AT_ONCE)
 
-    async def admit(self, request: Request, least: Role) -> Caller:
+    async def admit(self, request: Request, least: TokenRole) -> Caller:
         """The caller, if they have at least this role and are within their rate."""
         secret = _secret(request)
         token = await anyio.to_thread.run_sync(self._find, secret, limiter=self._threads)
@@ -108,6 +77,31 @@ class Access:
     def _find(self, secret: str | None) -> Token | None:
         memory = self.current()
         return None if secret is None else memory.tokens._find(secret)
+
+
+class Rates:
+    """Each caller has a bucket that holds a minute's requests and refills evenly. For one thread only."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._per_minute = per_minute
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def spend(self, caller: str) -> None:
+        if not self._per_minute:
+            return
+        now, per_second = time.monotonic(), self._per_minute / 60
+        left, then = self._buckets.pop(caller, (self._per_minute, now))
+        left = min(self._per_minute, left + (now - then) * per_second)
+        self._buckets[caller] = left - (left >= 1), now
+        if len(self._buckets) > _CALLERS_KEPT:
+            del self._buckets[next(iter(self._buckets))]
+        if left < 1:
+            wait = math.ceil((1 - left) / per_second)
+            raise RateLimitError(
+                f"This is past the {self._per_minute:,} requests a minute that [serve] requests_per_minute "
+                f"allows. Try again in {wait} s.",
+                wait,
+            )
 
 
 def _secret(request: Request) -> str | None:

@@ -11,10 +11,8 @@ from camayoc._app.web.endpoints import Call, Endpoint
 from camayoc._app.web.errors import as_json
 from camayoc._base.errors import UsageError
 from camayoc._base.strict_json import parse_json
-from camayoc._governance.tokens import Role
+from camayoc._governance.tokens import TokenRole
 from camayoc._memory import Memory
-
-# The one way to declare a JSON route. The server and its OpenAPI description both follow from it.
 
 
 class Route(NamedTuple):
@@ -22,15 +20,16 @@ class Route(NamedTuple):
 
     method: Literal["GET", "POST"]
     path: str
-    role: Role
+    role: TokenRole
     tool: Tool
 
 
-def route(method: Literal["GET", "POST"], path: str, role: Role, function: Callable[..., Any]) -> Route:
+def route(method: Literal["GET", "POST"], path: str, role: TokenRole, function: Callable[..., Any]) -> Route:
     """A route to `function(memory, **arguments)`, which returns any JSON value or raises a `CamayocError`.
 
-    Its signature types the arguments, and its docstring describes it. A GET takes them from the query
-    string, where a list is a repeated name, and must change nothing. A POST takes a JSON object.
+    The server and its OpenAPI description follow from its signature and docstring. A GET takes its
+    arguments from the query string, where a list is a repeated name, and must change nothing. A POST takes
+    a JSON object.
     """
     return Route(method, path, role, _Whole(function))
 
@@ -40,9 +39,6 @@ class _Whole(Tool):
 
     def call(self, memory: Memory, arguments: Mapping[str, Any]) -> Any:
         return self._function(memory, **self._checked(arguments))
-
-
-# The JSON API: the agents' tools, and how any declared route is served.
 
 
 def shapes(memory: Memory) -> dict[str, str]:

@@ -21,16 +21,51 @@ from camayoc._app.web.access import Access
 from camayoc._app.web.endpoints import Call, Endpoint, read_body
 from camayoc._app.web.errors import as_json, translate
 from camayoc._app.web.mcp import Mcp
-from camayoc._app.web.origin_guard import BrowserGuard, is_loopback
+from camayoc._app.web.origin_guard import OriginGuard, is_loopback
 from camayoc._app.web.settings import ServeSettings, attending
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
 
-# The routes, put together behind their guards.
-
 _PAGE = Path(__file__).with_name("page")
 _CALLS_AT_ONCE = 32
+_HEADER_BYTES = 256_000
+"""A GET carries its query in the request line."""
+
+
+class Server:
+    """Listens as soon as it is made, so that a client may connect once `url` is known."""
+
+    def __init__(self, memory: Memory, host: str, port: int) -> None:
+        memory._require_owner("serve")
+        settings = ServeSettings.of(memory.path)
+        self._socket = _listen(host, port)
+        address, port = self._socket.getsockname()[:2]
+        self.url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+        config = uvicorn.Config(
+            build(memory, settings, on_loopback=is_loopback(address)),
+            http="h11",
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            h11_max_incomplete_event_size=_HEADER_BYTES,
+            timeout_graceful_shutdown=int(limits.LOCK_SECONDS),
+        )
+        self._server = uvicorn.Server(config)
+
+    def run(self, stop: Event) -> None:
+        """Serve until `stop` is set, then finish the requests under way. Not for the main thread."""
+
+        def watch() -> None:
+            stop.wait()
+            self._server.should_exit = True
+
+        Thread(target=watch, daemon=True).start()
+        with self._socket:
+            self._server.run([self._socket])
 
 
 def endpoints() -> list[Endpoint]:
@@ -71,7 +106,7 @@ def build(memory: Memory, settings: ServeSettings, *, on_loopback: bool) -> ASGI
         allow_headers=["*"],
         expose_headers=[sparql.CUT, "Retry-After"],
     )
-    return BrowserGuard(with_cors if settings.origins else app, settings, on_loopback=on_loopback)
+    return OriginGuard(with_cors if settings.origins else app, settings, on_loopback=on_loopback)
 
 
 def _routes(served: Sequence[Endpoint], access: Access, settings: ServeSettings) -> list[routing.Route]:
@@ -108,47 +143,6 @@ def _page() -> list[routing.Route]:
     return [route(path, file) for path, file in {"/": _PAGE / "index.html", **files}.items()]
 
 
-# Listening, as a job of the service.
-
-_HEADER_BYTES = 256_000
-"""A GET carries its query in the request line."""
-
-
-class Server:
-    """Listens as soon as it is made, so that a client may connect once `url` is known."""
-
-    def __init__(self, memory: Memory, host: str, port: int) -> None:
-        memory._require_owner("serve")
-        settings = ServeSettings.of(memory.path)
-        self._socket = _listen(host, port)
-        address, port = self._socket.getsockname()[:2]
-        self.url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
-        config = uvicorn.Config(
-            build(memory, settings, on_loopback=is_loopback(address)),
-            http="h11",
-            ws="none",
-            lifespan="on",
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            h11_max_incomplete_event_size=_HEADER_BYTES,
-            timeout_graceful_shutdown=int(limits.LOCK_SECONDS),
-        )
-        self._server = uvicorn.Server(config)
-
-    def run(self, stop: Event) -> None:
-        """Serve until `stop` is set, then finish the requests under way. Not for the main thread."""
-
-        def watch() -> None:
-            stop.wait()
-            self._server.should_exit = True
-
-        Thread(target=watch, daemon=True).start()
-        with self._socket:
-            self._server.run([self._socket])
-
-
 def _listen(host: str, port: int) -> socket.socket:
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
@@ -156,8 +150,8 @@ def _listen(host: str, port: int) -> socket.socket:
         listening = socket.create_server(address[:2], family=family)
     except (OSError, UnicodeError) as error:
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
-            advice = "Stop what is using it, or give another --port (0 picks a free one)."
-            raise UnreachableError(f"Port {port} on {host} is in use. {advice}") from None
+            remedy = "Stop what is using it, or give another --port (0 picks a free one)."
+            raise UnreachableError(f"Port {port} on {host} is in use. {remedy}") from None
         raise UnreachableError(f"Cannot listen on {host}, port {port}: {error}. Check --host.") from None
     # Connections inherit it. Without it, a body waits 40 ms for its headers to be acknowledged.
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -12,7 +12,7 @@ from camayoc._app.web.access import Caller
 from camayoc._app.web.errors import MediaTypeError
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, UnreadableError, UsageError
-from camayoc._governance.tokens import Role
+from camayoc._governance.tokens import TokenRole
 from camayoc._memory import Memory
 
 
@@ -50,7 +50,7 @@ class Endpoint(NamedTuple):
 
     method: str
     path: str
-    role: Role
+    role: TokenRole
     answer: Callable[[Call], Response]
     operation: dict[str, Any]
     queries: bool = False

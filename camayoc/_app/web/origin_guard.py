@@ -22,7 +22,7 @@ _HEADERS = {
 }
 
 
-class BrowserGuard:
+class OriginGuard:
     """Checks Host and Origin before any route, and gives every answer its protective headers."""
 
     def __init__(self, app: ASGIApp, settings: ServeSettings, *, on_loopback: bool) -> None:

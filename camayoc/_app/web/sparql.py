@@ -12,7 +12,7 @@ from camayoc._app.web import openapi
 from camayoc._app.web.endpoints import Call, Endpoint
 from camayoc._app.web.errors import NotAcceptableError
 from camayoc._base.errors import RefusedError, UnreadableError, UsageError
-from camayoc._governance.tokens import Role
+from camayoc._governance.tokens import TokenRole
 from camayoc._model.terms import is_iri
 from camayoc._store.graph import Results
 
@@ -54,7 +54,7 @@ _SPARQL = openapi.TEXT | {"examples": ["SELECT * { ?s ?p ?o } LIMIT 10"]}
 
 def endpoints() -> list[Endpoint]:
     asked = {"type": "object", "required": ["query"], "properties": {"query": _SPARQL, **_OPTIONS}}
-    datasets: list[tuple[str, Role, str]] = [
+    datasets: list[tuple[str, TokenRole, str]] = [
         ("/sparql", "reader", "Query the live records. Leads are in GRAPH plane:inferred."),
         ("/history/sparql", "owner", "Query every transaction and version, as PROV-O."),
     ]

@@ -1,4 +1,4 @@
-"""`query`."""
+"""`query`, apart from the other record commands because naming its formats loads the graph index."""
 
 import sys
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory
 from camayoc._base import limits
 from camayoc._base.errors import UsageError
@@ -14,12 +15,13 @@ from camayoc._model.terms import Term
 from camayoc._model.vocabulary import shorten
 from camayoc._store.graph.results import GRAPH_FORMATS, TABLE_FORMATS, Results, format_named
 
-app = typer.Typer()
+commands = Commands("Records")
+
 
 _FORMATS = ["table", *TABLE_FORMATS, *GRAPH_FORMATS]
 
 
-@app.command()
+@commands.command("query", calls="query()", note="See [SPARQL](sparql.md).")
 def query(
     sparql: Annotated[str | None, typer.Argument(help="A SELECT, ASK, CONSTRUCT or DESCRIBE query.")] = None,
     file: Annotated[

@@ -1,0 +1,48 @@
+"""The commands for agents: the MCP server and the hooks."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from camayoc._agents import hooks
+from camayoc._app.cli.declaring import Commands
+from camayoc._app.cli.options import Json, StoreDir
+from camayoc._store import location
+
+commands = Commands("Agents")
+
+
+@commands.command("mcp", note="See [the MCP server](mcp.md).")
+def mcp(store: StoreDir = None, as_json: Json = False) -> None:
+    """Serve memory to an agent, over MCP on stdio. It has an agent's authority only.
+
+    Example: claude mcp add camayoc -- camayoc mcp
+    """
+    from camayoc._agents.mcp.memory import serve_stdio
+
+    named, project = store or os.environ.get("CAMAYOC_STORE"), os.environ.get("CLAUDE_PROJECT_DIR")
+    if project and not named:
+        # A client may start its servers anywhere, even in another project.
+        try:
+            os.chdir(project)
+        except OSError:
+            named = str(Path(project, location.FOLDER))
+    serve_stdio(named)
+
+
+@commands.command("hook", note="See [hooks](agents.md#hooks).")
+def hook(
+    name: Annotated[
+        str, typer.Argument(help="session-start or prompt.", autocompletion=lambda: [*hooks.EVENTS])
+    ],
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a Claude Code hook, whose event is JSON on standard input. It always exits 0.
+
+    Example: echo '{"prompt": "Use Redis for the job queue"}' | camayoc hook prompt
+    """
+    # Only for the help: `main` runs hooks without typer, whose usage errors would block a prompt.
+    hooks.run([name, *(["--store", store] if store else [])])
