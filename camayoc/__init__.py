@@ -16,6 +16,7 @@ from camayoc._base.errors import (
 )
 
 if TYPE_CHECKING:
+    from camayoc import types as types
     from camayoc._knowledge.jev.jev import Jev
     from camayoc._memory import Memory
     from camayoc._model.packs import generate_keypair, verify_pack, verify_record
@@ -46,10 +47,19 @@ _LAZY = {
 }
 
 
-def __getattr__(name: str) -> object:
-    """Load the rest on first use: the query worker and `--help` import this package too."""
-    from importlib import import_module
+def __dir__() -> list[str]:
+    return sorted({*__all__, "types", *(name for name in globals() if name.startswith("__"))})
 
-    if name not in _LAZY:
-        raise AttributeError(f"module 'camayoc' has no attribute {name!r}")
-    return getattr(import_module(_LAZY[name]), name)
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Load the rest on first use: the query worker and `--help` import this package too."""
+        from importlib import import_module
+
+        if name == "types":
+            return import_module("camayoc.types")
+        if name not in _LAZY:
+            raise AttributeError(f"module 'camayoc' has no attribute {name!r}")
+        return getattr(import_module(_LAZY[name]), name)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, Self, overload
+from typing import IO, TYPE_CHECKING, Any, Literal, Self, overload
 
+import camayoc
 from camayoc._base.files import StrPath, read_text
 from camayoc._store import location
 from camayoc._store.identity import Identity, named_agent
@@ -14,35 +16,9 @@ from camayoc._store.status import Plane, Status, planes, status
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    import rdflib
-
-    from camayoc._governance.audit.audit import Audit
-    from camayoc._governance.audit.backups import Backup
-    from camayoc._governance.audit.checkpoints import Checkpoint
-    from camayoc._governance.audit.exporting import Exported
-    from camayoc._governance.corrections import Ended, Undone
-    from camayoc._governance.log import Changes, Entry
-    from camayoc._governance.proof.prove import Proof
-    from camayoc._governance.purge import Purged
-    from camayoc._governance.review import Awaiting, Pending, Promoted
-    from camayoc._governance.shapes import Shapes
-    from camayoc._governance.sharing.keys import Key
-    from camayoc._governance.sharing.packs import Packs
-    from camayoc._governance.tokens import Role, Tokens
-    from camayoc._governance.why import Neighbours, Why
-    from camayoc._knowledge.decisions.decisions import Decisions
-    from camayoc._knowledge.deployments import Deployments
-    from camayoc._knowledge.facts.facts import Facts
-    from camayoc._knowledge.notes import Notes
-    from camayoc._knowledge.questions.asking import Listed
-    from camayoc._knowledge.questions.competency import Report
-    from camayoc._knowledge.work.work import Work
-    from camayoc._store.graph import Results
-    from camayoc._store.search import Found
-    from camayoc._store.search.embed_queue import Progress
-    from camayoc._store.writing import Written
+    from camayoc._governance.review import Awaiting
+    from camayoc._governance.tokens import TokenRole
+    from camayoc._governance.why import Neighbours
 
 
 class Memory:
@@ -52,6 +28,16 @@ class Memory:
     With `create`, a missing store is made. `key` is a 32-byte Ed25519 seed to sign with instead of the
     user's own, `subject` is whom notes concern by default, and `surface` says in the log which program
     wrote. A handle may be shared between threads.
+
+    The types of the results are in `camayoc.types`. These errors, each a `CamayocError`, are common to the
+    calls here and on the parts, and are not repeated:
+
+    - `UnreachableError`: the store is missing or does not answer. It is a `BusyError` if a lock was held.
+    - `ForbiddenError`: an agent's handle made a call marked "Owner only", or read the past with `as_of`.
+    - `NotFoundError`: a `ref` or a transaction names nothing. A `ref` is an IRI, a fact's key or an id.
+    - `UsageError`: a `ref` is ambiguous, or an argument such as a time or a limit makes no sense.
+    - `RefusedError`: the gate refused a write, and wrote nothing. Its `violations` say why.
+    - `LimitError`: the input is too large. It is a `RateLimitError` if an agent wrote too often.
     """
 
     def __init__(
@@ -70,10 +56,11 @@ class Memory:
 
     @classmethod
     def init(cls, store: StrPath | None = None, *, agent: str | None = None) -> Self:
-        """Open a store, first making it or bringing its core shapes up to date."""
+        """Return a handle on a store, first making it or bringing its core shapes up to date."""
         return cls(store, agent=agent, create=True)
 
     def close(self) -> None:
+        """Release the ledger, the indexes and the query workers. A `with` block does this as it ends."""
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -90,49 +77,57 @@ class Memory:
     # Features with several commands
 
     @cached_property
-    def decisions(self) -> Decisions:
+    def decisions(self) -> camayoc.types.Decisions:
+        """Decisions: record them, and find the one that settles a proposal."""
         from camayoc._knowledge.decisions.decisions import Decisions
 
         return Decisions(self._store)
 
     @cached_property
-    def facts(self) -> Facts:
+    def facts(self) -> camayoc.types.Facts:
+        """Facts, their grounds, and whether they still hold."""
         from camayoc._knowledge.facts.facts import Facts
 
         return Facts(self._store)
 
     @cached_property
-    def notes(self) -> Notes:
+    def notes(self) -> camayoc.types.Notes:
+        """Notes: whatever is neither a decision nor a fact."""
         from camayoc._knowledge.notes import Notes
 
         return Notes(self._store, self._subject)
 
     @cached_property
-    def packs(self) -> Packs:
+    def packs(self) -> camayoc.types.Packs:
+        """Signed records, to and from other stores."""
         from camayoc._governance.sharing.packs import Packs
 
         return Packs(self._store)
 
     @cached_property
-    def work(self) -> Work:
+    def work(self) -> camayoc.types.Work:
+        """Work items: what is blocked, and what is due for review."""
         from camayoc._knowledge.work.work import Work
 
         return Work(self._store)
 
     @cached_property
-    def deployments(self) -> Deployments:
+    def deployments(self) -> camayoc.types.Deployments:
+        """Deployment events."""
         from camayoc._knowledge.deployments import Deployments
 
         return Deployments(self._store)
 
     @cached_property
-    def shapes(self) -> Shapes:
+    def shapes(self) -> camayoc.types.Shapes:
+        """The sets of shapes that the gate enforces."""
         from camayoc._governance.shapes import Shapes
 
         return Shapes(self._store)
 
     @cached_property
-    def tokens(self) -> Tokens:
+    def tokens(self) -> camayoc.types.Tokens:
+        """The server's tokens. Raises `ForbiddenError` on an agent's handle."""
         from camayoc._governance.tokens import Tokens
 
         return Tokens(self._store)
@@ -140,31 +135,42 @@ class Memory:
     # Setting up
 
     def status(self) -> Status:
+        """Return whether the gate is proven, and how many records there are and await review."""
         return status(self._store)
 
     def planes(self) -> list[Plane]:
+        """Return each plane, with its tags and its number of records."""
         return planes(self._store)
 
-    def prove(self) -> Proof:
-        """Send bad records for real, and report whether each was refused for its own rule."""
+    def prove(self) -> camayoc.types.Proof:
+        """Send bad records for real, and return whether each was refused for its own rule.
+
+        A gate that lets one in raises nothing, so read the `verdict`.
+        """
         from camayoc._governance.proof.prove import prove
 
         return prove(self._store)
 
     @staticmethod
-    def prove_server(url: str, *, token: str | None = None) -> Proof:
-        """As `prove`, over HTTP and with no store here. The token is by default CAMAYOC_TOKEN."""
+    def prove_server(url: str, *, token: str | None = None) -> camayoc.types.Proof:
+        """As `prove`, over HTTP and with no store here. The token is by default CAMAYOC_TOKEN.
+
+        Returns the proof. Raises `UnreachableError` if the URL or the token is malformed.
+        """
         from camayoc._governance.proof.prove import prove_server
 
         return prove_server(url, token or os.environ.get("CAMAYOC_TOKEN"))
 
-    def key(self, *, rotate: bool = False) -> Key:
-        """The public key that this handle signs with. `rotate` first replaces the user's key file."""
+    def key(self, *, rotate: bool = False) -> camayoc.types.Key:
+        """Return the public key that this handle signs with.
+
+        `rotate` first replaces the user's key file, and is owner only.
+        """
         from camayoc._governance.sharing.keys import describe_key
 
         return describe_key(self._store.identity, rotate=rotate)
 
-    def embed(self, *, progress: Progress | None = None, retry: bool = False) -> int:
+    def embed(self, *, progress: camayoc.types.Progress | None = None, retry: bool = False) -> int:
         """Embed the records that wait for it now, and not at the next question. Returns their number.
 
         `progress` is told how many are done, of how many. `retry` tries a failed download again at once.
@@ -183,8 +189,12 @@ class Memory:
         grounded: str | None = None,
         due: bool = False,
         limit: int = 20,
-    ) -> Found:
-        """The live records that hold this text, leads included. Any of `entity` to `due` keeps only facts."""
+    ) -> camayoc.types.Found:
+        """Return the live records that hold this text, leads included.
+
+        Any of `entity` to `due` keeps only facts. Raises `UsageError` if one is given with another `kind`,
+        or `grounded` is not a state.
+        """
         from camayoc._knowledge.facts.queries import Filters, search
 
         return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
@@ -192,7 +202,7 @@ class Memory:
     @overload
     def ask(
         self, name: None = None, params: Mapping[str, object] | None = None, *, as_of: str | None = None
-    ) -> list[Listed]: ...
+    ) -> list[camayoc.types.ListedQuestion]: ...
 
     @overload
     def ask(
@@ -202,7 +212,7 @@ class Memory:
         *,
         as_of: str | None = None,
         sparql: str | None = None,
-    ) -> Results: ...
+    ) -> camayoc.types.Results: ...
 
     def ask(
         self,
@@ -211,25 +221,56 @@ class Memory:
         *,
         as_of: str | None = None,
         sparql: str | None = None,
-    ) -> Results | list[Listed]:
-        """Run a question's stored query. Without a name, list the questions and their parameters.
+    ) -> camayoc.types.Results | list[camayoc.types.ListedQuestion]:
+        """Return the rows of a question's stored query, or without a name the questions themselves.
 
-        `sparql` is run in the stored query's place, with the same parameters.
+        `sparql` is run in the stored query's place, with the same parameters. Raises `NotFoundError` if the
+        question is unknown or has no query, `UsageError` for a missing or bad parameter, and what `query`
+        raises.
         """
         from camayoc._knowledge.questions.asking import ask
 
         return ask(self._store, name, params or {}, as_of, sparql)
 
+    @overload
+    def competency(
+        self,
+        question: None = None,
+        *,
+        map: Literal[False] = False,
+        coverage: bool = False,
+        dry_run: bool = False,
+    ) -> camayoc.types.Coverage: ...
+
+    @overload
+    def competency(
+        self, question: str, *, map: Literal[False] = False, coverage: bool = False, dry_run: bool = False
+    ) -> camayoc.types.MatchedQuestion: ...
+
+    @overload
+    def competency(
+        self, question: str, *, map: Literal[True], coverage: bool = False, dry_run: bool = False
+    ) -> camayoc.types.MappedQuestion: ...
+
+    @overload
     def competency(
         self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False
-    ) -> Report:
-        """Find a question's stored query, locally or with `map` by Jev. Without one, the suite's coverage."""
+    ) -> camayoc.types.Coverage | camayoc.types.MatchedQuestion | camayoc.types.MappedQuestion: ...
+
+    def competency(
+        self, question: str | None = None, *, map: bool = False, coverage: bool = False, dry_run: bool = False
+    ) -> camayoc.types.Coverage | camayoc.types.MatchedQuestion | camayoc.types.MappedQuestion:
+        """Return the stored query that a question matches, found locally or with `map` by Jev.
+
+        Without a question, returns the suite's coverage. Raises `UsageError` if the options conflict, and
+        with `map` what `Jev` raises.
+        """
         from camayoc._knowledge.questions.competency import competency
 
         return competency(self._store, question, map=map, coverage=coverage, dry_run=dry_run)
 
-    def why(self, ref: str) -> Why:
-        """Who wrote a record, how it is known, and its subject's history."""
+    def why(self, ref: str) -> camayoc.types.Why:
+        """Return who wrote a record, how it is known, and its subject's history."""
         from camayoc._governance.why import why
 
         return why(self._store, ref)
@@ -245,12 +286,14 @@ class Memory:
         rows: int | None = None,
         default_graphs: Sequence[str] = (),
         named_graphs: Sequence[str] = (),
-    ) -> Results:
-        """Run a read-only SPARQL query, within limits on its time and rows.
+    ) -> camayoc.types.Results:
+        """Run a read-only SPARQL query, within limits on its time and rows, and return its results.
 
         `history` asks the PROV-O dataset instead of the live records. `bindings` gives variables their
         values: a string is an IRI, and an `rdflib.Literal`, number, boolean, date or time is a literal.
-        `default_graphs` and `named_graphs` take the place of the query's FROM and FROM NAMED.
+        `default_graphs` and `named_graphs` take the place of the query's FROM and FROM NAMED. Raises
+        `UnreadableError` if the query cannot be parsed or run, and `LimitError` if it takes too long or its
+        answer is too large. `history` is owner only.
         """
         if history:
             self._store.identity.require_owner("query the history")
@@ -265,8 +308,8 @@ class Memory:
             graphs=(default_graphs, named_graphs),
         )
 
-    def graph(self) -> rdflib.Graph:
-        """A read-only snapshot for rdflib users."""
+    def graph(self) -> camayoc.types.Graph:
+        """Return a snapshot as an `rdflib.Graph`. Changing it raises `RefusedError`."""
         return self._store.graph.rdflib_graph()
 
     # Writing RDF
@@ -279,8 +322,12 @@ class Memory:
         dry_run: bool = False,
         scope: str | None = None,
         consent: str | None = None,
-    ) -> Written:
-        """Write Turtle, N-Triples, JSON-LD or RDF/XML text, one record for each subject; all or nothing."""
+    ) -> camayoc.types.Written:
+        """Write Turtle, N-Triples, JSON-LD or RDF/XML text, one record for each subject; all or nothing.
+
+        Returns the counts. Raises `UnreadableError` if the text cannot be parsed, and `RefusedError` if it
+        is empty or breaks a shape.
+        """
         from camayoc._store.writing import write
 
         return write(self._store, rdf, format, dry_run=dry_run, scope=scope, consent=consent)
@@ -293,8 +340,11 @@ class Memory:
         dry_run: bool = False,
         scope: str | None = None,
         consent: str | None = None,
-    ) -> Written:
-        """As `write`, from a file or from standard input (`-`)."""
+    ) -> camayoc.types.Written:
+        """As `write`, from a file or from standard input (`-`).
+
+        Returns the counts. Also raises `NotFoundError` if there is no such file.
+        """
         from camayoc._formats.rdf import syntax_of
 
         format = format or syntax_of(os.fspath(file))
@@ -302,38 +352,60 @@ class Memory:
 
     # Governing, which is the owner's alone
 
-    def review(self, *, limit: int | None = None) -> list[Pending]:
-        """The challenges and leads, each beside the trusted record that it contests or resembles."""
+    def review(self, *, limit: int | None = None) -> list[camayoc.types.Pending]:
+        """Return the challenges and leads, each beside the trusted record that it contests or resembles.
+
+        Owner only.
+        """
         from camayoc._governance.review import review
 
         return review(self._store, limit)
 
-    def promote(self, *refs: str, reason: str) -> Promoted:
-        """Vouch for leads, or carry out challenges; all or nothing."""
+    def promote(self, *refs: str, reason: str) -> camayoc.types.Promoted:
+        """Vouch for leads, or carry out challenges; all or nothing.
+
+        Returns what was written. Owner only. Raises `UsageError` without a ref or a reason, and
+        `RefusedError` if one awaits no review, or what it contests has changed.
+        """
         from camayoc._governance.review import promote
 
         return promote(self._store, refs, reason)
 
-    def reject(self, *refs: str, reason: str) -> Ended:
-        """End leads or challenges; all or nothing."""
+    def reject(self, *refs: str, reason: str) -> camayoc.types.Ended:
+        """End leads or challenges; all or nothing.
+
+        Returns what was ended. Owner only. Raises `UsageError` without a ref or a reason, and
+        `RefusedError` if one awaits no review.
+        """
         from camayoc._governance.review import reject
 
         return reject(self._store, refs, reason)
 
-    def forget(self, ref: str, *, reason: str | None = None) -> Ended:
-        """End a live record. It stays in history."""
+    def forget(self, ref: str, *, reason: str | None = None) -> camayoc.types.Ended:
+        """End a live record, and return what was ended. It stays in history.
+
+        Owner only. Raises `UsageError` for a ground or a belief.
+        """
         from camayoc._governance.corrections import forget
 
         return forget(self._store, ref, reason)
 
-    def undo(self, tx: int | str | None = None) -> Undone:
-        """Write back what a transaction replaced; by default your own latest change that still stands."""
+    def undo(self, tx: int | str | None = None) -> camayoc.types.Undone:
+        """Write back what a transaction replaced; by default your own latest change that still stands.
+
+        Returns what was restored and forgotten. Owner only. Raises `NotFoundError` if there is nothing to
+        undo, and `RefusedError` if what it wrote was since changed or purged.
+        """
         from camayoc._governance.corrections import undo
 
         return undo(self._store, tx)
 
-    def purge(self, ref: str, *, reason: str | None = None, dry_run: bool = False) -> Purged:
-        """Erase a subject and all its history, for good. A dry run says what that would take."""
+    def purge(self, ref: str, *, reason: str | None = None, dry_run: bool = False) -> camayoc.types.Purged:
+        """Erase a subject and all its history, for good. A dry run says what that would take.
+
+        Returns what was erased, and what is out of reach. Owner only. Raises `UsageError` if the reason
+        repeats the text to be erased.
+        """
         from camayoc._governance.purge import purge
 
         return purge(self._store, ref, reason, dry_run=dry_run)
@@ -348,49 +420,70 @@ class Memory:
         ref: str | None = None,
         before: int | None = None,
         limit: int | None = None,
-    ) -> list[Entry]:
-        """The transactions, newest first. `before` keeps those with a lower number, for paging."""
+    ) -> list[camayoc.types.LogEntry]:
+        """Return the transactions, newest first. `before` keeps those with a lower number, for paging.
+
+        Owner only.
+        """
         from camayoc._governance.log import log
 
         return log(self._store, since=since, actor=actor, ref=ref, before=before, limit=limit)
 
-    def changes(self, *, since: str | None = None) -> Changes:
-        """The changes to the trusted records, oldest first, in the form that `work.changes` routes."""
+    def changes(self, *, since: str | None = None) -> camayoc.types.Changes:
+        """Return the changes to the trusted records, oldest first, in the form that `work.changes` routes.
+
+        Owner only.
+        """
         from camayoc._governance.log import changes
 
         return changes(self._store, since)
 
     # Auditing, for the owner alone
 
-    def audit(self, *, checkpoint: StrPath | Mapping[str, Any] | None = None) -> Audit:
-        """Check the whole ledger, and that it still holds a checkpoint. Damage is reported, not raised."""
+    def audit(self, *, checkpoint: StrPath | Mapping[str, Any] | None = None) -> camayoc.types.Audit:
+        """Check the whole ledger, and that it still holds a checkpoint. Returns any damage, as `problems`.
+
+        Owner only. Raises `NotFoundError` or `UnreadableError` if the checkpoint cannot be read.
+        """
         from camayoc._governance.audit.audit import audit
 
         return audit(self._store, checkpoint)
 
-    def checkpoint(self) -> Checkpoint:
-        """A signed note of the latest transaction, to keep away from the store."""
+    def checkpoint(self) -> camayoc.types.Checkpoint:
+        """Return a signed note of the latest transaction, to keep away from the store. Owner only."""
         from camayoc._governance.audit.checkpoints import checkpoint
 
         return checkpoint(self._store)
 
     def export(
         self, format: str = "turtle", *, as_of: str | None = None, to: IO[bytes] | None = None
-    ) -> Exported:
-        """The live records as RDF, with literals as written: in `text`, or streamed `to` a binary file."""
+    ) -> camayoc.types.Exported:
+        """Return the live records as RDF, with literals as written: in `text`, or streamed `to` a file.
+
+        The file is binary. Owner only. Raises `UsageError` if the format is unknown or cannot hold a
+        record.
+        """
         from camayoc._governance.audit.exporting import export
 
         return export(self._store, format, as_of, to)
 
-    def backup(self, file: StrPath) -> Backup:
-        """Copy one state of the ledger to a new file, or to standard output (`-`)."""
+    def backup(self, file: StrPath) -> camayoc.types.Backup:
+        """Copy one state of the ledger to a new file, or to standard output (`-`).
+
+        Returns its size and latest transaction. Owner only. Raises `RefusedError` if the file exists, and
+        `UnreachableError` if it cannot be written.
+        """
         from camayoc._governance.audit.backups import backup
 
         return backup(self._store, file)
 
     @classmethod
     def restore(cls, file: StrPath, *, store: StrPath | None = None) -> Self:
-        """Check a backup, make a store of it where there is none, and open that."""
+        """Check a backup, make a store of it where there is none, and return a handle on that.
+
+        Owner only. Raises `NotFoundError` or `UnreadableError` for the file, and `RefusedError` if it is
+        damaged or a store is there.
+        """
         from camayoc._governance.audit.backups import restore
 
         directory = location.find(store)
@@ -408,7 +501,7 @@ class Memory:
         """Raise `ForbiddenError` unless this is the owner's handle."""
         self._store.identity.require_owner(action)
 
-    def _acting_as(self, name: str, role: Role, *, surface: str = "http") -> Self:
+    def _acting_as(self, name: str, role: TokenRole, *, surface: str = "http") -> Self:
         """A handle with another name and role, for a server. Only the owner's handle can make one.
 
         It shares this one's ledger, indexes and query workers, so close only this one.

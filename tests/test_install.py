@@ -24,6 +24,27 @@ PROOF = [
     "gate: PROVEN — an untagged Decision refused, as it must be.",
     "camayoc: governed memory ready. Query first; record at the moment; tag honestly.",
 ]
+PROGRAM = """\
+from typing import assert_type
+
+import camayoc
+from camayoc.types import Decision, Provenance, Recalled
+
+
+def titles(decisions: list[Decision]) -> list[str]:
+    return [decision["title"] for decision in decisions]
+
+
+def work(memory: camayoc.Memory, provenance: str) -> camayoc.types.Why:
+    written = memory.decisions.decide("Use PostgreSQL", provenance=provenance)
+    titles([*memory.decisions.list()])
+    fact = assert_type(memory.facts.recall("db.port"), Recalled)
+    assert_type(fact["provenance"], Provenance | None)
+    assert_type(memory.competency()["stored"], int)
+    if fact["groundedness"]["state"] == "verifed":
+        print(fact["value"])
+    return memory.why(written["iri"])
+"""
 
 
 def run(*command, env, cwd=None, status=0):
@@ -79,6 +100,15 @@ def check_it_decides_and_answers(command, env):
     assert camayoc("status")["state"] == "active"
 
 
+def check_a_program_is_type_checked(python, folder, env):
+    """The misspelt state is its only error."""
+    folder.mkdir()
+    (folder / "program.py").write_text(PROGRAM)
+    mypy = (sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "program.py")
+    [error] = re.findall(".*error:.*", run(*mypy, env=env, cwd=folder, status=1).stdout)
+    assert "'verifed'" in error and error.endswith("[comparison-overlap]")
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_installed_package_bootstraps_decides_and_answers(source, repository, tmp_path, user):
     uv, environment = (sys.executable, "-m", "uv"), tmp_path / "environment"
@@ -99,6 +129,8 @@ def test_an_installed_package_bootstraps_decides_and_answers(source, repository,
     assert Path(".agents/skills/camayoc/SKILL.md").read_text().startswith("---")
     check_it_decides_and_answers(command, user)
     run(python, "-c", "from camayoc import Memory; assert len(Memory().graph())", env=user)
+    if source == "wheel":
+        check_a_program_is_type_checked(python, tmp_path / "program", user)
 
 
 @pytest.mark.parametrize("place", ["plain", "with a space"])

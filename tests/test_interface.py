@@ -9,9 +9,12 @@ import json
 import os
 import shlex
 import shutil
+import typing
+from collections.abc import Sequence
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
+from types import UnionType
 
 import pytest
 
@@ -64,6 +67,7 @@ def python(memory):
             yield f"python {name}: {value.__base__.__name__}, kind {value.kind}"
         else:
             yield from function(name, value)
+    yield from (f"python types.{name}" for name in camayoc.types.__all__)
     yield from members("Memory", memory)
     yield from members("Jev", camayoc.Jev())
     yield from members("Results", memory.query("SELECT * {}"))
@@ -220,8 +224,51 @@ def tour(run):
     run("jev bench rubrics.jsonl --responses /dev/null", status=1)
 
 
+def misfits(value, hint, path):
+    """Where a value is not what its hint says. Casts and parsed JSON hide that from mypy."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (typing.Union, UnionType):
+        yield from min(([*misfits(value, each, path)] for each in arguments), key=len)
+    elif origin is typing.Literal:
+        yield from [f"{path} is {value!r}"] * (value not in arguments)
+    elif typing.is_typeddict(hint) and isinstance(value, dict):
+        hints = typing.get_type_hints(hint)
+        yield from (f"{path} lacks {key}" for key in hint.__required_keys__ - value.keys())
+        for key, each in value.items():
+            yield from misfits(each, hints[key], f"{path}.{key}") if key in hints else [f"{path} has {key}"]
+    elif origin in (list, Sequence, dict) and isinstance(value, origin):
+        for each in value.values() if origin is dict else value:
+            yield from misfits(each, arguments[-1], f"{path}[]")
+    elif hint not in (typing.Any, typing.Self):
+        kind = dict if typing.is_typeddict(hint) else (int | float) if hint is float else origin or hint
+        yield from [f"{path} is {value!r}"] * (not isinstance(value, kind))
+
+
 @pytest.fixture
-def printed(project, capsys, monkeypatch):
+def typed(monkeypatch):
+    """Check what each public method returns against its hint."""
+    found = set()
+
+    def checking(method):
+        @wraps(method)
+        def call(*arguments, **keywords):
+            result = method(*arguments, **keywords)
+            found.update(misfits(result, typing.get_type_hints(method)["return"], method.__qualname__))
+            return result
+
+        return call
+
+    exported = (getattr(camayoc.types, name) for name in camayoc.types.__all__ if name != "Graph")
+    for holder in filter(inspect.isclass, (camayoc.Memory, camayoc.Jev, *exported)):
+        for name, method in [*vars(holder).items()]:
+            if inspect.isfunction(method) and not name.startswith("_"):
+                monkeypatch.setattr(holder, name, checking(method))
+    yield
+    assert sorted(found) == []
+
+
+@pytest.fixture
+def printed(project, capsys, monkeypatch, typed):
     """For each command of the tour, the paths of the members that its `--json` printed."""
     shutil.copytree(FIXTURES / "interface-project", project, dirs_exist_ok=True)
     shutil.copytree(FIXTURES / "adr", "adr")

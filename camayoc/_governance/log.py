@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
-from typing import TypedDict
+from typing import Literal, TypedDict, cast
 
 from camayoc._base.errors import check_limit
+from camayoc._model.change import WriterRole
 from camayoc._model.record import Record
 from camayoc._model.terms import Term, is_blank
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, CAM, CHALLENGE
@@ -13,33 +14,31 @@ from camayoc._store.ledger import Ledger, Shelf, Transaction
 from camayoc._store.ledger.rows import shelf_of
 from camayoc._store.store import Store
 
-# Who changed what, and why.
-
 _SUBJECTS_SHOWN = 5
 
 
-class Subject(TypedDict):
+class LoggedSubject(TypedDict):
     """`change` is added, corrected, forgotten or purged. Nothing more is known of a purged one."""
 
     iri: str | None
     text: str | None
-    change: str
+    change: Literal["added", "corrected", "forgotten", "purged"]
 
 
-class Entry(TypedDict):
+class LogEntry(TypedDict):
     """`added`, `ended` and `purged` are ids. `subjects` describes the first few records that were added."""
 
     tx: int
     time: str
     actor: str
-    role: str
+    role: WriterRole
     surface: str
     operation: str
     reason: str | None
     added: list[str]
     ended: list[str]
     purged: list[str]
-    subjects: list[Subject]
+    subjects: list[LoggedSubject]
 
 
 def log(
@@ -50,7 +49,7 @@ def log(
     ref: str | None,
     before: int | None,
     limit: int | None,
-) -> list[Entry]:
+) -> list[LogEntry]:
     store.identity.require_owner("read the log")
     check_limit(limit)
     ledger = store.ledger
@@ -75,13 +74,13 @@ def _about(store: Store, ref: str, after: int) -> Iterable[Transaction]:
     return filter(None, map(ledger.transaction, numbers))
 
 
-def _entry(transaction: Transaction, ledger: Ledger) -> Entry:
+def _entry(transaction: Transaction, ledger: Ledger) -> LogEntry:
     added = transaction.added_ids
     return {
         "tx": transaction.tx,
         "time": transaction.time,
         "actor": transaction.actor.name,
-        "role": transaction.actor.role,
+        "role": cast("WriterRole", transaction.actor.role),
         "surface": transaction.actor.surface,
         "operation": transaction.operation,
         "reason": transaction.reason,
@@ -92,7 +91,7 @@ def _entry(transaction: Transaction, ledger: Ledger) -> Entry:
     }
 
 
-def _subject(record_id: str, ledger: Ledger) -> Subject:
+def _subject(record_id: str, ledger: Ledger) -> LoggedSubject:
     record = ledger.record(record_id)
     if record is None or record.purged:
         return {"iri": None, "text": None, "change": "purged"}
@@ -111,20 +110,20 @@ def _text(record: Record, ledger: Ledger) -> str:
 
 # The trusted plane's changes, triple by triple, for a consumer that follows the store.
 
-Value = str | dict[str, str] | None
+TripleValue = str | dict[str, str] | None
 """A literal's text, `{"ref": IRI}`, or nothing."""
 
 
-class Change(TypedDict):
+class TripleChange(TypedDict):
     """`op` is assert, or retract if there is no new `value`."""
 
     tx: int
     entity: str
     attribute: str
-    value: Value
-    old_value: Value
+    value: TripleValue
+    old_value: TripleValue
     graph: str
-    op: str
+    op: Literal["assert", "retract"]
 
 
 class Changes(TypedDict):
@@ -133,13 +132,13 @@ class Changes(TypedDict):
     version: int
     position: str
     complete: bool
-    changes: list[Change]
+    changes: list[TripleChange]
 
 
 def changes(store: Store, since: str | None) -> Changes:
     store.identity.require_owner("read the log")
     ledger, complete = store.ledger, True
-    found: list[Change] = []
+    found: list[TripleChange] = []
     with ledger.reading():
         after = 0 if since is None else store.tx_at(since)
         # Not the net change: a consumer may have judged a state between two of these transactions.
@@ -168,7 +167,7 @@ def _values(records: Iterable[Record]) -> _Values:
     return values
 
 
-def _differences(tx: int, before: _Values, after: _Values) -> Iterator[Change]:
+def _differences(tx: int, before: _Values, after: _Values) -> Iterator[TripleChange]:
     for entity, attribute in sorted(before.keys() | after.keys()):
         old, new = before.get((entity, attribute), {}), after.get((entity, attribute), {})
         gone, come = [v for v in old if v not in new], [v for v in new if v not in old]
@@ -188,5 +187,5 @@ def _differences(tx: int, before: _Values, after: _Values) -> Iterator[Change]:
             }
 
 
-def _value(term: Term | None) -> Value:
+def _value(term: Term | None) -> TripleValue:
     return {"ref": term} if isinstance(term, str) else term and term.text

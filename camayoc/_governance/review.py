@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 
 from camayoc._base.errors import UsageError, Violation, check_limit
 from camayoc._governance.corrections import Ended, ended
-from camayoc._model.change import Change, Operation, Write, refuse_any
+from camayoc._model.change import Change, Operation, Provenance, Write, provenance_of, refuse_any
 from camayoc._model.record import Description, Draft, Record, Tag
 from camayoc._model.vocabulary import (
     BOUND_TO,
@@ -26,8 +26,6 @@ from camayoc._store.store import Store
 _PROMOTE = Operation("promote")
 _REJECT = Operation("reject")
 
-# Leads and challenges: seeing them, and ruling on them.
-
 _ONLY_OBSERVED = (CAM + "Observation", CAM + "DeploymentEvent")
 
 
@@ -35,7 +33,7 @@ class Summary(TypedDict):
     iri: str
     kind: str
     text: str
-    provenance: str | None
+    provenance: Provenance | None
 
 
 class Pending(TypedDict):
@@ -158,7 +156,7 @@ def _pending(record: Record, resembles: Record | None, ledger: Ledger) -> Pendin
 
 def _summary(record: Description) -> Summary:
     kind = record.class_name.lower()
-    return {"iri": record.iri, "kind": kind, "text": record.claim, "provenance": record.provenance}
+    return {"iri": record.iri, "kind": kind, "text": record.claim, "provenance": provenance_of(record)}
 
 
 # A glance at what awaits review. Agents may have it: they can read every lead, and they make challenges.

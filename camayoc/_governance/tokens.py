@@ -15,8 +15,8 @@ from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UsageError
 from camayoc._store.store import Store
 
-Role = Literal["reader", "agent", "owner"]
-ROLES: tuple[Role, ...] = ("reader", "agent", "owner")
+TokenRole = Literal["reader", "agent", "owner"]
+ROLES: tuple[TokenRole, ...] = ("reader", "agent", "owner")
 """Each may do all that those before it may."""
 
 _META = "tokens"
@@ -26,7 +26,7 @@ _NAME = re.compile(r"\w([\w .@+'-]{0,62}\w)?")
 
 class Token(TypedDict):
     name: str
-    role: Role
+    role: TokenRole
     created: str
 
 
@@ -44,7 +44,10 @@ class Tokens:
         self._ledger = store.ledger
 
     def add(self, name: str, *, role: str = "reader") -> NewToken:
-        """Make a token. What it writes is logged under `name`."""
+        """Make a token, and return it with its secret. What it writes is logged under `name`.
+
+        Raises `UsageError` if the name is taken or malformed, or the role is not reader, agent or owner.
+        """
         name = name.strip()
         if not _NAME.fullmatch(name):
             raise UsageError(
@@ -59,10 +62,11 @@ class Tokens:
         return {**token, "token": secret}
 
     def list(self) -> list[Token]:
-        """Oldest first, without their secrets."""
+        """Return the tokens, oldest first, without their secrets."""
         return [*self._load().values()]
 
     def revoke(self, name: str) -> Token:
+        """End a token, and return it. Raises `NotFoundError` if none has that name."""
         with self._changing() as tokens:
             if not (found := _named(name.strip(), tokens)):
                 raise NotFoundError("No token has that name. See `camayoc token list`.")
@@ -88,7 +92,7 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _role(given: str) -> Role:
+def _role(given: str) -> TokenRole:
     for role in ROLES:
         if role == given.strip().lower():
             return role

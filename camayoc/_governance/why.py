@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TypedDict
+from typing import Literal, TypedDict, cast
 
 from camayoc._base.errors import NotFoundError
 from camayoc._knowledge.facts.queries import PastCheck, past_checks
 from camayoc._model import terms
+from camayoc._model.change import Consent, Provenance, WriterRole, provenance_of
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, TYPE, record_iri, shorten
@@ -14,27 +15,27 @@ from camayoc._store.ledger import Ledger
 from camayoc._store.overruling import successor
 from camayoc._store.store import Store
 
-# Why a subject is believed: its record, who wrote it on what grounds, and what it replaced.
+RecordState = Literal["live", "ended", "forgotten", "purged"]
 
 
 class Version(TypedDict):
     """A record, with the transaction that added it. `state` is live, ended, forgotten or purged."""
 
     id: str
-    state: str
+    state: RecordState
     tx: int
     ended: int | None
     time: str
     actor: str
-    role: str
+    role: WriterRole
     operation: str
     reason: str | None
     signer: str
-    provenance: str | None
+    provenance: Provenance | None
     by: str | None
     evidence: str | None
     scope: str | None
-    consent: str | None
+    consent: Consent | None
     properties: dict[str, list[str]]
     triples: str
 
@@ -43,7 +44,7 @@ class Link(TypedDict):
     iri: str
     property: str
     text: str
-    provenance: str | None
+    provenance: Provenance | None
 
 
 class Why(Version):
@@ -98,7 +99,7 @@ def _links_to(iri: str, ledger: Ledger) -> Iterator[Link]:
             "iri": record.iri,
             "property": shorten(predicate),
             "text": record.headline,
-            "provenance": record.provenance,
+            "provenance": provenance_of(record),
         }
         for record in ledger.linking_to(iri)
         for _, predicate, value in record.triples
@@ -122,11 +123,11 @@ def _version(record: Record, ledger: Ledger) -> Version:
         "ended": record.ended,
         "time": transaction.time,
         "actor": transaction.actor.name,
-        "role": transaction.actor.role,
+        "role": cast("WriterRole", transaction.actor.role),
         "operation": transaction.operation,
         "reason": transaction.reason,
         "signer": to_base64(record.signer),
-        "provenance": record.provenance if kept else None,
+        "provenance": provenance_of(record) if kept else None,
         "by": record.text(DECLARED_BY) if kept else None,
         "evidence": record.text(EVIDENCE) if kept else None,
         "scope": record.members["scope"] if kept else None,
@@ -136,7 +137,7 @@ def _version(record: Record, ledger: Ledger) -> Version:
     }
 
 
-def _state(record: Record) -> str:
+def _state(record: Record) -> RecordState:
     if record.purged:
         return "purged"
     if record.is_tombstone:
@@ -156,7 +157,7 @@ class Node(TypedDict):
     iri: str
     kind: str | None
     text: str
-    provenance: str | None
+    provenance: Provenance | None
 
 
 class Neighbour(Node):
@@ -209,7 +210,7 @@ def _node(record: Record) -> Node:
         "iri": record.iri,
         "kind": record.class_name.lower(),
         "text": text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "…",
-        "provenance": record.provenance,
+        "provenance": provenance_of(record),
     }
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 from urllib.parse import quote, unquote
 
+import camayoc
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import StrPath
 from camayoc._base.times import EARLIEST, instant
@@ -19,13 +20,11 @@ from camayoc._store.ledger import Ledger
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
-    from camayoc._knowledge.terraform import Applied
+    pass
 
 _IMPORT_CDEVENTS = Operation("import cdevents")
 
 _RECEIVE = Operation("receive", for_agents=True)
-
-# An event as a record, and the records as a list.
 
 _CLASS = CAM + "DeploymentEvent"
 _SERVICES = URN + "service:"
@@ -180,15 +179,14 @@ def _said(description: Description) -> set[Triple]:
     return {triple for triple in description.triples if triple[1] != EVIDENCE}
 
 
-# `Memory.deployments`.
-
-
 class Deployments:
+    """What was deployed where, from CDEvents. `Memory` lists the errors common to all calls."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def list(self, *, service: str | None = None, environment: str | None = None) -> list[Deployment]:
-        """The recorded events, newest first."""
+        """Return the recorded events, newest first."""
         return [
             each
             for each in deployments(self._store)
@@ -198,7 +196,11 @@ class Deployments:
     def import_cdevents(
         self, path: StrPath, *, scope: str | None = None, consent: str | None = None
     ) -> Imported:
-        """Record the events in a file (one, an array, or one on each line) or in a spool folder."""
+        """Record the events in a file (one, an array, or one on each line) or in a spool folder.
+
+        Returns the counts, and what was `skipped`. Owner only. Raises `NotFoundError` if the path does not
+        exist.
+        """
         self._store.identity.require_owner("import cdevents")
         imported = record(
             self._store, _IMPORT_CDEVENTS, entries_at(path, self._store.project), scope, consent
@@ -207,8 +209,11 @@ class Deployments:
             imported["warnings"].append({"source": str(path), "reason": "It holds no events."})
         return imported
 
-    def terraform(self, *arguments: str, echo: Callable[[str], None] = print) -> "Applied":
-        """Run Terraform as `camayoc terraform` does. Its event goes to the spool, and not into the store."""
+    def terraform(self, *arguments: str, echo: Callable[[str], None] = print) -> "camayoc.types.Applied":
+        """Run Terraform as `camayoc terraform` does. Its event goes to the spool, and not into the store.
+
+        Returns Terraform's exit `status` and the event's `file`. Raises `UsageError` without arguments.
+        """
         from camayoc._knowledge.terraform import run
 
         return run(arguments, echo)
@@ -216,6 +221,7 @@ class Deployments:
     def receive(self, events: object) -> Imported:
         """Record one event or a list of them, as parsed JSON. Agents may: it never replaces a record.
 
-        What is not recorded, such as a known source and id with other content, is in `skipped`.
+        What is not recorded, such as a known source and id with other content, is in `skipped`. Returns the
+        counts.
         """
         return record(self._store, _RECEIVE, entries_in(events, "received event"))

@@ -3,13 +3,14 @@
 import json
 import os
 from collections.abc import Sequence
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._base.strict_json import compact, refuse_deep_json
 from camayoc._model import canonical
-from camayoc._model.change import Change, Operation, Write
+from camayoc._model.change import Change, Consent, Operation, Provenance, Write, provenance_of
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
+from camayoc._model.packs import SignedRecord
 from camayoc._model.record import CONSENTS, Draft, Record, Tag, Values
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint, nfc
@@ -32,12 +33,12 @@ class Note(TypedDict):
     content: Any
     kind: str
     scope: str | None
-    consent: str
+    consent: Consent
     subject: str | None
-    provenance: str | None
+    provenance: Provenance | None
     writer: str
     timestamp: str
-    wraps: dict[str, Any] | None
+    wraps: SignedRecord | None
 
 
 class Notes:
@@ -60,7 +61,11 @@ class Notes:
         scope: str | None = None,
         consent: str | None = None,
     ) -> Write:
-        """Keep text or any JSON value. `supersedes` names the note that this one corrects."""
+        """Keep text or any JSON value. `supersedes` names the note that this one corrects.
+
+        Returns its IRI and `status`. Raises `UsageError` if the content is not JSON or `supersedes` is not
+        a note, and `RefusedError` if it breaks a shape, as it does without `provenance`.
+        """
         store, tag, value = self._store, self._store.tag(provenance, evidence, by), json_copy(content)
         if kind in ("tombstone", "manifest"):
             raise UsageError(f"The kind {kind!r} has a meaning in packs. Choose another.")
@@ -72,16 +77,16 @@ class Notes:
                 "kind": kind or known["kind"],
                 "subject": known["subject"] if subject is None else subject,
             }
-            twin = old or self._twin(value, scope, **members)
+            same = old or self._same(value, scope, **members)
             # Random, since a shared correction keeps the IRI of what may have been private.
-            iri = twin.iri if twin else f"{URN}note:{os.urandom(10).hex()}"
+            iri = same.iri if same else f"{URN}note:{os.urandom(10).hex()}"
             draft = note_draft(iri, value, tag, scope=scope, consent=consent, **members)
-            if twin and not old and consent in (None, twin.members["consent"]):
+            if same and not old and consent in (None, same.members["consent"]):
                 store.gate.admit(Change(_REMEMBER, [draft]), dry_run=True)
-                if provenance == twin.provenance or authority.is_beyond(
-                    draft, twin, store.identity, store.ledger
+                if provenance == same.provenance or authority.is_beyond(
+                    draft, same, store.identity, store.ledger
                 ):
-                    draft = twin.as_draft()
+                    draft = same.as_draft()
             return Change(_REMEMBER, [draft])
 
         return store.gate.admit(plan).writes[0]
@@ -95,7 +100,7 @@ class Notes:
             raise UsageError(f"{ref!r} is a {record.class_name}, and a note can correct only a note.")
         return record
 
-    def _twin(self, value: Any, scope: str | None, kind: str, subject: str | None) -> Record | None:
+    def _same(self, value: Any, scope: str | None, kind: str, subject: str | None) -> Record | None:
         alike = self._store.ledger.linking_to(_fingerprint(value, kind, subject), _FINGERPRINT)
         # Any writer can put a fingerprint on any note, so it only says where to look.
         notes = (record for record in alike if NOTE in record.classes and _holds(record, value))
@@ -109,7 +114,10 @@ class Notes:
         subject: str | None = None,
         min_consent: str | None = None,
     ) -> Sequence[Note]:
-        """The live notes that match every filter exactly, leads included; oldest first."""
+        """Return the live notes that match every filter exactly, leads included; oldest first.
+
+        Raises `UsageError` for an unknown `min_consent`.
+        """
         levels = consents_from(min_consent or CONSENTS[0])
         wanted = {"scope": scope, "kind": kind, "subject": subject}
         return [
@@ -164,11 +172,11 @@ def _holds(record: Record, value: Any) -> bool:
     return nfc(canonical.of_any(_content(record))) == nfc(canonical.of_any(value))
 
 
-def _wrapped(record: Record) -> dict[str, Any] | None:
+def _wrapped(record: Record) -> SignedRecord | None:
     """Any writer can use the property, so only an envelope that verifies counts."""
     text = record.text(WRAPS)
     try:
-        return Envelope.open(parse_signed(text, WRAPS)).as_json() if text else None
+        return cast("SignedRecord", Envelope.open(parse_signed(text, WRAPS)).as_json()) if text else None
     except (CamayocError, Invalid):
         return None
 
@@ -183,7 +191,7 @@ def _describe(record: Record) -> Note:
         "scope": members["scope"],
         "consent": members["consent"],
         "subject": members["subject"],
-        "provenance": record.provenance,
+        "provenance": provenance_of(record),
         "writer": record.writer.name,
         "timestamp": record.time,
         "wraps": _wrapped(record),

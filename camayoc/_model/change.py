@@ -1,12 +1,16 @@
 """What is asked of the gate, and what it answers."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict, cast
 
 from camayoc._base.errors import RefusedError, Violation
-from camayoc._model.record import Draft, Record
+from camayoc._model.record import Description, Draft, Record
 
-Status = Literal["recorded", "unchanged", "challenge"]
+Provenance = Literal["declared", "observed", "inferred"]
+Consent = Literal["private", "shareable", "public"]
+WriterRole = Literal["owner", "agent"]
+WriteStatus = Literal["recorded", "unchanged", "challenge"]
+Status = WriteStatus
 
 
 class Operation(NamedTuple):
@@ -58,7 +62,7 @@ class Write(TypedDict):
     id: str | None
     iri: str
     tx: int | None
-    status: Status
+    status: WriteStatus
 
 
 class Receipt(NamedTuple):
@@ -69,10 +73,15 @@ class Receipt(NamedTuple):
     forgotten: list[str]
     challenge: str | None = None
 
-    def tally(self, status: Status) -> int:
+    def tally(self, status: WriteStatus) -> int:
         return sum(write["status"] == status for write in self.writes)
 
 
 def refuse_any(violations: Sequence[Violation], error: type[RefusedError] = RefusedError) -> None:
     if violations:
         raise error("Refused; nothing was written.", list(dict.fromkeys(violations)))
+
+
+def provenance_of(record: Description) -> Provenance | None:
+    """The tag of a record that the gate admitted, which is never any other text."""
+    return cast("Provenance | None", record.provenance)

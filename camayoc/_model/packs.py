@@ -3,18 +3,49 @@
 from typing import Any, NamedTuple, TypedDict
 
 from camayoc._base.errors import UsageError
+from camayoc._model.change import Consent
 from camayoc._model.envelopes import Envelope, Invalid, Keys, pinned
 from camayoc._model.record import ENVELOPE_VERSION
 from camayoc._model.signing import Signer, new_seed
 
-# The signed list of what a pack holds, which shows a dropped record or a rollback.
-
 _VERSION = "camayoc/manifest/v1"
 
 
-class Manifest(NamedTuple):
-    """`sequence` is the sender's latest transaction. `selection` names the filters, and is empty for none.
+class Signature(TypedDict):
+    alg: str
+    public_key: str
+    value: str
 
+
+class SignedRecord(TypedDict):
+    """A record as it travels: a RememberKit envelope."""
+
+    version: str
+    id: str
+    subject: str | None
+    agent: str | None
+    kind: str
+    scope: str | None
+    consent: Consent
+    content: Any
+    timestamp: str
+    supersedes: str | None
+    revoked: bool
+    signature: Signature
+
+
+class SharedPack(TypedDict):
+    version: str
+    agent: str
+    subject: str | None
+    records: list[SignedRecord]
+    manifest: SignedRecord
+
+
+class Manifest(NamedTuple):
+    """The signed list of what a pack holds, which shows a dropped record or a rollback.
+
+    `sequence` is the sender's latest transaction. `selection` names the filters, and is empty for none.
     `hints` has, by a fact's record id, the sources that it is grounded on at the sender's.
     """
 
@@ -65,12 +96,12 @@ UNLISTED = "signer is not in the trusted-issuer set"
 NO_MANIFEST = "it has no manifest, so it may be incomplete or out of date"
 
 
-class Verdict(TypedDict):
+class RecordVerdict(TypedDict):
     valid: bool
     reason: str
 
 
-class PackVerdict(Verdict):
+class PackVerdict(RecordVerdict):
     """`complete` is true only if a signed manifest shows that nothing was dropped."""
 
     count: int
@@ -93,13 +124,16 @@ class Broken(Invalid):
 
 
 def generate_keypair() -> tuple[bytes, bytes]:
-    """A new Ed25519 private seed and its public key, 32 bytes each."""
+    """Return a new Ed25519 private seed and its public key, 32 bytes each."""
     seed = new_seed()
     return seed, Signer(seed).public_key
 
 
-def verify_record(record: object, trusted_keys: Keys = None) -> Verdict:
-    """Whether one record is intact and signed by one of `trusted_keys`, raw or in base64."""
+def verify_record(record: object, trusted_keys: Keys = None) -> RecordVerdict:
+    """Return whether one record is intact and signed by one of `trusted_keys`, raw or in base64.
+
+    Bad input raises nothing: it is not `valid`, and `reason` says why.
+    """
     try:
         _trusted(record, _required(trusted_keys))
     except Invalid as error:
@@ -108,7 +142,10 @@ def verify_record(record: object, trusted_keys: Keys = None) -> Verdict:
 
 
 def verify_pack(pack: object, trusted_keys: Keys = None) -> PackVerdict:
-    """Whether every record of a pack, or of a bare list, verifies, and whether its manifest does."""
+    """Return whether every record of a pack, or of a bare list, verifies, and whether its manifest does.
+
+    Bad input raises nothing: it is not `valid`, and `reason` says why.
+    """
     records = pack.get("records") if isinstance(pack, dict) else pack
     count = len(records) if isinstance(records, list) else 0
     try:

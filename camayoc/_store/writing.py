@@ -5,7 +5,7 @@ from typing import TypedDict
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, RefusedError, Violation
 from camayoc._formats import rdf
-from camayoc._model.change import Change, Operation, Status
+from camayoc._model.change import Change, Operation, WriteStatus
 from camayoc._store.store import Store
 
 _WRITE = Operation("write", for_agents=True)
@@ -15,7 +15,7 @@ class Written(TypedDict):
     """Counts of records. If `status` is `challenge`, the batch is `held` whole under the IRI `challenge`."""
 
     tx: int | None
-    status: Status
+    status: WriteStatus
     recorded: int
     unchanged: int
     held: int

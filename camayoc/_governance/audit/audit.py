@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from camayoc._base.errors import BusyError, UnreachableError
 from camayoc._base.files import StrPath
 from camayoc._governance.audit import checkpoints
-from camayoc._governance.audit.checks import Chain, Problem, Problems, Records
+from camayoc._governance.audit.checks import AuditProblem, Chain, Problems, Records
 from camayoc._model.signing import to_base64
 from camayoc._store.ledger import Ledger, inspection
 from camayoc._store.shacl import engines, validation
@@ -28,7 +28,7 @@ class Audit(TypedDict):
     """`records` counts every version. `validated` is false if damage kept pySHACL from running."""
 
     ok: bool
-    problems: list[Problem]
+    problems: list[AuditProblem]
     problems_omitted: int
     transactions: int
     records: int
@@ -84,11 +84,11 @@ def check_rows(ledger: Ledger, problems: Problems) -> tuple[Chain, Records]:
 
 def _validate(ledger: Ledger, problems: Problems) -> bool:
     try:
-        rules = ActiveShapes.of(ledger)
-        if rules.core is None:
+        active = ActiveShapes.of(ledger)
+        if active.core is None:
             problems.add("shapes", "The store has no core shapes.")
             return False
-        for violation in validation.judge_all(ledger, rules, engines.reference):
+        for violation in validation.judge_all(ledger, active, engines.reference):
             problem = f"It breaks {violation.rule}: {violation.message}"
             if violation.record and (record := ledger.live(violation.record)):
                 problems.in_record(record.id, record.added, problem, record.iri)

@@ -19,7 +19,7 @@ from camayoc._store.ledger.inspection import Filed, Malformed
 # What an audit finds wrong, and where.
 
 
-class Problem(TypedDict):
+class AuditProblem(TypedDict):
     """`where` is for people. `tx`, `record` (an id) and `iri` give the same place, as far as it is known."""
 
     where: str
@@ -33,7 +33,7 @@ class Problems:
     """Counts every problem and keeps the first of them, so that a ruined ledger cannot fill the memory."""
 
     def __init__(self) -> None:
-        self.kept: list[Problem] = []
+        self.kept: list[AuditProblem] = []
         self.count = 0
 
     def add(

@@ -9,24 +9,21 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, TypedDict
 
-import pyoxigraph as ox
-
 from camayoc._base.errors import UsageError
 from camayoc._model import terms
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import PREFIXES, RDF
-from camayoc._store.graph.datasets import nquads
 from camayoc._store.graph.results import NOT_IN_XML
 from camayoc._store.ledger import LIVE, Shelf
 from camayoc._store.store import Store
 
-_SYNTAXES = {
-    "turtle": ox.RdfFormat.TURTLE,
-    "ntriples": ox.RdfFormat.N_TRIPLES,
-    "nquads": ox.RdfFormat.N_QUADS,
-    "trig": ox.RdfFormat.TRIG,
-    "jsonld": ox.RdfFormat.JSON_LD,
-    "rdfxml": ox.RdfFormat.RDF_XML,
+_EXTENSIONS = {
+    "turtle": "ttl",
+    "ntriples": "nt",
+    "nquads": "nq",
+    "trig": "trig",
+    "jsonld": "jsonld",
+    "rdfxml": "rdf",
 }
 _OTHER_NAMES = {"ttl": "turtle", "nt": "ntriples", "nq": "nquads", "rdf": "rdfxml", "xml": "rdfxml"}
 # JSON-LD could hold a named graph too, but then `write` would not take it back.
@@ -74,19 +71,28 @@ def export(store: Store, format: str, as_of: str | None, to: IO[bytes] | None) -
 def _named(format: str) -> str:
     name = re.sub(r"[-/]", "", format.lower())
     name = _OTHER_NAMES.get(name, name)
-    if name not in _SYNTAXES:
-        raise UsageError(f"Unknown format {format!r}. Use {', '.join(_SYNTAXES)}.")
+    if name not in _EXTENSIONS:
+        raise UsageError(f"Unknown format {format!r}. Use {', '.join(_EXTENSIONS)}.")
     return name
 
 
 def _write(records: Iterable[Record], name: str, to: IO[bytes]) -> None:
+    import pyoxigraph as ox
+
+    from camayoc._store.graph.datasets import nquads
+
     if name in ("ntriples", "nquads"):
         to.writelines(nquads(record).encode() for record in records)
         return
     quads = (q for record in records for q in ox.parse(nquads(record), ox.RdfFormat.N_QUADS, lenient=True))
     stream: Any = _KeepingReturns(to) if name == "rdfxml" else to
     # In JSON-LD a prefix would also capture users' IRIs of that scheme, such as <plane:x>.
-    ox.serialize(quads, stream, _SYNTAXES[name], prefixes=None if name == "jsonld" else PREFIXES)
+    ox.serialize(
+        quads,
+        stream,
+        ox.RdfFormat.from_extension(_EXTENSIONS[name]),
+        prefixes=None if name == "jsonld" else PREFIXES,
+    )
     if name in ("jsonld", "rdfxml"):
         to.write(b"\n")
 

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 from camayoc._base.errors import CamayocError, RefusedError
 from camayoc._governance.proof.probes import Probe, probes
 from camayoc._governance.proof.target import Local, Target
-from camayoc._governance.proof.valid_examples import PROBE, Twin, drafts, twin_of
+from camayoc._governance.proof.valid_examples import PROBE, ValidExample, drafts, valid_example
 from camayoc._model.record import Draft
 from camayoc._model.vocabulary import shorten
 from camayoc._store.ledger import Ledger
@@ -16,12 +16,12 @@ from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.status import PROOF
 from camayoc._store.store import Store
 
-Outcome = Literal["refused", "accepted", "no_verdict", "skipped"]
+ProbeOutcome = Literal["refused", "accepted", "no_verdict", "skipped"]
 
 
-class Result(TypedDict):
+class ProbeResult(TypedDict):
     name: str
-    outcome: Outcome
+    outcome: ProbeOutcome
     detail: str
     headline: bool
 
@@ -32,7 +32,7 @@ class Proof(TypedDict):
     verdict: Literal["proven", "accepted", "no_verdict"]
     store: str
     shapes: str
-    probes: list[Result]
+    probes: list[ProbeResult]
 
 
 def prove(store: Store) -> Proof:
@@ -51,7 +51,7 @@ def prove_server(url: str, token: str | None) -> Proof:
 
     with requests.Session() as session:
         server = Remote(url, token, session)
-        unread: Result = {
+        unread: ProbeResult = {
             "name": "reading the shapes",
             "outcome": "no_verdict",
             "detail": str(server.doubt),
@@ -60,18 +60,18 @@ def prove_server(url: str, token: str | None) -> Proof:
         return _prove(server, [unread] if server.doubt else [])
 
 
-def _prove(target: Target, results: list[Result]) -> Proof:
-    rules = target.rules
+def _prove(target: Target, results: list[ProbeResult]) -> Proof:
+    active = target.active
 
     @cache
-    def twin(of_class: str) -> Twin:
-        return twin_of(of_class, rules, lambda made: target.admit(made, dry_run=True))
+    def valid(of_class: str) -> ValidExample:
+        return valid_example(of_class, active, lambda made: target.admit(made, dry_run=True))
 
-    sent = list(probes(rules, twin))
-    disputed = cache(lambda: _disputed(sent, twin, rules, target.ledger))
+    sent = list(probes(active, valid))
+    disputed = cache(lambda: _disputed(sent, valid, active, target.ledger))
     for probe in sent:
         try:
-            outcome, detail = _send(probe, twin(probe.of_class), target)
+            outcome, detail = _send(probe, valid(probe.of_class), target)
         except CamayocError as error:
             outcome, detail = "no_verdict", f"It could not be read back. {error}"
         if outcome == "refused" and probe.bad.iri in disputed():
@@ -85,18 +85,18 @@ def _prove(target: Target, results: list[Result]) -> Proof:
         if "no_verdict" in outcomes
         else "proven",
         "store": target.name,
-        "shapes": rules.digest,
+        "shapes": active.digest,
         "probes": results,
     }
 
 
-def _send(probe: Probe, twin: Twin, target: Target) -> tuple[Outcome, str]:
-    made, rules = [probe.bad, *probe.companions], target.rules
+def _send(probe: Probe, valid: ValidExample, target: Target) -> tuple[ProbeOutcome, str]:
+    made, active = [probe.bad, *probe.companions], target.active
     # A fact's IRI follows from its key, which a user's set can dictate.
     if taken := [draft.iri for draft in made if not draft.iri.startswith(PROBE) and target.holds(draft.iri)]:
         return "skipped", f"It would replace <{taken[0]}>."
-    if twin.failure and probe.keeper == "user":
-        return _without_twin(probe, twin.failure, rules)
+    if valid.failure and probe.keeper == "user":
+        return _without_example(probe, valid.failure, active)
     refusal = None
     try:
         target.admit(made)
@@ -106,8 +106,8 @@ def _send(probe: Probe, twin: Twin, target: Target) -> tuple[Outcome, str]:
         return "accepted", _clean_up(made, target)
     if not isinstance(refusal, RefusedError):
         return "no_verdict", str(refusal)
-    if twin.failure:
-        return _without_twin(probe, twin.failure, rules)
+    if valid.failure:
+        return _without_example(probe, valid.failure, active)
     # A companion may miss the very link that was left out.
     companions = {draft.iri for draft in probe.companions}
     violations = [violation for violation in refusal.violations if violation.record not in companions]
@@ -129,13 +129,13 @@ def _landed(iri: str, failure: CamayocError, target: Target) -> bool:
         return False
 
 
-def _without_twin(probe: Probe, failure: CamayocError, rules: ActiveShapes) -> tuple[Outcome, str]:
-    if not rules.added or not isinstance(failure, RefusedError):
+def _without_example(probe: Probe, failure: CamayocError, active: ActiveShapes) -> tuple[ProbeOutcome, str]:
+    if not active.added or not isinstance(failure, RefusedError):
         return "no_verdict", f"Its valid twin was not admitted. {failure}"
     cause = " ".join(violation.message for violation in failure.violations[:1])
     detail = f"No valid twin could be made up: {cause} Give the property shape a skos:example."
     # A gate that admits no record of a core class proves nothing about it.
-    return "no_verdict" if rules.core and probe.of_class in rules.core.classes else "skipped", detail
+    return "no_verdict" if active.core and probe.of_class in active.core.classes else "skipped", detail
 
 
 def _clean_up(made: Sequence[Draft], target: Target) -> str:
@@ -148,27 +148,30 @@ def _clean_up(made: Sequence[Draft], target: Target) -> str:
 
 
 def _disputed(
-    sent: Sequence[Probe], twin: Callable[[str], Twin], rules: ActiveShapes, ledger: Ledger | None
+    sent: Sequence[Probe], valid: Callable[[str], ValidExample], active: ActiveShapes, ledger: Ledger | None
 ) -> set[str]:
-    """The second opinion: the bad records that pySHACL would admit, or whose twins it would refuse.
+    """The second opinion: the bad records that pySHACL would admit, or whose examples it would refuse.
 
     Users' shapes may read other records, so without the ledger it is an opinion on the core alone.
     """
-    if rules.core is None:
+    if active.core is None:
         return set()
 
     def breaks_users(made: list[Draft]) -> bool:
         return (
             ledger is not None
-            and bool(rules.added)
-            and any(linked.judge_own(made, rules, ledger, engines.reference))
+            and bool(active.added)
+            and any(linked.judge_own(made, active, ledger, engines.reference))
         )
 
-    twins = {probe.of_class: drafts(twin(probe.of_class).sketch) for probe in sent}
-    alone = [*(probe.bad for probe in sent if probe.keeper == "core"), *(made[0] for made in twins.values())]
-    faulty = {violation.record for violation in validation.judge_alone(alone, rules, engines.reference)}
+    examples = {probe.of_class: drafts(valid(probe.of_class).nodes) for probe in sent}
+    alone = [
+        *(probe.bad for probe in sent if probe.keeper == "core"),
+        *(made[0] for made in examples.values()),
+    ]
+    faulty = {violation.record for violation in validation.judge_alone(alone, active, engines.reference)}
     faulty.update(p.bad.iri for p in sent if p.keeper == "user" and breaks_users([p.bad, *p.companions]))
-    refused = {of_class for of_class, made in twins.items() if made[0].iri in faulty or breaks_users(made)}
+    refused = {of_class for of_class, made in examples.items() if made[0].iri in faulty or breaks_users(made)}
     judged = ("core",) if ledger is None else ("core", "user")
     return {
         p.bad.iri for p in sent if p.keeper in judged and (p.bad.iri not in faulty or p.of_class in refused)

@@ -35,7 +35,7 @@ class _Reply(NamedTuple):
 
 
 class Remote:
-    """If the server's shapes cannot be read, `doubt` says why, and `rules` are the shipped ones.
+    """If the server's shapes cannot be read, `doubt` says why, and `active` are the shipped ones.
 
     Those are still worth sending: they can show a gate to be broken, though not to be sound.
     """
@@ -49,9 +49,9 @@ class Remote:
         if token := (token or "").strip():
             session.auth = _Bearer(token)
         try:
-            self.rules = self._read_rules()
+            self.active = self._read_shapes()
         except CamayocError as error:
-            self.rules, self.doubt = ActiveShapes([ShapeSet.shipped()]), error
+            self.active, self.doubt = ActiveShapes([ShapeSet.shipped()]), error
 
     def admit(self, drafts: Sequence[Draft], *, dry_run: bool = False) -> None:
         reply = self._send(
@@ -63,7 +63,7 @@ class Remote:
         )
         if reply.status == 422 and (violations := _violations(reply.json)):
             raise RefusedError(str(reply.json.get("message"))[:_MESSAGE_CHARACTERS], violations)
-        # Any success admits a probe, whatever its words. A twin needs the gate's own yes.
+        # Any success admits a probe, whatever its words. A valid example needs the gate's own yes.
         if reply.status // 100 != 2 or (dry_run and reply.json.get("dry_run") is not True):
             raise reply.failure()
 
@@ -81,7 +81,7 @@ class Remote:
             if reply.status != 200 or self.holds(iri):
                 raise reply.failure()
 
-    def _read_rules(self) -> ActiveShapes:
+    def _read_shapes(self) -> ActiveShapes:
         reply = self._send("GET", "/api/shapes")
         sets = reply.json
         if reply.status != 200 or not sets or not all(map(_is_definition, sets.values())):

@@ -19,7 +19,7 @@ class Target(Protocol):
     """Only the gate's own refusal is a `RefusedError`. `ledger` is there if it can be read directly."""
 
     name: str
-    rules: ActiveShapes
+    active: ActiveShapes
     ledger: Ledger | None
 
     def admit(self, drafts: Sequence[Draft], *, dry_run: bool = False) -> None: ...
@@ -33,7 +33,7 @@ class Target(Protocol):
 class Local:
     def __init__(self, store: Store) -> None:
         self.name = str(store.directory)
-        self.rules = store.gate.shapes
+        self.active = store.gate.shapes
         self.ledger: Ledger | None = store.ledger
         self._store = store
 

@@ -43,7 +43,7 @@ from camayoc._store.shacl.shape_set import ShapeSet
 
 Properties = dict[str, list[Term]]
 
-Sketch = dict[str, Properties]
+Nodes = dict[str, Properties]
 """By node: the probe's own record first, then its blank nodes and the companion records that it needs."""
 
 PROBE = f"{URN}probe:"
@@ -55,34 +55,34 @@ def new_iri() -> str:
     return PROBE + os.urandom(8).hex()
 
 
-def example(classes: list[Term], rules: ActiveShapes) -> Properties:
+def example(classes: list[Term], active: ActiveShapes) -> Properties:
     """A record of these classes that meets the core shapes."""
-    kinds = [name for name in EXAMPLES if not set(classes).isdisjoint(rules.subclasses(CAM + name))]
+    kinds = [name for name in EXAMPLES if not set(classes).isdisjoint(active.subclasses(CAM + name))]
     examples = (TAG, *(EXAMPLES[name] for name in kinds))
     properties = {CAM + name: list(values) for each in examples for name, values in each.items()}
-    if not set(classes).isdisjoint(rules.subclasses(FACT)):
+    if not set(classes).isdisjoint(active.subclasses(FACT)):
         properties[_KEY] = texts(f"probe-{os.urandom(8).hex()}.key")
     return {TYPE: list(classes), **properties}
 
 
-def changed(sketch: Sketch, changes: Properties) -> Sketch:
+def changed(nodes: Nodes, changes: Properties) -> Nodes:
     """A copy in which the first record has these values instead."""
-    first = next(iter(sketch))
-    return {**sketch, first: sketch[first] | changes}
+    first = next(iter(nodes))
+    return {**nodes, first: nodes[first] | changes}
 
 
-def drafts(sketch: Sketch) -> list[Draft]:
-    """The sketch's records, under new IRIs each time."""
-    names: dict[Term, str] = {n: _iri(said) for n, said in sketch.items() if not terms.is_blank(n)}
+def drafts(nodes: Nodes) -> list[Draft]:
+    """The nodes as records, under new IRIs each time."""
+    names: dict[Term, str] = {n: _iri(said) for n, said in nodes.items() if not terms.is_blank(n)}
 
     def triples(node: str) -> Iterator[Triple]:
-        for predicate, values in sketch[node].items():
+        for predicate, values in nodes[node].items():
             for value in values:
                 yield names.get(node, node), predicate, names.get(value, value)
-                if isinstance(value, str) and terms.is_blank(value) and value in sketch:
+                if isinstance(value, str) and terms.is_blank(value) and value in nodes:
                     yield from triples(value)
 
-    return [Draft(names[node], triples(node), consent="private") for node in sketch if node in names]
+    return [Draft(names[node], triples(node), consent="private") for node in nodes if node in names]
 
 
 def _iri(properties: Properties) -> str:
@@ -197,7 +197,7 @@ def _first_of(members: Any) -> str:
     return chr(argument[0]) if code.name == "RANGE" else chr(argument) if code.name == "LITERAL" else "~"
 
 
-# Making up a record of a class that the gate admits, whatever users' sets ask of it.
+# Trying examples until the gate admits one.
 
 EXAMPLE = "http://www.w3.org/2004/02/skos/core#example"
 
@@ -208,60 +208,62 @@ _DEPTH = 12
 _Shape = tuple[ShapeSet, Term]
 
 
-class Twin(NamedTuple):
+class ValidExample(NamedTuple):
     """`failure` is why the last attempt was not admitted, if none was."""
 
-    sketch: Sketch
+    nodes: Nodes
     failure: CamayocError | None
 
 
-def twin_of(of_class: str, rules: ActiveShapes, dry_run: Callable[[list[Draft]], object]) -> Twin:
+def valid_example(
+    of_class: str, active: ActiveShapes, dry_run: Callable[[list[Draft]], object]
+) -> ValidExample:
     blamed: set[str | None] = set()
-    for attempt in range(_ATTEMPTS if rules.added else 1):
-        sketch = _Attempt(rules, attempt, blamed).record(of_class)
+    for attempt in range(_ATTEMPTS if active.added else 1):
+        nodes = _Attempt(active, attempt, blamed).record(of_class)
         try:
-            dry_run(drafts(sketch))
+            dry_run(drafts(nodes))
         except RefusedError as error:
             failure = error
             blamed.update(violation.path for violation in error.violations)
         except CamayocError as error:
-            return Twin(sketch, error)
+            return ValidExample(nodes, error)
         else:
-            return Twin(sketch, None)
-    return Twin(sketch, failure)
+            return ValidExample(nodes, None)
+    return ValidExample(nodes, failure)
 
 
 class _Attempt:
     """The core's example keeps its values, except at the paths that an earlier refusal `blamed`."""
 
-    def __init__(self, rules: ActiveShapes, seed: int, blamed: set[str | None]) -> None:
-        self._rules = rules
+    def __init__(self, active: ActiveShapes, seed: int, blamed: set[str | None]) -> None:
+        self._active = active
         self._chance = random.Random(seed)
         self._blamed = blamed - {TYPE}
-        self._sketch: Sketch = {}
+        self._nodes: Nodes = {}
 
-    def record(self, of_class: str) -> Sketch:
+    def record(self, of_class: str) -> Nodes:
         self._complete(self._new_record([of_class]), [], 0)
-        return self._sketch
+        return self._nodes
 
     def _new_record(self, classes: list[Term]) -> str:
         node = new_iri()
-        self._sketch[node] = example(classes, self._rules)
+        self._nodes[node] = example(classes, self._active)
         return node
 
     def _complete(self, node: str, also: list[_Shape], depth: int) -> None:
         """Meet the shapes that target a node, and `also` those that it was made for."""
         if depth > _DEPTH:
             return
-        said = self._sketch[node]
+        said = self._nodes[node]
         met: list[_Shape] = []
         # A property that one shape requires can bring the node under another.
         while due := [shape for shape in dict.fromkeys((*also, *self._targeting(node))) if shape not in met]:
             met += due
             parts = self._spread(due)
-            classes = [c for c in _values(_without_path(parts), "class") if c in self._rules.classes]
+            classes = [c for c in _values(_without_path(parts), "class") if c in self._active.classes]
             if not terms.is_blank(node) and (new := [c for c in classes if not self._is_a(node, c)]):
-                said |= example([*said[TYPE], *new], self._rules) | {
+                said |= example([*said[TYPE], *new], self._active) | {
                     p: v for p, v in said.items() if p != TYPE
                 }
             by_path: dict[Path, list[_Shape]] = {}
@@ -279,16 +281,16 @@ class _Attempt:
                 said.pop(EVIDENCE, None)
 
     def _targeting(self, node: str) -> Iterable[_Shape]:
-        for shapes in self._rules.added:
+        for shapes in self._active.added:
             for shape in shapes.active:
                 by_class = any(self._is_a(node, c) for c in shapes.target_classes(shape))
-                said = self._sketch[node]
+                said = self._nodes[node]
                 if by_class or any(said.get(str(p)) for p in shapes.sh(shape, "targetSubjectsOf")):
                     yield shapes, shape
 
     def _is_a(self, node: str, of_class: Term) -> bool:
-        below = self._rules.subclasses(terms.text_of(of_class))
-        return any(stated in below for stated in self._sketch[node].get(TYPE, ()))
+        below = self._active.subclasses(terms.text_of(of_class))
+        return any(stated in below for stated in self._nodes[node].get(TYPE, ()))
 
     def _spread(self, start: list[_Shape], *, on_values: bool = False) -> list[_Shape]:
         """These shapes and the ones that they apply to the same node, with one branch of each choice."""
@@ -311,14 +313,14 @@ class _Attempt:
         wanted = _most(constraining, "minCount")
         values: list[Term] = []
         if isinstance(path, Link) and not path.inverse:
-            values = self._sketch[node].setdefault(path.predicate, [])
+            values = self._nodes[node].setdefault(path.predicate, [])
             wanted = max(wanted, len(values))
-            stock = all(isinstance(value, Literal) or value not in self._sketch for value in values)
+            stock = all(isinstance(value, Literal) or value not in self._nodes for value in values)
             if path.predicate != TYPE and (given or (stock and path.predicate in self._blamed)):
                 values.clear()
             values += [value for value in (*given[: max(wanted, 1)], *fixed) if value not in values]
         elif isinstance(path, Link):
-            values = [n for n, said in self._sketch.items() if node in said.get(path.predicate, ())]
+            values = [n for n, said in self._nodes.items() if node in said.get(path.predicate, ())]
         owed = [
             [*constraining, (shapes, qualified)]
             for shapes, shape in constraining
@@ -341,7 +343,7 @@ class _Attempt:
         parts = self._spread(constraining, on_values=True)
         nested = [shape for shape in parts if shape not in constraining and shape[0].sh(shape[1], "path")]
         direct = [shape for shape in parts if shape not in nested]
-        taken = self._sketch[node].get(path.predicate, [])
+        taken = self._nodes[node].get(path.predicate, [])
         classes, kinds = _values(direct, "class"), _values(direct, "nodeKind")
         if allowed := [v for shapes, s in direct for v in shapes.listed(s, "in") if v not in taken]:
             self._link(node, path, self._chance.choice([*_values(direct, "hasValue"), *allowed]))
@@ -358,34 +360,34 @@ class _Attempt:
     def _companion(
         self, node: str, link: Link, classes: list[Term], blank: bool, nested: list[_Shape], depth: int
     ) -> None:
-        known = (n for n in self._sketch if not terms.is_blank(n) and all(self._is_a(n, c) for c in classes))
-        taken = self._sketch[node].get(link.predicate, [])
+        known = (n for n in self._nodes if not terms.is_blank(n) and all(self._is_a(n, c) for c in classes))
+        taken = self._nodes[node].get(link.predicate, [])
         # Classes that require each other must close a loop.
-        if (depth >= 2 or len(self._sketch) >= _NODES) and (old := [n for n in known if n not in taken]):
+        if (depth >= 2 or len(self._nodes) >= _NODES) and (old := [n for n in known if n not in taken]):
             self._link(node, link, old[-1])
             return
         if blank:
-            value = f"_:b{len(self._sketch)}"
-            self._sketch[value] = {TYPE: list(classes)}
+            value = f"_:b{len(self._nodes)}"
+            self._nodes[value] = {TYPE: list(classes)}
         else:
             value = self._new_record([self._declared(c) for c in classes] or [NOTE])
         self._link(node, link, value)
-        if len(self._sketch) <= _NODES:
+        if len(self._nodes) <= _NODES:
             self._complete(value, nested, depth + 1)
 
     def _declared(self, of_class: Term) -> Term:
-        below = (c for c in self._rules.subclasses(terms.text_of(of_class)) if c in self._rules.classes)
+        below = (c for c in self._active.subclasses(terms.text_of(of_class)) if c in self._active.classes)
         return next(below, of_class)
 
     def _link(self, node: str, link: Link, value: Term) -> str:
         subject, end = (terms.text_of(value), node) if link.inverse else (node, value)
-        if subject in self._sketch:
-            self._sketch[subject].setdefault(link.predicate, []).append(end)
+        if subject in self._nodes:
+            self._nodes[subject].setdefault(link.predicate, []).append(end)
         return terms.text_of(value)
 
     def _relate(self, node: str, by_path: dict[Path, list[_Shape]]) -> None:
         """Orderings are left to chance, but equality never comes by it."""
-        said = self._sketch[node]
+        said = self._nodes[node]
         for path, constraining in by_path.items():
             for other in map(terms.text_of, _values(constraining, "equals")):
                 if isinstance(path, Link) and not path.inverse:
@@ -412,3 +414,6 @@ def _facets(among: list[_Shape]) -> Facets:
             spread = [item for value in values for item in shapes.members(value) or [value]]
             facets.setdefault(predicate.removeprefix(SH), []).extend(spread)
     return facets
+
+
+twin_of = valid_example

@@ -47,9 +47,6 @@ def line_that_trusts(key: bytes) -> str:
     return f'[trust."{to_base64(key)}"]'
 
 
-# The user's own key.
-
-
 class Key(TypedDict):
     """`line` makes a store trust it. `retired` are the user's earlier keys."""
 

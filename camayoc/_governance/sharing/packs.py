@@ -1,7 +1,7 @@
 """`memory.packs`."""
 
 import json
-from typing import Any
+from typing import cast
 
 from camayoc._base.errors import RefusedError, UsageError, Violation
 from camayoc._governance.sharing.keys import Team
@@ -10,7 +10,7 @@ from camayoc._governance.sharing.send import Selection, gather
 from camayoc._governance.sharing.sync import Synced, sync
 from camayoc._model.change import Operation
 from camayoc._model.envelopes import Invalid, Keys, pinned
-from camayoc._model.packs import as_pack, open_pack
+from camayoc._model.packs import SharedPack, SignedRecord, as_pack, open_pack
 from camayoc._model.record import ENVELOPE_VERSION
 from camayoc._store.store import Store
 
@@ -25,17 +25,28 @@ class Packs:
 
     def share(
         self, *, scope: str | None = None, subject: str | None = None, min_consent: str = "shareable"
-    ) -> dict[str, Any]:
-        """A RememberKit pack with a signed manifest. Nothing private leaves, whatever `min_consent` is."""
+    ) -> SharedPack:
+        """Return a RememberKit pack with a signed manifest.
+
+        Nothing private leaves, whatever `min_consent` is. Raises `UsageError` for an unknown consent.
+        """
         store = self._store
         store.identity.require_owner("share")
         lines, manifest, time = gather(store, Selection(scope, subject, min_consent))
-        wrapper = {"version": ENVELOPE_VERSION, "agent": manifest.store, "subject": subject}
-        records = [json.loads(line) for line in lines]
-        return {**wrapper, "records": records, "manifest": manifest.seal(store.identity.signer, time)}
+        return {
+            "version": ENVELOPE_VERSION,
+            "agent": manifest.store,
+            "subject": subject,
+            "records": [json.loads(line) for line in lines],
+            "manifest": cast("SignedRecord", manifest.seal(store.identity.signer, time)),
+        }
 
     def receive(self, pack: object, *, trusted_keys: Keys) -> Received:
-        """Verify a pack, or one record, and pass it through the gate; all or nothing."""
+        """Verify a pack, or one record, and pass it through the gate; all or nothing.
+
+        Returns the counts. Raises `RefusedError` if it does not verify or pass, and `UsageError` if a key
+        is malformed or revoked.
+        """
         store = self._store
         store.identity.require_owner("import a pack")
         team, keys = Team(store), pinned(trusted_keys)
@@ -49,5 +60,8 @@ class Packs:
         return Receiver(store, verified, _PACK_IMPORT, team.aliases, lenient=False).admit()
 
     def sync(self) -> Synced:
-        """Import the listed teammates' files in the store's `shared` folder, and write this user's own."""
+        """Import the listed teammates' files in the store's `shared` folder, and write this user's own.
+
+        Returns the counts. A file or record that cannot be taken in is reported in the result, not raised.
+        """
         return sync(self._store)

@@ -188,7 +188,7 @@ class Receiver:
     ) -> None:
         self._store, self._ledger = store, store.ledger
         self._pack, self._operation, self._lenient = pack, operation, lenient
-        self._custody = SenderAuthority(store, aliases)
+        self._authority = SenderAuthority(store, aliases)
         self._reason = delivery_note(pack.manifest) if pack.manifest else None
         self._skipped: list[Remark] = []
         self._held: set[str] = set()
@@ -198,8 +198,8 @@ class Receiver:
         """With `wait_for_targets`, leave out what supersedes a subject that has not arrived yet."""
         with self._ledger.writing():
             if self._pack.manifest:
-                self._custody.refuse_rollback(self._pack.manifest)
-            withdrawn, contested = self._custody.withdraw(self._pack.envelopes)
+                self._authority.refuse_rollback(self._pack.manifest)
+            withdrawn, contested = self._authority.withdraw(self._pack.envelopes)
             fresh = list(self._fresh())
             arriving = {arrival.draft.iri for arrival in fresh}
             if wait_for_targets:
@@ -234,7 +234,7 @@ class Receiver:
                 continue
             if self._ledger.record(envelope.id):
                 self._unchanged += 1
-            elif self._custody.is_withdrawn(envelope):
+            elif self._authority.is_withdrawn(envelope):
                 self._skip(envelope.id, "Its signer has withdrawn it.")
             elif draft := self._draft(envelope):
                 if draft.iri in newest:
@@ -256,7 +256,7 @@ class Receiver:
             self._skip(envelope.id, "It was forgotten here, and stays so.")
         elif step.live and not draft.signed:
             self._unchanged += 1
-        elif step.live and self._custody.is_outdated(envelope, step.live):
+        elif step.live and self._authority.is_outdated(envelope, step.live):
             self._skip(envelope.id, "Its signer has written a newer record of its subject.")
         else:
             return True
@@ -284,7 +284,9 @@ class Receiver:
     def _endable(self, arrivals: list[_Arrival]) -> Iterator[str]:
         for envelope, draft in arrivals:
             for target in self._targets(draft):
-                if (draft.trusted or not target.trusted) and self._custody.is_theirs(target, envelope.signer):
+                if (draft.trusted or not target.trusted) and self._authority.is_theirs(
+                    target, envelope.signer
+                ):
                     yield target.id
 
     def _admit_clean(

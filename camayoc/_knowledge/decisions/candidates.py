@@ -7,7 +7,8 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from camayoc._formats.declared import Declared
-from camayoc._knowledge.decisions.standing import LAPSED, Decision, Standing
+from camayoc._knowledge.decisions.standing import LAPSED, Decision, DecisionStatus, Standing
+from camayoc._model.change import Provenance
 from camayoc._model.record import Record
 from camayoc._store.search import Document, Passage, Query, Ranking, Snapshot, is_decision
 from camayoc._store.search.words import keywords
@@ -17,9 +18,9 @@ if TYPE_CHECKING:
 
 # Which part of a decision a proposal touches. That is where its words are, not whether it agrees.
 
-Part = Literal["chosen", "reason", "passed over", "context", "rejected", "overruled"]
+MatchPart = Literal["chosen", "reason", "passed over", "context", "rejected", "overruled"]
 
-_BY_STATUS: dict[str | None, Part] = {
+_BY_STATUS: dict[str | None, MatchPart] = {
     "rejected": "rejected",
     "superseded": "overruled",
     "deprecated": "overruled",
@@ -27,7 +28,7 @@ _BY_STATUS: dict[str | None, Part] = {
 _OPTION_NAME = re.compile(r"[:(\n]|\s[-–—]\s|[.,;]\s")
 
 
-def matched_part(decision: Decision, passage: Passage, query: Query) -> tuple[Part, Passage]:
+def matched_part(decision: Decision, passage: Passage, query: Query) -> tuple[MatchPart, Passage]:
     """The part, and its quotation: `passage`, unless that leaves out an option that the proposal names."""
     if part := _BY_STATUS.get(decision["status"]):
         return part, passage
@@ -95,13 +96,13 @@ class Match(TypedDict):
     title: str
     chose: str
     score: float
-    status: str | None
-    provenance: str | None
+    status: DecisionStatus | None
+    provenance: Provenance | None
     by: str | None
     date: str | None
     passage: str
     section: str | None
-    part: Part
+    part: MatchPart
     source: str | None
     superseded_by: str | None
     via: str | None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+import camayoc
 from camayoc._base.errors import UsageError
 from camayoc._base.files import StrPath
 from camayoc._knowledge.decisions.standing import Decision, Standing, is_in_force
@@ -14,14 +15,15 @@ from camayoc._store.store import Store
 
 if TYPE_CHECKING:
     from camayoc._knowledge.decisions.browsing import Browsed, Group
-    from camayoc._knowledge.decisions.settled import Answer
-    from camayoc._store.importing import Imported
 
 _DECIDE = Operation("decide", for_agents=True)
 
 
 class Decisions:
-    """Record decisions, and find the earlier one before making another."""
+    """Record decisions, and find the earlier one before making another.
+
+    `Memory` lists the errors common to all calls.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -41,7 +43,12 @@ class Decisions:
         scope: str | None = None,
         consent: str | None = None,
     ) -> Write:
-        """Record a choice. The same choice, title, topics and `supersedes` again is the same decision."""
+        """Record a choice. The same choice, title, topics and `supersedes` again is the same decision.
+
+        Returns its IRI and `status`, which is `challenge` if the owner must rule on it. Raises
+        `RefusedError` if it breaks a shape, as it does without `provenance`. Raises `NotFoundError` or
+        `UsageError` if `supersedes` names no live decision.
+        """
         tag = self._store.tag(provenance, evidence, by)
         topics, options = _several(about), _several(over)
 
@@ -69,11 +76,13 @@ class Decisions:
         declared: StrPath | None = None,
         method: str = "auto",
         impatient: bool = False,
-    ) -> "Answer":
-        """The earlier decisions that bear on a proposal, best first.
+    ) -> "camayoc.types.Settled":
+        """Return a verdict on a proposal, and the earlier decisions that bear on it, best first.
 
-        An `impatient` call, for hooks, never downloads, waits for a lock or does long work on the index.
-        It compares words alone instead, and raises `BusyError` if even that would take long.
+        An `impatient` call, for hooks, never downloads, waits for a lock or does long work on the index. It
+        compares words alone instead, and raises `BusyError` if even that would take long. Raises
+        `UsageError` for a bad `method` or `limit`, and `LimitError` if the proposal is too long for the
+        method.
         """
         from camayoc._knowledge.decisions.settled import settled
 
@@ -91,16 +100,24 @@ class Decisions:
 
     def import_adr(
         self, folder: StrPath, *, scope: str | None = None, consent: str | None = None
-    ) -> "Imported":
-        """Mirror a folder of architecture decision records."""
+    ) -> "camayoc.types.Imported":
+        """Mirror a folder of architecture decision records.
+
+        Returns the counts, and what was `skipped`. Owner only. Raises `NotFoundError` or `UnreadableError`
+        if the folder cannot be read.
+        """
         from camayoc._knowledge.decisions.importing import import_adr
 
         return import_adr(self._store, folder, scope=scope, consent=consent)
 
     def import_rules(
         self, *files: StrPath, scope: str | None = None, consent: str | None = None
-    ) -> "Imported":
-        """Mirror instruction files such as CLAUDE.md, one decision for each rule."""
+    ) -> "camayoc.types.Imported":
+        """Mirror instruction files such as CLAUDE.md, one decision for each rule.
+
+        Returns the counts, and what was `skipped`. Owner only. Raises `NotFoundError` or `UnreadableError`
+        if a file cannot be read.
+        """
         from camayoc._knowledge.decisions.importing import import_rules
 
         return import_rules(self._store, files, scope=scope, consent=consent)
@@ -112,7 +129,7 @@ class Decisions:
         return record
 
     def list(self, *, all: bool = False, as_of: str | None = None) -> Sequence[Decision]:
-        """The decisions in force, oldest first. `all` adds the overruled, the rejected and the leads."""
+        """Return the decisions in force, oldest first. `all` adds the superseded, rejected and leads."""
         ledger, tx = self._store.ledger, self._store.as_of(as_of)
         with ledger.reading():
             described = map(Standing(ledger, tx).describe, self._store.instances(DECISION, tx))

@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from camayoc._knowledge.decisions.asking_jev import Judged
     from camayoc._store.store import Store
 
-Verdict = Literal["settled", "lead", "related", "nothing_found", "empty"]
+SettledMethod = Literal["lexical", "hybrid", "jev"]
+SettledVerdict = Literal["settled", "lead", "related", "nothing_found", "empty"]
 
-_ADVICE: dict[Verdict, str] = {
+_ADVICE: dict[SettledVerdict, str] = {
     "settled": "An earlier decision is on this subject. Read it before you decide again.",
     "lead": "An unreviewed lead is on this subject. It settles nothing until the owner promotes it.",
     "related": "These decisions may bear on this. Read them to judge.",
@@ -34,15 +35,15 @@ _ADVICE: dict[Verdict, str] = {
 _NOT_ENGLISH = "The model reads only English, which this does not seem to be."
 
 
-class Answer(TypedDict):
+class Settled(TypedDict):
     """`advice` is the verdict as a sentence, and `searched` counts the decisions, leads included.
 
     `note` says why the method is lexical, when that was not asked for.
     """
 
-    verdict: Verdict
+    verdict: SettledVerdict
     advice: str
-    method: str
+    method: SettledMethod
     searched: int
     matches: list[Match]
     note: NotRequired[str]
@@ -61,7 +62,7 @@ def settled(
     declared: StrPath | None = None,
     method: str = "auto",
     nonblocking: bool = False,
-) -> Answer:
+) -> Settled:
     """As `Decisions.settled`. With a `declared` file, `store` may be `None`."""
     _check(limit, method)
     if store is None and declared is None:
@@ -74,8 +75,8 @@ def settled(
         from camayoc._knowledge.decisions.asking_jev import Judged
 
         judged = Judged(store, proposal, outside, nearest=found["matches"])
-        found = _answer(judged, limit, method)
-        found = cast(Answer, found | judged.remarks(found["advice"]))
+        found = _answer(judged, limit, "jev")
+        found = cast(Settled, found | judged.remarks(found["advice"]))
     return found if store is None else _with_drift(found, store)
 
 
@@ -86,7 +87,7 @@ class _Question(NamedTuple):
     limit: int
     nonblocking: bool
 
-    def ask(self, method: str) -> Answer:
+    def ask(self, method: str) -> Settled:
         """By meaning if that can be done, else by words. `hybrid` and `lexical` insist on one."""
         if method == "lexical":
             return self._by_words()
@@ -101,18 +102,18 @@ class _Question(NamedTuple):
         except BusyError as error:
             return {**self._by_words(), "note": error.message}
 
-    def _by_words(self) -> Answer:
-        def answer(snapshot: Snapshot | None) -> Answer:
+    def _by_words(self) -> Settled:
+        def answer(snapshot: Snapshot | None) -> Settled:
             return _answer(Candidates(self.query, snapshot, self.outside), self.limit, "lexical")
 
         return self.store.search.read(answer, nonblocking=self.nonblocking) if self.store else answer(None)
 
-    def _by_meaning(self, embedder: Embedder) -> Answer:
+    def _by_meaning(self, embedder: Embedder) -> Settled:
         from camayoc._store.search.hybrid import Proposal
 
         proposal = Proposal(self.query, embedder)
 
-        def answer(snapshot: Snapshot | None) -> Answer:
+        def answer(snapshot: Snapshot | None) -> Settled:
             return _answer(Candidates(self.query, snapshot, self.outside, proposal), self.limit, "hybrid")
 
         return (
@@ -138,7 +139,7 @@ class _Question(NamedTuple):
         return embedder
 
 
-def _answer(candidates: "Candidates | Judged", limit: int, method: str) -> Answer:
+def _answer(candidates: "Candidates | Judged", limit: int, method: SettledMethod) -> Settled:
     trusted, leads = _best(candidates.trusted(), limit), _best(candidates.leads(), limit)
     verdict = _verdict(trusted, leads) if candidates.searched else "empty"
     return {
@@ -150,7 +151,7 @@ def _answer(candidates: "Candidates | Judged", limit: int, method: str) -> Answe
     }
 
 
-def _with_drift(answer: Answer, store: "Store") -> Answer:
+def _with_drift(answer: Settled, store: "Store") -> Settled:
     for match in answer["matches"]:
         if not match["superseded_by"] and any(store.ledger.linking_to(match["iri"], BOUND_TO)):
             from camayoc._knowledge.facts.queries import drift
@@ -177,7 +178,7 @@ def _best(candidates: Iterable[Candidate], limit: int) -> list[Candidate]:
     return sorted(best, key=lambda found: (-found.band, found.dead_end))[:limit]
 
 
-def _verdict(trusted: list[Candidate], leads: list[Candidate]) -> Verdict:
+def _verdict(trusted: list[Candidate], leads: list[Candidate]) -> SettledVerdict:
     if any(found.decisive for found in trusted):
         return "settled"
     if any(found.decisive for found in leads):
@@ -185,7 +186,9 @@ def _verdict(trusted: list[Candidate], leads: list[Candidate]) -> Verdict:
     return "related" if any(found.band > Band.LOW for found in trusted + leads) else "nothing_found"
 
 
-def _seat(trusted: list[Candidate], leads: list[Candidate], verdict: Verdict, limit: int) -> list[Candidate]:
+def _seat(
+    trusted: list[Candidate], leads: list[Candidate], verdict: SettledVerdict, limit: int
+) -> list[Candidate]:
     """Leads take only the places that near trusted matches leave, save the one that gives the verdict."""
     first = [next(lead for lead in leads if lead.decisive)] if verdict == "lead" else []
     seated: dict[str, Candidate] = {}

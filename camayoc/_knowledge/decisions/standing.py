@@ -1,13 +1,15 @@
 """Where a decision stands."""
 
-from typing import TypedDict
+from typing import Literal, TypedDict, get_args
 
+from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL
 from camayoc._store import overruling
 from camayoc._store.ledger import Ledger
 
-STATUSES = ("proposed", "accepted", "rejected", "deprecated", "superseded")
+DecisionStatus = Literal["proposed", "accepted", "rejected", "deprecated", "superseded"]
+STATUSES: tuple[DecisionStatus, ...] = get_args(DecisionStatus)
 LAPSED = ("superseded", "deprecated")
 
 SOURCE = CAM + "source"
@@ -21,10 +23,10 @@ class Decision(TypedDict):
     why: str | None
     over: list[str]
     about: list[str]
-    status: str | None
+    status: DecisionStatus | None
     date: str | None
     source: str | None
-    provenance: str | None
+    provenance: Provenance | None
     by: str | None
     superseded_by: str | None
 
@@ -61,7 +63,7 @@ class Standing:
             # The day of importing says nothing of when a file's decision was made.
             "date": record.text(CAM + "decidedOn") or (None if source else record.time[:10]),
             "source": source,
-            "provenance": record.provenance,
+            "provenance": provenance_of(record),
             "by": ", ".join(record.texts(DECLARED_BY) or record.texts(CAM + "decider")) or None,
             "superseded_by": successor.iri if successor else None,
         }
@@ -72,6 +74,6 @@ def is_in_force(decision: Decision) -> bool:
     return decision["provenance"] != "inferred" and decision["status"] in (None, "proposed", "accepted")
 
 
-def _stated_status(record: Record) -> str | None:
+def _stated_status(record: Record) -> DecisionStatus | None:
     status = (record.text(CAM + "status") or "").strip().lower()
-    return status if status in STATUSES else None
+    return next((known for known in STATUSES if known == status), None)

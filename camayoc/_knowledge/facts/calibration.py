@@ -20,11 +20,18 @@ _PULL = 2.0
 """How strongly the map is drawn towards its start, in samples' worth."""
 
 
-class Bin(TypedDict):
+class ReliabilityBin(TypedDict):
     binCenter: float
     meanPredicted: float
     meanObserved: float
     count: int
+
+
+class Recalibrator(TypedDict):
+    """The slope and offset of the Platt map."""
+
+    a: float
+    b: float
 
 
 class Calibration(TypedDict):
@@ -32,8 +39,8 @@ class Calibration(TypedDict):
 
     sampleCount: int
     brierScore: float
-    reliabilityBins: list[Bin]
-    recalibrator: dict[str, float]
+    reliabilityBins: list[ReliabilityBin]
+    recalibrator: Recalibrator
     statedCount: int
 
 
@@ -90,7 +97,7 @@ def _first_outcomes(ledger: Ledger) -> Samples:
     return [(float(r.text(STATED) or 0), next(_evidence(Belief.of(r)))[1]) for r in firsts.values()]
 
 
-def _bins(samples: Samples, count: int) -> list[Bin]:
+def _bins(samples: Samples, count: int) -> list[ReliabilityBin]:
     grouped: dict[int, list[tuple[float, bool]]] = {}
     for score, outcome in samples:
         grouped.setdefault(min(int(clamp(score) * count), count - 1), []).append((score, outcome))

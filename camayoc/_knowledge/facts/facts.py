@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
+import camayoc
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UsageError
 from camayoc._base.files import StrPath
@@ -21,27 +22,28 @@ from camayoc._model.vocabulary import DECISION, fact_iri
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
-    from camayoc._knowledge.facts.calibration import Calibration
     from camayoc._knowledge.facts.curve import Curve
-    from camayoc._knowledge.facts.queries import Conflicts, Refuted
-    from camayoc._knowledge.facts.scheduling.tick import Stale, Ticked
-    from camayoc._store.importing import Imported
+    from camayoc._knowledge.facts.queries import Refuted
 
 _VERIFY = Operation("verify", makes=("Belief",))
 
 _DOUBT = Operation("doubt", makes=("Belief",))
 
 
+VerifyOutcome = Literal["confirmed", "refuted", "failed"]
+
+
 class Verified(Recalled):
     """`outcome` is the worst of this run: `refuted`, `failed` (a ground gave no verdict) or `confirmed`."""
 
-    outcome: str
+    outcome: VerifyOutcome
 
 
 class Facts:
     """Keep facts with their sources, and check whether they are still true.
 
-    Agents may `add`, `recall` and list. A `ref` may also name a decision, which can be grounded like a fact.
+    Agents may `add`, `recall` and list. A `ref` may also name a decision, which can be grounded like a
+    fact. `Memory` lists the errors common to all calls.
     """
 
     def __init__(self, store: Store) -> None:
@@ -62,7 +64,11 @@ class Facts:
         scope: str | None = None,
         consent: str | None = None,
     ) -> Write:
-        """Record a JSON value, where a list is a set. `ground` is only a hint, and is never read."""
+        """Record a JSON value, where a list is a set. `ground` is only a hint, and is never read.
+
+        Returns its IRI and `status`, which is `challenge` if the owner must rule on it. Raises `UsageError`
+        for a bad argument, and `RefusedError` if it breaks a shape, as it does without `provenance`.
+        """
         from camayoc._knowledge.facts.adding import add
 
         tag = self._store.tag(provenance, evidence, by)
@@ -80,7 +86,10 @@ class Facts:
         )
 
     def recall(self, key: str, *, as_of: str | None = None) -> Recalled:
-        """A fact, and whether it is `usable`. A future `as_of` shows how it will have aged."""
+        """Return a fact, and whether it is `usable`. A future `as_of` shows how it will have aged.
+
+        Raises `NotFoundError`, which names similar keys, if there is no such fact.
+        """
         store = self._store
         when = self._when(as_of)
         record = store.ledger.live(fact_iri(key), when.tx)
@@ -116,7 +125,11 @@ class Facts:
         generator: StrPath | None = None,
         independent: bool = False,
     ) -> Recalled:
-        """Bind one `source`, `command` or `generator`, and check it at once."""
+        """Bind one `source`, `command` or `generator`, and check it at once.
+
+        Returns the claim as it then stands. Owner only. Raises `UsageError` for a bad source or predicate,
+        and `RefusedError` if the ground may not be bound.
+        """
         from camayoc._knowledge.facts.binding import bind
 
         store, claim = self._store, self._owned(ref, "ground")
@@ -132,7 +145,11 @@ class Facts:
         return self._standing(claim.iri)
 
     def unground(self, ref: str, ground: str | None = None, *, all: bool = False) -> Recalled:
-        """Unbind a ground, named by its source or its number from 1 unless it is the only one."""
+        """Unbind a ground, named by its source or its number from 1 unless it is the only one.
+
+        Returns the claim as it then stands. Owner only. Raises `NotFoundError` if it has no ground, and
+        `UsageError` if it is unclear which is meant.
+        """
         from camayoc._knowledge.facts.binding import unbind
 
         claim = self._owned(ref, "unground")
@@ -142,14 +159,21 @@ class Facts:
     def grant(
         self, file: StrPath, *, net: Sequence[str] = (), read: Sequence[str] = (), env: Sequence[str] = ()
     ) -> list[Recalled]:
-        """Replace the text and rights of every generator that has this file's name."""
+        """Replace the text and rights of every generator that has this file's name.
+
+        Returns the claims that it grounds. Owner only. Raises `NotFoundError` if there are none.
+        """
         from camayoc._knowledge.facts.binding import grant
 
         self._store.identity.require_owner("grant")
         return [self._standing(iri) for iri in grant(self._store, str(file), net, read, env)]
 
     def verify(self, ref: str) -> Verified:
-        """Check every ground of a claim, and record the results."""
+        """Check every ground of a claim, record the results, and return the claim with its `outcome`.
+
+        Owner only. Raises `NotFoundError` if it has no ground. A source that fails is an outcome, not an
+        error.
+        """
         claim = self._owned(ref, "verify")
         verified = self._verify([claim.record])
         if not verified:
@@ -157,24 +181,32 @@ class Facts:
         return verified[0]
 
     def verify_all(self) -> list[Verified]:
+        """As `verify`, for every claim that has a ground. Returns them all. Owner only."""
         from camayoc._knowledge.facts.queries import grounded
 
         return self._verify(list(grounded(self._store.ledger)))
 
-    def tick(self) -> Ticked:
-        """Check the claims whose files changed, and as many due ones as `[budget]` allows."""
+    def tick(self) -> camayoc.types.Ticked:
+        """Check the claims whose files changed, and as many due ones as `[budget]` allows.
+
+        Returns those that were checked. Owner only.
+        """
         from camayoc._knowledge.facts.scheduling.tick import tick
 
         return tick(self._store)
 
-    def stale(self, limit: int = 10) -> list[Stale]:
-        """Facts and grounded decisions, by how much a check of each is worth."""
+    def stale(self, limit: int = 10) -> list[camayoc.types.Stale]:
+        """Return facts and grounded decisions, by how much a check of each is worth."""
         from camayoc._knowledge.facts.scheduling.tick import stale
 
         return stale(self._store, limit)
 
     def doubt(self, ref: str, *, reason: str, confidence: float = DOUBTED) -> Recalled:
-        """Make a claim ungrounded, at no more than 0.5, until a check brings new evidence."""
+        """Make a claim ungrounded, at no more than 0.5, until a check brings new evidence.
+
+        Returns the claim as it then stands. Owner only. Raises `UsageError` if the reason is blank or
+        `confidence` is not from 0 to 1.
+        """
         from camayoc._knowledge.facts.adding import probability
 
         store, iri = self._store, self._owned(ref, "doubt").iri
@@ -189,8 +221,8 @@ class Facts:
         store.gate.admit(plan)
         return self._standing(iri)
 
-    def conflicts(self) -> Conflicts:
-        """The facts and decisions that a ground refutes, with local files as they are now."""
+    def conflicts(self) -> camayoc.types.Conflicts:
+        """Return the facts and decisions that a ground refutes, with local files as they are now."""
         from camayoc._knowledge.facts.queries import conflicts
 
         return conflicts(self._store)
@@ -207,16 +239,23 @@ class Facts:
 
         return mentioned(self._store, sentences, nonblocking=nonblocking)
 
-    def calibration(self, *, bins: int = 10) -> Calibration:
-        """How well confidence has predicted the outcomes of checks."""
+    def calibration(self, *, bins: int = 10) -> camayoc.types.Calibration:
+        """Return how well confidence has predicted the outcomes of checks.
+
+        Raises `UsageError` unless `bins` is from 1 to 100.
+        """
         from camayoc._knowledge.facts.calibration import report
 
         return report(self._store.ledger, bins)
 
     def import_ken(
         self, folder: StrPath, *, scope: str | None = None, consent: str | None = None
-    ) -> Imported:
-        """Bring in a ken store's facts, unproven and with their programs disabled."""
+    ) -> camayoc.types.Imported:
+        """Bring in a ken store's facts, unproven and with their programs disabled.
+
+        Returns the counts, and what was `skipped`. Owner only. Raises `NotFoundError` or `UnreadableError`
+        if the store cannot be read.
+        """
         from camayoc._knowledge.facts.ken import import_ken
 
         return import_ken(self._store, folder, scope=scope, consent=consent)
@@ -229,7 +268,7 @@ class Facts:
             if sightings and store.ledger.live(iri):
                 recalled = self._standing(iri, reread=False)
                 outcomes = {seen.check.outcome for seen in sightings}
-                worst = (
+                worst: VerifyOutcome = (
                     "refuted"
                     if "refuted" in outcomes
                     else "confirmed"

@@ -4,21 +4,19 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, islice
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict, cast
 
 from camayoc._base import limits, times
 from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts.belief import FOUND, REFUTATION, Belief, belief_iri
 from camayoc._knowledge.facts.fact import KEY, Claim, as_text, split_key
-from camayoc._knowledge.facts.recall import Recalled, When, describe
+from camayoc._knowledge.facts.recall import CheckOutcome, Recalled, When, describe
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import BOUND_TO, FACT, GROUND, TYPE, fact_iri, nfc
 from camayoc._store.ledger import Ledger
 from camayoc._store.overruling import successor
 from camayoc._store.search import Found, FoundRecord
 from camayoc._store.store import Store
-
-# Claims in bulk: those in trouble, and the checks behind one.
 
 _KEYS_COMPARED = 5_000
 
@@ -35,7 +33,7 @@ class PastCheck(TypedDict):
     at: str
     tx: int
     source: str
-    outcome: str
+    outcome: CheckOutcome
 
 
 def grounded(ledger: Ledger) -> Iterator[Record]:
@@ -94,7 +92,12 @@ def past_checks(iri: str, ledger: Ledger) -> Iterator[PastCheck]:
         for sample in (
             reversed(Belief.of(record).samples) if transaction and transaction.operation != "undo" else ()
         ):
-            yield {"at": record.time, "tx": record.added, "source": sample.source, "outcome": sample.outcome}
+            yield {
+                "at": record.time,
+                "tx": record.added,
+                "source": sample.source,
+                "outcome": cast("CheckOutcome", sample.outcome),
+            }
 
 
 # The claims to warn an agent of, found without reading them all.

@@ -4,19 +4,24 @@ import math
 import shlex
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, cast
 
 from camayoc._base import times
 from camayoc._knowledge.facts import checking
 from camayoc._knowledge.facts.belief import EVIDENCE, Belief, Check, Track
 from camayoc._knowledge.facts.fact import HINT, Claim, as_text, spell
 from camayoc._knowledge.facts.ground import Ground, grounds_of
+from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import Record
 from camayoc._store.store import Store
 
+CheckOutcome = Literal["confirmed", "refuted", "unlocated", "errored"]
+GroundKind = Literal["file", "url", "command", "generator", "handler", "unreadable"]
+GroundednessState = Literal["ungrounded", "verified", "refuted", "conflicted"]
+
 
 class Reading(TypedDict):
-    outcome: str
+    outcome: CheckOutcome
     at: str
     span_hash: str | None
     excerpt: str | None
@@ -24,12 +29,12 @@ class Reading(TypedDict):
     rev: str | None
 
 
-class Bound(TypedDict):
+class BoundGround(TypedDict):
     """`last` is the latest attempt. `evidence` is the latest that confirmed or refuted."""
 
     iri: str
     source: str
-    kind: str
+    kind: GroundKind
     predicate: str
     independent: bool
     enabled: bool
@@ -39,9 +44,16 @@ class Bound(TypedDict):
 
 
 class Groundedness(TypedDict):
-    state: str
+    state: GroundednessState
     at: str | None
     doubt: str | None
+
+
+class SetMember(TypedDict):
+    """One member of a value that is a set, and when a ground last showed it."""
+
+    confidence: float
+    seen: str
 
 
 class Recalled(TypedDict):
@@ -54,20 +66,49 @@ class Recalled(TypedDict):
     value: Any
     iri: str
     id: str
-    provenance: str | None
+    provenance: Provenance | None
     confidence: float
     usable: bool
     advice: str | None
     accept: str | None
     groundedness: Groundedness
-    grounds: list[Bound]
+    grounds: list[BoundGround]
     source_hint: str | None
     half_life: str
     last_verified: str
     due: str | None
     stale: bool
     reread: bool
-    members: dict[str, dict[str, Any]]
+    members: dict[str, SetMember]
+
+
+class Checked(TypedDict):
+    """A decision's `key` is its IRI. `reason` is `changed`, `due` or `audit`."""
+
+    key: str
+    state: GroundednessState
+    confidence: float
+    usable: bool
+    advice: str | None
+    reason: str
+
+
+class Ticked(TypedDict):
+    checked: list[Checked]
+
+
+class Stale(TypedDict):
+    """A decision's `key` is its IRI. `next_check` is when a tick may first take it, if ever."""
+
+    key: str
+    value: Any
+    priority: float
+    confidence: float
+    groundedness: GroundednessState
+    usable: bool
+    provenance: Provenance | None
+    centrality: float
+    next_check: str | None
 
 
 class When(NamedTuple):
@@ -101,13 +142,13 @@ def describe(store: Store, record: Record, when: When) -> Recalled:
         "value": claim.value,
         "iri": claim.iri,
         "id": record.id,
-        "provenance": record.provenance,
+        "provenance": provenance_of(record),
         "confidence": math.floor(belief.aged(claim, when.now) * 100 + 0.5) / 100,
         "usable": advice is None,
         "advice": advice,
         "accept": _accept(claim, belief, grounds),
         "groundedness": {
-            "state": belief.state,
+            "state": cast("GroundednessState", belief.state),
             "at": max((check.at for check in belief.standing_evidence), default=None),
             "doubt": belief.doubt["reason"] if belief.doubt and belief.state == "ungrounded" else None,
         },
@@ -176,11 +217,11 @@ def _latest(tracks: Mapping[str, Track], grounds: Sequence[Ground]) -> list[tupl
     return [(ground.label, tracks[ground.iri].last) for ground in grounds if ground.iri in tracks]
 
 
-def _bound(ground: Ground, track: Track | None) -> Bound:
+def _bound(ground: Ground, track: Track | None) -> BoundGround:
     return {
         "iri": ground.iri,
         "source": ground.label,
-        "kind": ground.source.kind,
+        "kind": cast("GroundKind", ground.source.kind),
         "predicate": ground.predicate,
         "independent": ground.independent,
         "enabled": ground.enabled,
@@ -192,7 +233,7 @@ def _bound(ground: Ground, track: Track | None) -> Bound:
 
 def _reading(check: Check) -> Reading:
     return {
-        "outcome": check.outcome,
+        "outcome": cast("CheckOutcome", check.outcome),
         "at": check.at,
         "span_hash": check.span_hash,
         "excerpt": check.excerpt,

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO, TypeVar
+from typing import Any, Literal, NamedTuple, NotRequired, TextIO, TypedDict, TypeVar
 
 from camayoc._base.errors import CamayocError, LimitError, UnreadableError, UsageError
 from camayoc._base.files import StrPath, read_text
@@ -14,8 +14,8 @@ from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.jev import questions
 from camayoc._knowledge.jev.questions import (
     LONE_ID,
-    Request,
-    Result,
+    JevRequest,
+    JevResult,
     is_within,
     read_reply,
     request_for,
@@ -63,7 +63,7 @@ class Case(NamedTuple):
     id: Id
     rubric: dict[str, Any]
     labels: dict[str, dict[str, Any]]
-    request: Request
+    request: JevRequest
 
 
 def read_cases(file: StrPath) -> dict[Id, Case]:
@@ -115,8 +115,29 @@ class Pair(NamedTuple):
         return abs(_bin(self.score) - _bin(self.label))
 
 
-def measure(pairs: Sequence[Pair]) -> dict[str, Any]:
+class BenchRow(TypedDict):
+    id: Id
+    score: float
+    label: float
+    confidence: float | None
+
+
+class Agreement(TypedDict):
     """`conf_agree` and `conf_miss` are the mean confidence where the bins agree, and where they differ."""
+
+    n: int
+    exact: float | None
+    within_one: float | None
+    mae: float | None
+    quadratic_weighted_kappa: float | None
+    conf_agree: float | None
+    conf_agree_n: int
+    conf_miss: float | None
+    conf_miss_n: int
+    rows: list[BenchRow]
+
+
+def measure(pairs: Sequence[Pair]) -> Agreement:
     agreed = [pair.confidence for pair in pairs if pair.confidence is not None and not pair.distance]
     missed = [pair.confidence for pair in pairs if pair.confidence is not None and pair.distance]
     return {
@@ -129,7 +150,7 @@ def measure(pairs: Sequence[Pair]) -> dict[str, Any]:
         "conf_agree_n": len(agreed),
         "conf_miss": _mean(missed),
         "conf_miss_n": len(missed),
-        "rows": [pair._asdict() for pair in pairs],
+        "rows": [{"id": p.id, "score": p.score, "label": p.label, "confidence": p.confidence} for p in pairs],
     }
 
 
@@ -154,7 +175,43 @@ def _mean(values: Iterable[float]) -> float | None:
 UNTRUSTED = {"provenance": "inferred", "plane": "quarantine"}
 
 
-def report(cases: Mapping[Id, Case], results: Mapping[Id, Result], failure: str | None = None) -> Result:
+class BenchGroup(Agreement):
+    rubric: dict[str, Any]
+    channel: str
+    labelled: int
+    missing_labels: int
+
+
+class BenchRequest(TypedDict):
+    id: Id
+    request: JevRequest
+    request_sha256: str
+
+
+class BenchReport(TypedDict):
+    """A preview has `sent`, `calls` and `requests`. A pilot or a replay has the members after those."""
+
+    slot: Literal["ordinal"]
+    status: Literal["DRY RUN", "NOT RUN", "advisory"]
+    sent: NotRequired[bool]
+    calls: NotRequired[int]
+    requests: NotRequired[list[BenchRequest]]
+    trusted: NotRequired[bool]
+    provenance: NotRequired[Literal["inferred"]]
+    plane: NotRequired[Literal["quarantine"]]
+    abstain_rate: NotRequired[None]
+    n: NotRequired[int]
+    observed: NotRequired[int]
+    unavailable: NotRequired[int]
+    failure: NotRequired[str | None]
+    dataset_sha256: NotRequired[str]
+    input_tokens: NotRequired[int]
+    groups: NotRequired[list[BenchGroup]]
+
+
+def report(
+    cases: Mapping[Id, Case], results: Mapping[Id, JevResult], failure: str | None = None
+) -> BenchReport:
     """Every case counts: one with no result is `unavailable`, even if it was never sent."""
     by_rubric: dict[str, list[Case]] = {}
     for case in cases.values():
@@ -164,7 +221,8 @@ def report(cases: Mapping[Id, Case], results: Mapping[Id, Result], failure: str 
         "slot": "ordinal",
         "status": "advisory" if results else "NOT RUN",
         "trusted": False,
-        **UNTRUSTED,
+        "provenance": "inferred",
+        "plane": "quarantine",
         "abstain_rate": None,
         "n": len(cases),
         "observed": len(results),
@@ -176,7 +234,7 @@ def report(cases: Mapping[Id, Case], results: Mapping[Id, Result], failure: str 
     }
 
 
-def _group(cases: Sequence[Case], channel: str, results: Mapping[Id, Result]) -> dict[str, Any]:
+def _group(cases: Sequence[Case], channel: str, results: Mapping[Id, JevResult]) -> BenchGroup:
     labels = {case.id: case.labels[channel]["score"] for case in cases if channel in case.labels}
     answers = {id: results[id]["answer"] for id in labels if id in results}
     pairs = [
@@ -196,7 +254,7 @@ def _group(cases: Sequence[Case], channel: str, results: Mapping[Id, Result]) ->
 
 def bench(
     file: StrPath, *, live: bool, max_calls: int | None, output: StrPath | None, responses: StrPath | None
-) -> Result:
+) -> BenchReport:
     if live and responses is not None:
         raise UsageError("A run is live or a replay, not both. Drop --live or --responses.")
     if live and (max_calls is None or output is None):
@@ -209,17 +267,17 @@ def bench(
     return _preview(cases) if responses is None else _replay(cases, responses)
 
 
-def _preview(cases: Mapping[Id, Case]) -> Result:
+def _preview(cases: Mapping[Id, Case]) -> BenchReport:
     requests = [_asked(case) for case in cases.values()]
     return {"slot": "ordinal", "status": "DRY RUN", "sent": False, "calls": len(cases), "requests": requests}
 
 
-def _pilot(cases: Mapping[Id, Case], max_calls: int, output: Path) -> Result:
+def _pilot(cases: Mapping[Id, Case], max_calls: int, output: Path) -> BenchReport:
     if max_calls < len(cases):
         raise UsageError(f"The set needs {len(cases):,} calls, and --max-calls is {max_calls:,}. Raise it.")
     # First, so that a missing key leaves no empty file to block the next try.
     service = Service("jev_bench")
-    results: dict[Id, Result] = {}
+    results: dict[Id, JevResult] = {}
     with _create(output) as rows:
         for case in cases.values():
             try:
@@ -246,16 +304,16 @@ def _keep(rows: TextIO, case: Case, **outcome: object) -> None:
     print(json.dumps({**_asked(case), **UNTRUSTED, **outcome}), file=rows, flush=True)
 
 
-def _asked(case: Case) -> dict[str, Any]:
+def _asked(case: Case) -> BenchRequest:
     return {"id": case.id, "request": case.request, "request_sha256": digest(case.request)}
 
 
-def _replay(cases: Mapping[Id, Case], responses: StrPath) -> Result:
+def _replay(cases: Mapping[Id, Case], responses: StrPath) -> BenchReport:
     rows = read_rows(responses, lambda row: _replayed(cases, row))
     return report(cases, {id: result for id, result in rows.items() if result})
 
 
-def _replayed(cases: Mapping[Id, Case], row: dict[str, Any]) -> Result | None:
+def _replayed(cases: Mapping[Id, Case], row: dict[str, Any]) -> JevResult | None:
     if row["id"] not in cases:
         raise UnreadableError(f"The id {row['id']!r} is unknown. Replay with the set that the pilot used.")
     request = cases[row["id"]].request

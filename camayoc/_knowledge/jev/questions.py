@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, UnreadableError, UsageError
@@ -20,7 +20,7 @@ _MODEL = "jev-latest"
 _NONE_TEXT = "None of the other options fits."
 
 
-class Request(TypedDict):
+class JevRequest(TypedDict):
     """The body that the service receives."""
 
     state: State
@@ -28,11 +28,11 @@ class Request(TypedDict):
     questions: dict[str, Question]
 
 
-def request_for(state: State, questions: Mapping[str, Question]) -> Request:
+def request_for(state: State, questions: Mapping[str, Question]) -> JevRequest:
     if not isinstance(state, str | dict | list) or not (state.strip() if isinstance(state, str) else state):
         raise UsageError("The state must be text, an object or an array, and not empty.")
     model = os.environ.get("TYPESAFE_DEFAULT_MODEL", "").strip() or _MODEL
-    request: Request = {"state": state, "model": model, "questions": dict(questions)}
+    request: JevRequest = {"state": state, "model": model, "questions": dict(questions)}
     try:
         size = len(compact(request).encode())
     except (TypeError, ValueError, RecursionError):
@@ -87,13 +87,23 @@ def _text(value: object, name: str) -> str:
 
 # Checking what Jev said, live or replayed. An answer that does not fit its question is never used.
 
-Answer = dict[str, Any]
-
 # Sums of probabilities can pass their bound in the last digits.
 _ROUNDING = 1e-6
 
 
-class Usage(TypedDict):
+class JevAnswer(TypedDict):
+    """It has the one of `noul`, `choice` and `score` that `type` names."""
+
+    type: Literal["noul", "choice", "score"]
+    noul: NotRequired[float]
+    choice: NotRequired[str]
+    score: NotRequired[float]
+    confidence: NotRequired[float | None]
+    legend: NotRequired[dict[str, Any]]
+    probabilities: NotRequired[dict[str, float]]
+
+
+class JevUsage(TypedDict):
     """A count is `None` if the service did not report it."""
 
     input_tokens: int | None
@@ -101,12 +111,12 @@ class Usage(TypedDict):
 
 
 class Reply(NamedTuple):
-    answers: dict[str, Answer]
-    usage: Usage
+    answers: dict[str, JevAnswer]
+    usage: JevUsage
     model: str
 
 
-def read_reply(request: Request, body: object) -> Reply:
+def read_reply(request: JevRequest, body: object) -> Reply:
     """One checked answer for each question. The errors quote nothing of the body, which may echo the key."""
     if not isinstance(body, dict) or not isinstance(body.get("model"), str):
         raise unusable("it does not name its model")
@@ -121,7 +131,7 @@ def is_within(value: object, highest: float) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= highest
 
 
-def _answer(id: str, question: Question, given: object) -> Answer:
+def _answer(id: str, question: Question, given: object) -> JevAnswer:
     kind = question["type"]
     if not isinstance(given, dict) or given.get("type") != kind or kind not in given:
         raise unusable(f"it has no {kind} answer to the question {id!r}")
@@ -137,9 +147,8 @@ def _answer(id: str, question: Question, given: object) -> Answer:
             raise unusable(f"its {name} field is not an object")
     for probability in given.get("probabilities", {}).values():
         _check_number("probability", probability, 1)
-    return {
-        name: given[name] for name in ("type", kind, "confidence", "legend", "probabilities") if name in given
-    }
+    kept = ("type", kind, "confidence", "legend", "probabilities")
+    return cast("JevAnswer", {name: given[name] for name in kept if name in given})
 
 
 def _check_number(name: str, value: object, highest: int) -> None:
@@ -161,12 +170,23 @@ def unusable(reason: str) -> UnreadableError:
 
 # What a call with one question returns, on every surface.
 
-Result = dict[str, Any]
+
+class JevResult(TypedDict):
+    """A call has `answer`, `usage` and `model`, and a dry run has `sent` and `note` instead."""
+
+    request: JevRequest
+    answer: NotRequired[JevAnswer]
+    usage: NotRequired[JevUsage]
+    model: NotRequired[str]
+    chose_none: NotRequired[bool]
+    levels: NotRequired[list[str]]
+    sent: NotRequired[bool]
+    note: NotRequired[str]
 
 
-def result_of(request: Request, reply: Reply) -> Result:
+def result_of(request: JevRequest, reply: Reply) -> JevResult:
     question, answer = request["questions"][LONE_ID], reply.answers[LONE_ID]
-    result: Result = {"answer": answer, "request": request, "usage": reply.usage, "model": reply.model}
+    result: JevResult = {"answer": answer, "request": request, "usage": reply.usage, "model": reply.model}
     if question["type"] == "choice":
         result["chose_none"] = answer["choice"] == NONE_OPTION
     elif question["type"] == "score":
@@ -174,5 +194,8 @@ def result_of(request: Request, reply: Reply) -> Result:
     return result
 
 
-def dry_result(request: Request) -> Result:
+def dry_result(request: JevRequest) -> JevResult:
     return {"request": request, "sent": False, "note": "A dry run: nothing was sent or logged."}
+
+
+Result = Mapping[str, Any]

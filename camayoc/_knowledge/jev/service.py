@@ -13,10 +13,10 @@ from camayoc._base import limits, times
 from camayoc._base.errors import CamayocError, NotFoundError, UnreachableError, UnreadableError, UsageError
 from camayoc._base.files import read_text
 from camayoc._knowledge.jev.questions import (
+    JevRequest,
+    JevUsage,
     Reply,
-    Request,
     State,
-    Usage,
     noul,
     read_reply,
     request_for,
@@ -99,12 +99,12 @@ class Service:
         self._tool = tool
         self._key = find_key()
 
-    def ask(self, request: Request) -> Reply:
+    def ask(self, request: JevRequest) -> Reply:
         reply = read_reply(request, self._post(request))
         log_usage(self._tool, reply)
         return reply
 
-    def _post(self, request: Request) -> object:
+    def _post(self, request: JevRequest) -> object:
         from httpx2 import InvalidURL
         from pydantic import RootModel
         from typesafe_sdk import (
@@ -152,7 +152,7 @@ class Nouls(NamedTuple):
     """A probability for each question, in order, and the usage of all the requests."""
 
     probabilities: list[float]
-    usage: Usage
+    usage: JevUsage
     model: str | None
 
 
@@ -161,7 +161,7 @@ def ask_nouls(state: State, instructions: Sequence[str], *, tool: str) -> Nouls:
     questions, size = [(f"q{n}", noul(each)) for n, each in enumerate(instructions)], limits.JEV_QUESTIONS
     requests = [request_for(state, dict(questions[at : at + size])) for at in range(0, len(questions), size)]
     replies = [Service(tool).ask(request) for request in requests]
-    usage: Usage = {
+    usage: JevUsage = {
         "input_tokens": sum(reply.usage["input_tokens"] or 0 for reply in replies),
         "output_tokens": sum(reply.usage["output_tokens"] or 0 for reply in replies),
     }

@@ -3,28 +3,39 @@
 from collections.abc import Mapping
 from datetime import datetime
 from difflib import get_close_matches
-from typing import Any, TypedDict
+from typing import Literal, TypedDict, cast
 
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
-from camayoc._knowledge.questions.loading import Suite, load
+from camayoc._knowledge.questions.loading import QuestionState, Suite, load
 from camayoc._knowledge.questions.question import Parameter, Question, Value
 from camayoc._store.graph import Results
 from camayoc._store.store import Store
 
+ParameterType = Literal["iri", "text", "int", "date", "time"]
 
-class Listed(TypedDict):
+
+class QuestionParameter(TypedDict):
+    name: str
+    type: ParameterType
+    description: str
+    default: str | None
+    choices: list[str]
+    required: bool
+
+
+class ListedQuestion(TypedDict):
     """A question. With `history`, it is the owner's alone."""
 
     name: str
     area: str
     question: str
-    state: str
+    state: QuestionState
     history: bool
-    params: list[dict[str, Any]]
+    params: list[QuestionParameter]
 
 
-def listed(question: Question, suite: Suite) -> Listed:
+def listed(question: Question, suite: Suite) -> ListedQuestion:
     return {
         "name": question.name,
         "area": question.area,
@@ -32,7 +43,14 @@ def listed(question: Question, suite: Suite) -> Listed:
         "state": suite.stored_query(question)["state"],
         "history": question.history,
         "params": [
-            {**parameter._asdict(), "choices": [*parameter.choices], "required": parameter.default is None}
+            {
+                "name": parameter.name,
+                "type": cast("ParameterType", parameter.type),
+                "description": parameter.description,
+                "default": parameter.default,
+                "choices": [*parameter.choices],
+                "required": parameter.default is None,
+            }
             for parameter in question.parameters
         ],
     }
@@ -40,7 +58,7 @@ def listed(question: Question, suite: Suite) -> Listed:
 
 def ask(
     store: Store, name: str | None, params: Mapping[str, object], as_of: str | None, sparql: str | None = None
-) -> Results | list[Listed]:
+) -> Results | list[ListedQuestion]:
     suite = load(store)
     if name is None:
         if params:

@@ -1,16 +1,23 @@
-"""`competency`, which works with or without a store."""
+"""`competency`: which questions have a stored query, and which one was asked. It needs no store."""
 
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import closing
-from typing import Any, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, UsageError
 from camayoc._base.files import StrPath
-from camayoc._knowledge.questions.asking import listed
-from camayoc._knowledge.questions.loading import STATES, Problem, Suite, load
-from camayoc._knowledge.questions.matching import match
+from camayoc._knowledge.jev.questions import JevAnswer, JevRequest, JevUsage
+from camayoc._knowledge.questions.asking import ListedQuestion, listed
+from camayoc._knowledge.questions.loading import (
+    STATES,
+    QuestionProblem,
+    QuestionState,
+    StoredQuery,
+    Suite,
+    load,
+)
+from camayoc._knowledge.questions.matching import CoverageLevel, MatchedQuestion, match
 from camayoc._store import location
 from camayoc._store.identity import Identity
 from camayoc._store.store import Store, ledger_url
@@ -18,35 +25,35 @@ from camayoc._store.store import Store, ledger_url
 # Which questions have a query. Every question counts, whatever its state.
 
 
-class Entry(TypedDict):
+class CoveredQuestion(TypedDict):
     name: str
     area: str
     question: str
-    state: str
+    state: QuestionState
     needs: list[str]
     reason: str | None
     source: str
 
 
-class Area(TypedDict):
+class AreaCoverage(TypedDict):
     area: str
     stored: int
     total: int
-    coverage: str
+    coverage: CoverageLevel
 
 
 class Coverage(TypedDict):
     stored: int
     total: int
-    states: dict[str, int]
-    areas: list[Area]
-    questions: list[Entry]
+    states: dict[QuestionState, int]
+    areas: list[AreaCoverage]
+    questions: list[CoveredQuestion]
     suite_watermark: str
-    problems: list[Problem]
+    problems: list[QuestionProblem]
 
 
 def _coverage_of(suite: Suite) -> Coverage:
-    entries: list[Entry] = [
+    entries: list[CoveredQuestion] = [
         {
             "name": question.name,
             "area": question.area,
@@ -72,8 +79,8 @@ def _coverage_of(suite: Suite) -> Coverage:
     }
 
 
-def _area(area: str, stored: int, total: int) -> Area:
-    verdict = "Full" if stored == total else "Partial" if stored else "Empty"
+def _area(area: str, stored: int, total: int) -> AreaCoverage:
+    verdict: CoverageLevel = "Full" if stored == total else "Partial" if stored else "Empty"
     return {"area": area, "stored": stored, "total": total, "coverage": verdict}
 
 
@@ -90,7 +97,34 @@ _INSTRUCTIONS = (
 )
 
 
-def map_by_jev(asked: str, suite: Suite, *, dry_run: bool) -> dict[str, Any]:
+class MappedQuestion(TypedDict):
+    """A dry run has `sent` and `note`, and none of the members after those."""
+
+    asked: str
+    floor: float
+    suite_watermark: str
+    suite_size: int
+    method: Literal["jev-latest-choice-v1"]
+    source_kind: Literal["inferred"]
+    problems: list[QuestionProblem]
+    request: JevRequest
+    sent: NotRequired[bool]
+    note: NotRequired[str]
+    outcome: NotRequired[Literal["mapped", "human_reads", "abstained"]]
+    competency_id: NotRequired[str | None]
+    question: NotRequired[str | None]
+    candidate: NotRequired[str | None]
+    probability: NotRequired[float | None]
+    confidence: NotRequired[float | None]
+    none_probability: NotRequired[float | None]
+    abstained: NotRequired[bool]
+    stored_query: NotRequired[StoredQuery | None]
+    ask: NotRequired[ListedQuestion | None]
+    model: NotRequired[str]
+    usage: NotRequired[JevUsage]
+
+
+def map_by_jev(asked: str, suite: Suite, *, dry_run: bool) -> MappedQuestion:
     """A dry run gives the request, unsent."""
     from camayoc._knowledge.jev.jev import Jev
 
@@ -106,15 +140,12 @@ def map_by_jev(asked: str, suite: Suite, *, dry_run: bool) -> dict[str, Any]:
         "problems": suite.problems,
     }
     if dry_run:
-        return {**about, **result}
-    return {
-        **about,
-        **_verdict(result["answer"], suite),
-        **{k: result[k] for k in ("model", "usage", "request")},
-    }
+        return cast("MappedQuestion", {**about, **result})
+    call = {"model": result["model"], "usage": result["usage"], "request": result["request"]}
+    return cast("MappedQuestion", {**about, **_verdict(result["answer"], suite), **call})
 
 
-def _verdict(answer: dict[str, Any], suite: Suite) -> dict[str, Any]:
+def _verdict(answer: JevAnswer, suite: Suite) -> dict[str, Any]:
     pick, confidence = answer["choice"], answer.get("confidence")
     probabilities = answer.get("probabilities") or {}
     question = suite.questions.get(pick) if confidence is not None and confidence >= FLOOR else None
@@ -133,11 +164,6 @@ def _verdict(answer: dict[str, Any], suite: Suite) -> dict[str, Any]:
     }
 
 
-# `competency`, which works with or without a store.
-
-Report = Mapping[str, Any]
-
-
 def competency(
     store: Store | StrPath | None,
     question: str | None = None,
@@ -145,7 +171,7 @@ def competency(
     map: bool = False,
     coverage: bool = False,
     dry_run: bool = False,
-) -> Report:
+) -> Coverage | MatchedQuestion | MappedQuestion:
     """Without a question, the coverage. With one, its match in the suite: local, or with `map` Jev's."""
     if dry_run and not map:
         raise UsageError("--dry-run shows what --map would send. Give both.")
@@ -162,7 +188,7 @@ def competency(
 
 def map_question(
     question: str, store: Store | StrPath | None = None, dry_run: bool = False
-) -> dict[str, Any]:
+) -> MappedQuestion:
     """Ask Jev which question of the suite this is: `outcome` is `mapped`, `human_reads` or `abstained`.
 
     `store` is by default the nearest. Where there is none, the suite is the shipped one.

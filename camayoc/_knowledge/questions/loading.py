@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, UnreadableError
@@ -16,12 +16,13 @@ from camayoc._store.shacl.shape_set import ShapeSet
 from camayoc._store.store import Store
 
 FOLDER = "questions"
-STATES = ("STORED", "UNWRITTEN", "GAP", "MISSING", "UNGROUNDED")
+QuestionState = Literal["STORED", "UNWRITTEN", "GAP", "MISSING", "UNGROUNDED"]
+STATES: tuple[QuestionState, ...] = get_args(QuestionState)
 
 _AREAS = ("decisions", "work", "trust", "checks", "stalls", "delivery")
 
 
-class Problem(TypedDict):
+class QuestionProblem(TypedDict):
     """A file, or with `name` one question in it, that was left out of the suite."""
 
     source: str
@@ -32,14 +33,14 @@ class Problem(TypedDict):
 class StoredQuery(TypedDict):
     """`query` is the name to `ask`, if it can be run. `reason` says why not."""
 
-    state: str
+    state: QuestionState
     query: str | None
     reason: str | None
 
 
 class Suite(NamedTuple):
     questions: dict[str, Question]
-    problems: list[Problem]
+    problems: list[QuestionProblem]
     declared: frozenset[str]
 
     @property
@@ -54,6 +55,7 @@ class Suite(NamedTuple):
 
     def stored_query(self, question: Question) -> StoredQuery:
         needs = ", ".join(self.needs(question))
+        state: QuestionState
         if question.absent_file:
             state, reason = "MISSING", f"Its query's file, {question.absent_file}, is absent."
         elif question.sparql is None and needs:

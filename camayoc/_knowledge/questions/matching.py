@@ -3,20 +3,24 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
-from camayoc._knowledge.questions.asking import Listed, listed
-from camayoc._knowledge.questions.loading import Problem, StoredQuery, Suite
+from camayoc._knowledge.questions.asking import ListedQuestion, listed
+from camayoc._knowledge.questions.loading import QuestionProblem, StoredQuery, Suite
 from camayoc._store.search.words import terms
 
 if TYPE_CHECKING:
     from camayoc._store.search.embedding import Embedder
 
 
+CoverageLevel = Literal["Full", "Partial", "Empty"]
+MatchMethod = Literal["hybrid-cosine-v1", "lexical-cosine-v1"]
+
+
 class Method(NamedTuple):
     """A best score from `floor` is Partial, and from `full` Full."""
 
-    name: str
+    name: MatchMethod
     floor: float
     full: float
 
@@ -31,36 +35,36 @@ _WORDS_SHARE = 0.4
 """The model alone follows a question's subject (Kafka, login) more than what is asked about it."""
 
 
-class Match(TypedDict):
+class QuestionMatch(TypedDict):
     id: str
     score: float
     text: str
     source: str
 
 
-class Matched(TypedDict):
+class MatchedQuestion(TypedDict):
     """`outcome` is `mapped` or `abstained`. `gap` says that no stored query was found for it."""
 
     asked: str
-    coverage: str
+    coverage: CoverageLevel
     best_score: float
-    method: str
+    method: MatchMethod
     semantic: bool
     floor: float
     full: float
     suite_size: int
     corpus_watermark: str
     gap: bool
-    matches: list[Match]
-    outcome: str
+    matches: list[QuestionMatch]
+    outcome: Literal["mapped", "abstained"]
     competency_id: str | None
     stored_query: StoredQuery | None
-    ask: Listed | None
-    source_kind: str
-    problems: list[Problem]
+    ask: ListedQuestion | None
+    source_kind: Literal["inferred"]
+    problems: list[QuestionProblem]
 
 
-def match(asked: str, suite: Suite, embedder: "Embedder | None") -> Matched:
+def match(asked: str, suite: Suite, embedder: "Embedder | None") -> MatchedQuestion:
     method = _HYBRID if embedder else _LEXICAL
     matches = _ranked(asked, suite, embedder)[:3]
     best, second = matches[0]["score"], matches[1]["score"]
@@ -88,7 +92,7 @@ def match(asked: str, suite: Suite, embedder: "Embedder | None") -> Matched:
     }
 
 
-def _ranked(asked: str, suite: Suite, embedder: "Embedder | None") -> list[Match]:
+def _ranked(asked: str, suite: Suite, embedder: "Embedder | None") -> list[QuestionMatch]:
     """A question scores as its closest wording does."""
     wordings = [(q, text) for q in suite.questions.values() for text in (q.text, *q.also)]
     texts = [text for _, text in wordings]
@@ -96,7 +100,7 @@ def _ranked(asked: str, suite: Suite, embedder: "Embedder | None") -> list[Match
     if embedder:
         both = zip(scores, _by_meaning(asked, texts, embedder), strict=True)
         scores = [_WORDS_SHARE * words + (1 - _WORDS_SHARE) * meaning for words, meaning in both]
-    best: dict[str, Match] = {}
+    best: dict[str, QuestionMatch] = {}
     for score, (q, _) in sorted(zip(scores, wordings, strict=True), key=lambda pair: -pair[0]):
         best.setdefault(q.name, {"id": q.name, "score": round(score, 3), "text": q.text, "source": q.source})
     return list(best.values())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, partial
 from itertools import takewhile, zip_longest
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 from camayoc._base import limits, times
 from camayoc._base.errors import CamayocError, UnreachableError, UnreadableError
@@ -47,10 +47,14 @@ _QUERY = re.compile(r"(.+)", re.S)
 _DATASET_WORD = re.compile(r"(grap)h|(fro)m", re.I)
 
 
+BlockedVerdict = Literal["BLOCKED", "UNBLOCKED", "UNKNOWN"]
+BlockerState = Literal["resolved", "unresolved", "unknown"]
+
+
 class Finding(NamedTuple):
     """A target's state. `fact` is what resolved it. A `polled` one can change with no change to the store."""
 
-    state: str
+    state: BlockerState
     why: str
     fact: object = None
     lapses: int | None = None
@@ -177,9 +181,9 @@ _CLOSED_AT = CAM + "closedAt"
 _POLL_SECONDS = 900
 
 
-class Target(TypedDict):
+class Blocker(TypedDict):
     target: str
-    state: str
+    state: BlockerState
     why: str
 
 
@@ -187,11 +191,11 @@ class Blocked(TypedDict):
     """`verdict` is BLOCKED, UNBLOCKED or UNKNOWN, and only UNBLOCKED has an `event_id`."""
 
     item: str
-    verdict: str
+    verdict: BlockedVerdict
     event_id: NotRequired[str]
     evidence: str
     assignee: str | None
-    blockers: list[Target]
+    blockers: list[Blocker]
 
 
 class _Awaited(NamedTuple):
@@ -250,7 +254,9 @@ class BlockedBy(Reader[Blocked]):
         findings = [f if isinstance(f, Finding) else self._blockers.judge(f) for _, _, f in awaited]
         pairs = list(zip(awaited, findings, strict=True))
         states = {finding.state for finding in findings}
-        verdict = "BLOCKED" if "unresolved" in states else "UNKNOWN" if "unknown" in states else "UNBLOCKED"
+        verdict: BlockedVerdict = (
+            "BLOCKED" if "unresolved" in states else "UNKNOWN" if "unknown" in states else "UNBLOCKED"
+        )
         record: Blocked = {
             "item": key_of(item),
             "verdict": verdict,

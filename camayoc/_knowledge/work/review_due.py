@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from camayoc._base import durations, times
 from camayoc._knowledge.work.view import (
@@ -31,7 +31,7 @@ _VERIFIES = CAM + "verifies"
 _VERIFIED_AT = CAM + "verifiedAt"
 
 
-class Basis(TypedDict):
+class DueBasis(TypedDict):
     age: str
     value: str
     due_at: str | None
@@ -43,13 +43,13 @@ class Due(TypedDict):
     """`verdict` is DUE, NOT_DUE or UNKNOWN, and only DUE has an `event_id`."""
 
     entity: str
-    verdict: str
+    verdict: Literal["DUE", "NOT_DUE", "UNKNOWN"]
     work_kind: NotRequired[str]
     event_id: NotRequired[str]
     due_at: str | None
     evidence: str
     owner: str | None
-    basis: list[Basis]
+    basis: list[DueBasis]
 
 
 class _Deadline(NamedTuple):
@@ -136,7 +136,7 @@ class ReviewDue(Reader[Due]):
         return _Deadline(f"It last moved at {times.iso(latest.at)}.", latest.at)
 
 
-def _basis(age: str, value: str, deadline: _Deadline) -> Basis:
+def _basis(age: str, value: str, deadline: _Deadline) -> DueBasis:
     due_at = None if deadline.at is None else times.iso(deadline.at)
-    basis: Basis = {"age": local_name(age), "value": value, "due_at": due_at, "why": deadline.why}
+    basis: DueBasis = {"age": local_name(age), "value": value, "due_at": due_at, "why": deadline.why}
     return {**basis, "resolved": True} if deadline.resolved else basis

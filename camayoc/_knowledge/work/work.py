@@ -1,8 +1,9 @@
 """`memory.work`, and the protocol by which a consumer follows changes."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, TypedDict
 
+import camayoc
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UsageError
 from camayoc._base.files import StrPath
@@ -15,16 +16,33 @@ from camayoc._model.vocabulary import CAM
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
-    from camayoc._store.importing import Imported
+    pass
 
 # Version 1 of the protocol by which a consumer follows changes, and judges only what they touch.
 
 VERSION = 1
 
-Response = dict[str, Any]
-
 _READERS: dict[str, type[Reader[Any]]] = {"blocked-by": BlockedBy, "review-due": ReviewDue}
 _YEAR_10000 = 253_402_300_800
+
+
+class Watched(TypedDict):
+    """The changes that can alter a reader's verdicts."""
+
+    version: int
+    attributes: list[str]
+    graphs: list[str]
+    types: list[str]
+
+
+class WorkResponse(TypedDict):
+    """A request to discover or route gets `items`. Any other gets `scope`, `records` and `next_checks`."""
+
+    version: int
+    items: NotRequired[list[str]]
+    scope: NotRequired[list[str] | None]
+    records: NotRequired[list[Blocked | Due]]
+    next_checks: NotRequired[dict[str, float | None]]
 
 
 class Request(NamedTuple):
@@ -56,14 +74,14 @@ class Request(NamedTuple):
         return cls(now, "judge", items, _by_entity(_list(request, "changes")))
 
     @property
-    def trivial_response(self) -> Response | None:
+    def trivial_response(self) -> WorkResponse | None:
         """The response, if the request names nothing and so needs no store."""
         if self.items or self.changes or self.action in ("discover", "full"):
             return None
         return _items([]) if self.action == "route" else _verdicts([], [], [])
 
 
-def describe(name: str) -> Response:
+def describe(name: str) -> Watched:
     reader = _reader(name)
     return {
         "version": VERSION,
@@ -73,7 +91,7 @@ def describe(name: str) -> Response:
     }
 
 
-def respond(store: Store, name: str, request: Request) -> Response:
+def respond(store: Store, name: str, request: Request) -> WorkResponse:
     kind = _reader(name)
     if trivial := request.trivial_response:
         return trivial
@@ -101,11 +119,11 @@ def _scope(reader: Reader[Any], request: Request) -> list[str]:
     return sorted({key for iri in iris for key in reader.view.keys_ever(iri)})
 
 
-def _items(keys: list[str]) -> Response:
+def _items(keys: list[str]) -> WorkResponse:
     return {"version": VERSION, "items": keys}
 
 
-def _verdicts(scope: list[str] | None, keys: Iterable[str], judged: list[Judged[Any]]) -> Response:
+def _verdicts(scope: list[str] | None, keys: Iterable[str], judged: list[Judged[Any]]) -> WorkResponse:
     next_checks: dict[str, float | None] = dict.fromkeys(keys)
     for key, _, at in judged:
         next_checks[key] = min((each for each in (at, next_checks[key]) if each is not None), default=None)
@@ -153,9 +171,6 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str) and value != "" and not any("\ud800" <= c <= "\udfff" for c in value)
 
 
-# `memory.work`.
-
-
 class Work:
     """Verdicts are worked out from the trusted records each time, and never stored."""
 
@@ -164,29 +179,39 @@ class Work:
 
     def import_tracker(
         self, file: StrPath, *, scope: str | None = None, consent: str | None = None
-    ) -> "Imported":
-        """Record a beads export, or standard input (`-`). Exports may come in any order."""
+    ) -> "camayoc.types.Imported":
+        """Record a beads export, or standard input (`-`). Exports may come in any order.
+
+        Returns the counts, and what was `skipped`. Owner only. Raises `NotFoundError` or `UnreadableError`
+        if the file cannot be read.
+        """
         from camayoc._knowledge.work.importing import import_tracker
 
         return import_tracker(self._store, file, scope=scope, consent=consent)
 
     def blocked_by(self, item: str | None = None) -> list[Blocked]:
-        """A verdict on each open item that waits on something, or only on the one with this key."""
+        """Return a verdict on each open item that waits on something, or only on the one with this key.
+
+        Raises `NotFoundError` if nothing has that key.
+        """
         return self._judge(BlockedBy, item)
 
     def review_due(self, *, due_only: bool = False) -> list[Due]:
-        """A verdict on each record that carries an age."""
+        """Return a verdict on each record that carries an age, or with `due_only` on those that are due."""
         return [
             record for record in self._judge(ReviewDue, None) if record["verdict"] == "DUE" or not due_only
         ]
 
     @staticmethod
-    def describe(reader: str) -> Response:
-        """What "blocked-by" or "review-due" watches."""
+    def describe(reader: str) -> Watched:
+        """Return what "blocked-by" or "review-due" watches. Raises `UsageError` for another reader."""
         return describe(reader)
 
-    def changes(self, reader: str, request: Mapping[str, Any]) -> Response:
-        """The response of "blocked-by" or "review-due" to one request of the protocol."""
+    def changes(self, reader: str, request: Mapping[str, Any]) -> WorkResponse:
+        """Return the response of "blocked-by" or "review-due" to one request of the protocol.
+
+        Raises `UsageError` for another reader, or a malformed request.
+        """
         return respond(self._store, reader, Request.of(request))
 
     def _judge(self, kind: type[Reader[V]], key: str | None) -> list[V]:

@@ -3,9 +3,10 @@
 import io
 import json
 import re
+import typing
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 from camayoc._base.errors import UsageError
 from camayoc._model.terms import Literal, Term, text_of
@@ -25,6 +26,38 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
+QueryForm = typing.Literal["select", "ask", "graph"]
+
+# As a call, since one member's name has a colon. The value of a triple term is an object.
+SparqlTerm = TypedDict(
+    "SparqlTerm",
+    {
+        "type": typing.Literal["uri", "literal", "bnode", "triple"],
+        "value": Any,
+        "datatype": NotRequired[str],
+        "xml:lang": NotRequired[str],
+        "its:dir": NotRequired[str],
+    },
+)
+
+
+class SparqlHead(TypedDict):
+    vars: NotRequired[list[str]]
+
+
+class SparqlBindings(TypedDict):
+    bindings: list[dict[str, SparqlTerm]]
+
+
+class SparqlJson(TypedDict):
+    """An ASK has `boolean`, and any other query has `results`."""
+
+    head: SparqlHead
+    results: NotRequired[SparqlBindings]
+    boolean: NotRequired[bool]
+    cut: NotRequired[bool]
+
+
 class Results:
     """`form` is `select`, `ask` or `graph`. `cut` says that the row limit left some rows out.
 
@@ -32,7 +65,7 @@ class Results:
     """
 
     def __init__(self, form: str, lines: bytes, cut: bool) -> None:
-        self.form = form
+        self.form = cast("QueryForm", form)
         self.cut = cut
         self._lines = lines  # SPARQL's TSV or, for a graph, N-Triples
 
@@ -45,6 +78,7 @@ class Results:
 
     @cached_property
     def variables(self) -> list[str]:
+        """The names of the columns."""
         if self.form == "select":
             return [name[1:] for name in self._lines.partition(b"\n")[0].decode().split()]
         return list(_TRIPLE) if self.form == "graph" else ["answer"]
@@ -56,17 +90,18 @@ class Results:
             return [(Literal(self._lines.decode(), XSD + "boolean"),)]
         return rows_of(self._table())
 
-    def as_json(self) -> dict[str, Any]:
-        """SPARQL 1.1 results JSON, with `"cut": true` if it was cut."""
+    def as_json(self) -> SparqlJson:
+        """Return SPARQL 1.1 results JSON, with `"cut": true` if it was cut."""
         import pyoxigraph as ox
 
-        answer: dict[str, Any] = json.loads(self._table().serialize(format=ox.QueryResultsFormat.JSON))
+        answer: SparqlJson = json.loads(self._table().serialize(format=ox.QueryResultsFormat.JSON))
         return {**answer, "cut": True} if self.cut else answer
 
     def serialize(self, format: str, *, for_spreadsheets: bool = True) -> str:
-        """The answer in one of `TABLE_FORMATS` or, for a graph, `GRAPH_FORMATS`. Only JSON says `cut`.
+        """Return the answer as json, xml, csv or tsv, or a graph as turtle, ntriples, jsonld or rdfxml.
 
         Without `for_spreadsheets`, CSV is the standard's, whose cells a spreadsheet may run as formulas.
+        Only JSON says `cut`. Raises `UsageError` if the format is unknown or cannot hold this answer.
         """
         name = format_named(format)
         if name in GRAPH_FORMATS and self.form != "graph":

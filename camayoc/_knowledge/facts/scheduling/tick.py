@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,9 @@ from camayoc._knowledge.facts import checking, sources
 from camayoc._knowledge.facts.belief import belief_iri, tracks_in
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
-from camayoc._knowledge.facts.recall import When, describe
+from camayoc._knowledge.facts.recall import Checked, When, describe
+from camayoc._knowledge.facts.recall import Stale as Stale
+from camayoc._knowledge.facts.recall import Ticked as Ticked
 from camayoc._knowledge.facts.scheduling import policy, ranking
 from camayoc._model.change import Operation
 from camayoc._store import location
@@ -102,35 +104,6 @@ def _is_still_idle(store: Store) -> bool:
 
 def _idle_cache(store: Store) -> Path:
     return store.directory / location.INDEXES / "lull.json"
-
-
-class Checked(TypedDict):
-    """A decision's `key` is its IRI. `reason` is `changed`, `due` or `audit`."""
-
-    key: str
-    state: str
-    confidence: float
-    usable: bool
-    advice: str | None
-    reason: str
-
-
-class Ticked(TypedDict):
-    checked: list[Checked]
-
-
-class Stale(TypedDict):
-    """A decision's `key` is its IRI. `next_check` is when a tick may first take it, if ever."""
-
-    key: str
-    value: Any
-    priority: float
-    confidence: float
-    groundedness: str
-    usable: bool
-    provenance: str | None
-    centrality: float
-    next_check: str | None
 
 
 def tick(store: Store) -> Ticked:
