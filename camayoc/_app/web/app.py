@@ -22,7 +22,7 @@ from camayoc._app.web.endpoints import Call, Endpoint, read_body
 from camayoc._app.web.errors import as_json, translate
 from camayoc._app.web.mcp import Mcp
 from camayoc._app.web.origin_guard import OriginGuard, is_loopback
-from camayoc._app.web.settings import ServeSettings, attending
+from camayoc._app.web.settings import ServeSettings, within_limits
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
@@ -122,7 +122,7 @@ def _routes(served: Sequence[Endpoint], access: Access, settings: ServeSettings)
             endpoint = methods["GET" if request.method == "HEAD" else request.method]
             caller = await access.admit(request, endpoint.role)
             body = await read_body(request, settings.request_bytes)
-            with attending(request.receive, settings):
+            with within_limits(request.receive, settings):
                 return await anyio.to_thread.run_sync(
                     lambda: endpoint.answer(Call(request, body, caller, access.handle(caller))),
                     limiter=threads[endpoint.queries],

@@ -8,7 +8,7 @@ from starlette.types import Message, Receive, Scope, Send
 from camayoc._agents.mcp import memory
 from camayoc._app.web.access import Access, Caller
 from camayoc._app.web.endpoints import read_body
-from camayoc._app.web.settings import ServeSettings, attending
+from camayoc._app.web.settings import ServeSettings, within_limits
 from camayoc._base.strict_json import refuse_deep_json
 from camayoc._memory import Memory
 
@@ -36,7 +36,7 @@ class Mcp:
         async def again() -> Message:
             return unread.pop() if unread else await receive()
 
-        with attending(receive, self._settings):
+        with within_limits(receive, self._settings):
             await self.sessions.handle_request(scope, again, send)
 
     def _handle(self, request: memory.Request) -> Memory:

@@ -66,7 +66,7 @@ def _positive(settings: Settings, key: str) -> float:
 
 
 @contextmanager
-def attending(receive: Receive, settings: ServeSettings) -> Iterator[None]:
+def within_limits(receive: Receive, settings: ServeSettings) -> Iterator[None]:
     """Hold a request's queries to `[serve]`, and stop them when its client leaves.
 
     Enter once the body is read, when all that can still arrive is the disconnection.
