@@ -4,7 +4,6 @@ from typing import TypedDict
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, RefusedError, Violation
-from camayoc._formats import rdf
 from camayoc._model.change import Change, Operation, WriteStatus
 from camayoc._store.store import Store
 
@@ -26,6 +25,8 @@ class Written(TypedDict):
 def write(
     store: Store, text: str, form: str | None, *, dry_run: bool, scope: str | None, consent: str | None
 ) -> Written:
+    from camayoc._formats import rdf
+
     if len(text) > limits.FILE_BYTES:
         raise LimitError(f"The RDF is larger than the limit of {limits.FILE_BYTES:,} bytes. Split it.")
     drafts = rdf.into_drafts(rdf.parse(text, form), scope=scope, consent=consent)

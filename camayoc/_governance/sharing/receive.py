@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, LimitError, RefusedError, UsageError, Violation
 from camayoc._base.strict_json import compact
-from camayoc._formats import rdf
 from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.notes import CONTENT, json_copy, note_draft
@@ -57,6 +56,8 @@ def _wrapped(envelope: Envelope) -> Draft:
 
 
 def _signed(envelope: Envelope) -> Draft:
+    from camayoc._formats import rdf
+
     content = envelope.members["content"]
     if content["version"] != CONTENT_VERSION:
         raise _malformed(envelope, "It was written by a newer Camayoc. Upgrade to read it.")

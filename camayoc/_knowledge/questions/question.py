@@ -18,7 +18,6 @@ from camayoc._base.files import read_text
 from camayoc._formats.sparql import check_syntax, parse, refuse_unsafe
 from camayoc._model.terms import Literal, is_iri
 from camayoc._model.vocabulary import CAM, OWL, PREFIXES, PROV, RDF, RDFS, TYPE, nfc
-from camayoc._store.graph.bindings import TOKEN, bind
 
 # Pieces of SPARQL that many queries need, written `{{name ?argument ...}}`.
 
@@ -62,6 +61,8 @@ _DEPTH = {"{": 1, "(": 1, "}": -1, ")": -1}
 
 def check(sparql: str, parameters: Collection[str]) -> None:
     """Raise unless this is a read-only query whose `$variables` are exactly these parameters."""
+    from camayoc._store.graph.bindings import bind
+
     words = _words(sparql)
     if max(accumulate(_DEPTH.get(word, 0) for word in words), default=0) > limits.NESTING_DEPTH:
         raise UnreadableError(f"The query is nested more than {limits.NESTING_DEPTH} deep. Flatten it.")
@@ -103,6 +104,8 @@ def _terms(words: list[str]) -> Iterator[str]:
 
 
 def _words(sparql: str) -> list[str]:
+    from camayoc._store.graph.bindings import TOKEN
+
     return [word for word in TOKEN.findall(sparql) if word[0] != "#"]
 
 
