@@ -10,7 +10,6 @@ Provenance = Literal["declared", "observed", "inferred"]
 Consent = Literal["private", "shareable", "public"]
 WriterRole = Literal["owner", "agent"]
 WriteStatus = Literal["recorded", "unchanged", "challenge"]
-Status = WriteStatus
 
 
 class Operation(NamedTuple):

@@ -2,10 +2,10 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from inspect import cleandoc
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -15,7 +15,6 @@ from pydantic import Field, SkipValidation, WithJsonSchema
 import camayoc
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._knowledge.jev.jev import Jev
-from camayoc._knowledge.jev.questions import Result
 
 # Declared as text, or the SDK would parse a state that looks like JSON. `Jev` checks its type.
 State = Annotated[
@@ -41,7 +40,9 @@ _INSTRUCTIONS = (
 def server(store: str | None = None) -> MCPServer:
     """`store` holds the team's own competency questions. Every tool works without one."""
 
-    def map_question(question: Annotated[str, Field(description="A question in plain words.")]) -> Result:
+    def map_question(
+        question: Annotated[str, Field(description="A question in plain words.")],
+    ) -> Mapping[str, Any]:
         """Find the competency question that this one asks, and its stored query.
 
         Act only on the outcome `mapped`. With `abstained` none fits; with `human_reads` a person must judge.
@@ -58,7 +59,9 @@ def server(store: str | None = None) -> MCPServer:
     return jev
 
 
-def jev_noul(state: State, instructions: Instructions, true: Yes = None, false: No = None) -> Result:
+def jev_noul(
+    state: State, instructions: Instructions, true: Yes = None, false: No = None
+) -> Mapping[str, Any]:
     """Answer yes or no. `answer.noul` is the probability of yes."""
     return Jev().noul(state, instructions, true, false)
 
@@ -68,12 +71,14 @@ def jev_choice(
     instructions: Instructions,
     criteria: Annotated[dict[str, str], _CRITERIA],
     none_text: NoneText = None,
-) -> Result:
+) -> Mapping[str, Any]:
     """Choose one option. The option none-of-these is added, and `chose_none` says whether it won."""
     return Jev().choice(state, instructions, criteria, none_text)
 
 
-def jev_score(state: State, instructions: Instructions, levels: Annotated[list[str], _LEVELS]) -> Result:
+def jev_score(
+    state: State, instructions: Instructions, levels: Annotated[list[str], _LEVELS]
+) -> Mapping[str, Any]:
     """Rate on ordered levels. `answer.score` is the expected level, counted from 0, and can be fractional."""
     return Jev().score(state, instructions, levels)
 
@@ -87,7 +92,7 @@ def jev_dry_run(
     criteria: Annotated[dict[str, str] | None, _CRITERIA] = None,
     none_text: NoneText = None,
     levels: Annotated[list[str] | None, _LEVELS] = None,
-) -> Result:
+) -> Mapping[str, Any]:
     """Show the request that jev_noul, jev_choice or jev_score would send. Needs no key and sends nothing."""
     others = {"noul": (true, false), "choice": (criteria, none_text), "score": (levels,)}
     for other, arguments in others.items():

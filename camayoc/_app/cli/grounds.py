@@ -15,8 +15,7 @@ from camayoc._knowledge.facts.fact import as_text
 
 if TYPE_CHECKING:
     from camayoc._knowledge.facts.facts import Verified
-    from camayoc._knowledge.facts.recall import Recalled
-    from camayoc._knowledge.facts.scheduling.tick import Stale, Ticked
+    from camayoc._knowledge.facts.recall import Recalled, Stale, Ticked
 
 commands = Commands("Facts")
 

@@ -1,6 +1,7 @@
 """The commands for asking Jev. None of them needs a store."""
 
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +12,6 @@ from camayoc._app.cli.options import Json, StoreDir
 from camayoc._base.errors import UnreadableError, UsageError
 from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.jev.jev import Jev
-from camayoc._knowledge.jev.questions import Result
 
 commands = Commands("Ask")
 
@@ -129,7 +129,7 @@ def _parsed(text: str, option: str) -> Any:
         raise UsageError(f"{error} Put it in single quotes, with double quotes inside.") from None
 
 
-def _result(result: Result) -> None:
+def _result(result: Mapping[str, Any]) -> None:
     if "answer" not in result:
         output.say(json.dumps(result["request"], ensure_ascii=False, indent=2))
         output.warn(result["note"])
@@ -151,13 +151,13 @@ def _result(result: Result) -> None:
     )
 
 
-def _preview(preview: Result) -> None:
+def _preview(preview: Mapping[str, Any]) -> None:
     calls = preview["calls"]
     output.say(f"DRY RUN: nothing was sent. A pilot makes {output.count(calls, 'call')}; --json shows each.")
     output.say(f"To run it, add: --live --max-calls {calls} --output NEW")
 
 
-def _report(report: Result) -> None:
+def _report(report: Mapping[str, Any]) -> None:
     output.say(
         f"{report['status']}: {report['observed']:,} of {output.count(report['n'], 'item')} answered, "
         f"for {output.count(report['input_tokens'], 'input token')}. Scores are inferred, not trusted."

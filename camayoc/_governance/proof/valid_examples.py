@@ -414,6 +414,3 @@ def _facets(among: list[_Shape]) -> Facets:
             spread = [item for value in values for item in shapes.members(value) or [value]]
             facets.setdefault(predicate.removeprefix(SH), []).extend(spread)
     return facets
-
-
-twin_of = valid_example

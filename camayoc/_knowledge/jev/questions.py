@@ -196,6 +196,3 @@ def result_of(request: JevRequest, reply: Reply) -> JevResult:
 
 def dry_result(request: JevRequest) -> JevResult:
     return {"request": request, "sent": False, "note": "A dry run: nothing was sent or logged."}
-
-
-Result = Mapping[str, Any]

@@ -7,7 +7,7 @@ from pathlib import Path
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, RefusedError, UnreachableError
 from camayoc._model import canonical
-from camayoc._model.change import Change, Receipt, Status, Step, Write, refuse_any
+from camayoc._model.change import Change, Receipt, Step, Write, WriteStatus, refuse_any
 from camayoc._model.record import NO_VALUE, Draft, Record, Tag, Writer
 from camayoc._model.vocabulary import BOUND_TO, CAM, NOTE, TOMBSTONE, nfc
 from camayoc._store.gate import authority, challenge, precheck
@@ -211,7 +211,7 @@ def _writes(asked: list[Step], changed: dict[str, Write]) -> list[Write]:
     return [changed.get(step.draft.iri) or _write(step.draft.iri, live, "unchanged") for step in asked]
 
 
-def _write(iri: str, records: Mapping[str, Record | None], status: Status) -> Write:
+def _write(iri: str, records: Mapping[str, Record | None], status: WriteStatus) -> Write:
     record = records.get(iri)
     record_id, tx = (record.id, record.added) if record else (None, None)
     return {"id": record_id, "iri": iri, "tx": tx, "status": status}

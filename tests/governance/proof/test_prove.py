@@ -32,7 +32,7 @@ def test_the_proof_leaves_no_trace_and_can_be_repeated(memory):
 
 def test_every_loaded_class_is_probed(memory):
     rules = memory._store.gate.shapes
-    sent = probes.probes(rules, lambda of_class: valid_examples.twin_of(of_class, rules, len))
+    sent = probes.probes(rules, lambda of_class: valid_examples.valid_example(of_class, rules, len))
     probed = {of_class for probe in sent for of_class in probe.bad.classes}
     assert probed >= set(rules.classes)
 

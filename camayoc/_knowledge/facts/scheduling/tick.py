@@ -19,9 +19,7 @@ from camayoc._knowledge.facts import checking, sources
 from camayoc._knowledge.facts.belief import belief_iri, tracks_in
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
-from camayoc._knowledge.facts.recall import Checked, When, describe
-from camayoc._knowledge.facts.recall import Stale as Stale
-from camayoc._knowledge.facts.recall import Ticked as Ticked
+from camayoc._knowledge.facts.recall import Checked, Stale, Ticked, When, describe
 from camayoc._knowledge.facts.scheduling import policy, ranking
 from camayoc._model.change import Operation
 from camayoc._store import location
