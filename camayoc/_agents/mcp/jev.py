@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import cleandoc
 from typing import Annotated, Any, Literal
@@ -42,7 +42,7 @@ def server(store: str | None = None) -> MCPServer:
 
     def map_question(
         question: Annotated[str, Field(description="A question in plain words.")],
-    ) -> Mapping[str, Any]:
+    ) -> dict[str, Any]:
         """Find the competency question that this one asks, and its stored query.
 
         Act only on the outcome `mapped`. With `abstained` none fits; with `human_reads` a person must judge.
@@ -59,11 +59,9 @@ def server(store: str | None = None) -> MCPServer:
     return jev
 
 
-def jev_noul(
-    state: State, instructions: Instructions, true: Yes = None, false: No = None
-) -> Mapping[str, Any]:
+def jev_noul(state: State, instructions: Instructions, true: Yes = None, false: No = None) -> dict[str, Any]:
     """Answer yes or no. `answer.noul` is the probability of yes."""
-    return Jev().noul(state, instructions, true, false)
+    return dict(Jev().noul(state, instructions, true, false))
 
 
 def jev_choice(
@@ -71,16 +69,16 @@ def jev_choice(
     instructions: Instructions,
     criteria: Annotated[dict[str, str], _CRITERIA],
     none_text: NoneText = None,
-) -> Mapping[str, Any]:
+) -> dict[str, Any]:
     """Choose one option. The option none-of-these is added, and `chose_none` says whether it won."""
-    return Jev().choice(state, instructions, criteria, none_text)
+    return dict(Jev().choice(state, instructions, criteria, none_text))
 
 
 def jev_score(
     state: State, instructions: Instructions, levels: Annotated[list[str], _LEVELS]
-) -> Mapping[str, Any]:
+) -> dict[str, Any]:
     """Rate on ordered levels. `answer.score` is the expected level, counted from 0, and can be fractional."""
-    return Jev().score(state, instructions, levels)
+    return dict(Jev().score(state, instructions, levels))
 
 
 def jev_dry_run(
@@ -92,17 +90,17 @@ def jev_dry_run(
     criteria: Annotated[dict[str, str] | None, _CRITERIA] = None,
     none_text: NoneText = None,
     levels: Annotated[list[str] | None, _LEVELS] = None,
-) -> Mapping[str, Any]:
+) -> dict[str, Any]:
     """Show the request that jev_noul, jev_choice or jev_score would send. Needs no key and sends nothing."""
     others = {"noul": (true, false), "choice": (criteria, none_text), "score": (levels,)}
     for other, arguments in others.items():
         if other != kind and any(arguments):
             raise UsageError(f"The kind is {kind}, but an argument is for {other}. Change one of them.")
     if kind == "noul":
-        return Jev().noul(state, instructions, true, false, dry_run=True)
+        return dict(Jev().noul(state, instructions, true, false, dry_run=True))
     if kind == "choice":
-        return Jev().choice(state, instructions, criteria or {}, none_text, dry_run=True)
-    return Jev().score(state, instructions, levels or [], dry_run=True)
+        return dict(Jev().choice(state, instructions, criteria or {}, none_text, dry_run=True))
+    return dict(Jev().score(state, instructions, levels or [], dry_run=True))
 
 
 def _add_tool(server: MCPServer, tool: Callable[..., object], *, open_world: bool = False) -> None:

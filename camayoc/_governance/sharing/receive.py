@@ -320,7 +320,7 @@ class Receiver:
         hints = self._pack.manifest.hints if self._pack.manifest else {}
         drafts = []
         for record in (self._ledger.record(each) for each in record_ids if each and each in hints):
-            if record and (claim := Claim.of(record)).key and not precheck.find(hints[record.id]):
+            if record and (claim := Claim.of(record)).key and not precheck.find_secret(hints[record.id]):
                 belief = Belief.about(claim, self._ledger)._replace(hint=hints[record.id][:2000])
                 drafts.append(belief.as_draft(claim, Tag("observed", evidence="a pack's manifest")))
         self._store.gate.admit(Change(_HINT, drafts))

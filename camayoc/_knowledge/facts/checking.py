@@ -58,7 +58,9 @@ def read(ground: Ground, value: Any, store: Store, *, unless: str | None = None)
         unproven = Check("errored", _now(), CANNOT_FAIL, digest=reading.digest, seconds=_since(started))
         return Seen(ground, unproven)
     spelt = as_text(found.offered)
-    suggestion = found.offered if len(spelt) <= _LONGEST_SUGGESTION and not precheck.find(spelt) else None
+    suggestion = (
+        found.offered if len(spelt) <= _LONGEST_SUGGESTION and not precheck.find_secret(spelt) else None
+    )
     said = (_safe(found.reason), _safe(found.excerpt), found.span_hash or None, suggestion)
     check = Check(found.outcome, _now(), *said, reading.rev, reading.digest, _since(started))
     return Seen(ground, check, found.members)
@@ -86,7 +88,12 @@ def learn(belief: Belief, claim: Claim, sightings: Iterable[Seen]) -> Belief:
     for ground, check, members in sightings:
         belief = belief.after(check, ground, claim)
         lists_set = check.outcome == "confirmed" and isinstance(claim.value, list)
-        if lists_set and members and len(members) <= _MOST_MEMBERS and not precheck.find(as_text(members)):
+        if (
+            lists_set
+            and members
+            and len(members) <= _MOST_MEMBERS
+            and not precheck.find_secret(as_text(members))
+        ):
             belief = belief.seeing(members, claim, check.at)
     return belief
 
@@ -151,7 +158,7 @@ def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: Op
 
 def _safe(text: str | None) -> str | None:
     """The gate would refuse a belief that quoted a secret, and the check would be lost."""
-    kind = precheck.find(text or "")
+    kind = precheck.find_secret(text or "")
     return f"(withheld: it holds what looks like {kind})" if kind else text or None
 
 

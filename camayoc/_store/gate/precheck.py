@@ -49,7 +49,7 @@ _FORMS = (
 )
 
 
-def find(text: str) -> str | None:
+def find_secret(text: str) -> str | None:
     """What kind of secret the text holds, if any. The secret itself is never repeated."""
     return next((kind for kind, marker, form in _FORMS if marker in text and re.search(form, text)), None)
 
@@ -83,8 +83,8 @@ def _faults(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:
         advice = f"This record is over the limit of {limits.RECORD_BYTES:,} bytes. Shorten or split it."
         refuse_any([Violation(draft.iri[:200], None, "size", advice)], LimitError)
     if kind := _secret_in(text):
-        path = next((p for _, p, o in draft.triples if find(terms.text_of(o))), None)
-        yield Violation(None if find(draft.iri) else draft.iri, path, "secret", _SECRET.format(kind))
+        path = next((p for _, p, o in draft.triples if find_secret(terms.text_of(o))), None)
+        yield Violation(None if find_secret(draft.iri) else draft.iri, path, "secret", _SECRET.format(kind))
         return
     yield from _misplaced(draft, active)
     yield from _unclassed(draft, active)
@@ -100,7 +100,7 @@ def _secret_in(text: str) -> str | None:
         text.encode()
     except UnicodeEncodeError:
         raise UsageError("The text is not valid Unicode. Send it as UTF-8.") from None
-    return find(text)
+    return find_secret(text)
 
 
 def _misplaced(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:

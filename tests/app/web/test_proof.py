@@ -65,7 +65,7 @@ def test_a_token_that_may_not_write_gives_no_verdict(server, cli, token, status)
 
 @pytest.mark.parametrize(("role", "left"), [("owner", 0), ("agent", 1)])
 def test_an_accepted_probe_is_forgotten_where_the_prover_may(server, memory, monkeypatch, role, left):
-    monkeypatch.setattr(precheck.secrets, "find", lambda text: None)
+    monkeypatch.setattr(precheck, "find_secret", lambda text: None)
     proof = Memory.prove_server(server.url, token=server.tokens[role])
     [accepted] = [probe for probe in proof["probes"] if probe["outcome"] != "refused"]
     assert (proof["verdict"], memory.status()["records"]) == ("accepted", left)

@@ -267,5 +267,5 @@ def test_weeks_start_on_mondays_in_utc(memory):
 
 
 def test_the_manual_lists_every_question(memory):
-    manual = (FIXTURES.parents[2] / "docs" / "questions.md").read_text()
+    manual = (FIXTURES.parents[3] / "docs" / "questions.md").read_text()
     assert all(f"| `{question['name']}` | {question['question']}" in manual for question in memory.ask())
