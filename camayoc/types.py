@@ -26,8 +26,8 @@ from camayoc._governance.tokens import NewToken, Token, TokenRole, Tokens
 from camayoc._governance.why import Link, RecordState, Version, Why
 from camayoc._knowledge.decisions.candidates import Match, MatchPart
 from camayoc._knowledge.decisions.decisions import Decisions
+from camayoc._knowledge.decisions.rows import Decision
 from camayoc._knowledge.decisions.settled import Settled, SettledMethod, SettledVerdict
-from camayoc._knowledge.decisions.standing import Decision, DecisionStatus
 from camayoc._knowledge.deployments import Deployment, Deployments
 from camayoc._knowledge.facts.calibration import Calibration, Recalibrator, ReliabilityBin
 from camayoc._knowledge.facts.facts import Facts, Verified, VerifyOutcome
@@ -58,6 +58,7 @@ from camayoc._knowledge.work.review_due import Due, DueBasis
 from camayoc._knowledge.work.work import Watched, Work, WorkResponse
 from camayoc._model.change import Consent, Provenance, Write, WriterRole, WriteStatus
 from camayoc._model.packs import PackVerdict, RecordVerdict, SharedPack, Signature, SignedRecord
+from camayoc._model.standing import DecisionStatus
 from camayoc._model.terms import Literal as RdfLiteral
 from camayoc._model.terms import Term
 from camayoc._store.graph.results import (

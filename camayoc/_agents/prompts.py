@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from camayoc._base.errors import UsageError
-from camayoc._knowledge.decisions.standing import LAPSED
+from camayoc._knowledge.decisions.rows import standing_of
 from camayoc._memory import Memory
 from camayoc._store.search.words import keywords
 
@@ -61,9 +61,7 @@ def _settled_matches(memory: Memory, proposal: str) -> list["Match"]:
     except UsageError:
         return []
     standing = [
-        match
-        for match in answer["matches"]
-        if match["provenance"] != "inferred" and match["status"] not in LAPSED
+        match for match in answer["matches"] if standing_of(match["status"], match["provenance"]).settles
     ]
     if answer["verdict"] != "settled":
         return []

@@ -7,7 +7,7 @@ from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violat
 from camayoc._model.change import Change, Operation, Receipt, Write, refuse_any
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, GROUND, SHAPE_SET
-from camayoc._store.ledger import Ledger, Transaction
+from camayoc._store.ledger import Actor, Ledger, Transaction
 from camayoc._store.store import Store
 
 _FORGET = Operation("forget")
@@ -86,7 +86,7 @@ def undo(store: Store, tx: int | str | None) -> Undone:
 
 def _latest_own(store: Store) -> Transaction:
     """Skips what was undone already, so that undoing again goes further back."""
-    me, key = store.identity.actor, store.identity.signer.public_key
+    keys = store.identity.public_keys
     undone: set[int] = set()
     for transaction in store.ledger.transactions(newest_first=True):
         if transaction.tx in undone:
@@ -94,10 +94,15 @@ def _latest_own(store: Store) -> Transaction:
         if transaction.operation == "undo":
             undone.update(map(int, re.findall(r"\d+", transaction.reason or "")))
             continue
-        mine = (transaction.actor.name, transaction.actor.role, transaction.signer) == (me.name, me.role, key)
-        if mine and not _is_routine(transaction):
+        if transaction.signer in keys and _is_mine(transaction.actor, store) and not _is_routine(transaction):
             return transaction
     raise NotFoundError("You have no change left to undo. To undo another's, name it: `camayoc undo tx:N`.")
+
+
+def _is_mine(actor: Actor, store: Store) -> bool:
+    """A name tells apart only those who share a server's key through tokens. Git's varies by folder."""
+    me = store.identity.actor
+    return actor.role == "owner" and (actor.name == me.name or "http" not in (actor.surface, me.surface))
 
 
 def _is_routine(transaction: Transaction) -> bool:
@@ -123,12 +128,12 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
         raise RefusedError(
             f"tx:{tx} cannot be undone: `{transaction.operation}` makes no change of anyone's choosing."
         )
-    drafts, forgotten, violations = [], [], []
+    drafts, forgotten, tombstones, violations = [], [], [], []
     for record in written:
         now = ledger.current(record.iri)
         assert now
         # Every check replaces a belief, and a check is nobody's change.
-        if BELIEF not in record.classes and not _says_the_same(record, now):
+        if BELIEF not in record.classes and not _says_the_same(record, now, ledger):
             advice = f"It has changed since, in tx:{now.added}. Undo that first, or write the correction."
             violations.append(Violation(record.iri, None, "changed-since", advice))
         elif before := ledger.live(record.iri, tx - 1):
@@ -136,17 +141,19 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
             if GROUND in before.classes and not store.identity.trusts(before.signer):
                 advice = "This ground was bound with a key that you do not trust. Let its owner undo this."
                 violations.append(Violation(record.iri, None, "untrusted-ground", advice))
-            drafts.append(before.as_draft())
+            drafts.append(before.as_restoration())
         elif ledger.live(record.iri):
             forgotten.append(record.iri)
+            if (earlier := ledger.current(record.iri, tx - 1)) and not earlier.purged:
+                tombstones.append(earlier)
     refuse_any(violations)
     restored = {record.iri for record in written}
     keep = [bound.iri for iri in restored for bound in ledger.linking_to(iri, BOUND_TO, tx - 1)]
-    return Change(_UNDO, drafts, forgotten, _UNDOES.format(tx), keep=keep)
+    return Change(_UNDO, drafts, forgotten, _UNDOES.format(tx), keep=keep, tombstones=tombstones)
 
 
-def _says_the_same(record: Record, now: Record) -> bool:
+def _says_the_same(record: Record, now: Record, ledger: Ledger) -> bool:
     """By content, since undoing a later change leaves an equal record with another id."""
     if now.purged or record.is_tombstone or now.is_tombstone:
         return not now.purged and record.is_tombstone == now.is_tombstone
-    return record.as_draft().as_json() == now.as_draft().as_json()
+    return record.says_the_same_as(now) and ledger.original(record).writer == ledger.original(now).writer

@@ -15,12 +15,14 @@ from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc
 from camayoc._store import location
 from camayoc._store.gate.challenge import Proposal
-from camayoc._store.ledger import Ledger
+from camayoc._store.ledger import Ledger, Transaction
 from camayoc._store.store import Store
 
 _PURGE = Operation("purge")
 
 _WORDING = (LABEL, *(CAM + name for name in ("chose", "rationale", "value", "content", "observedValue")))
+_OWN_REASONS = ("undo", "sync", "pack import")
+"""Camayoc words the reasons of these itself, so they hold none of a user's text."""
 _SHORTEST_TRACED = 8
 """In characters. Shorter text turns up elsewhere by chance."""
 
@@ -90,22 +92,30 @@ def _extent(record: Record, ledger: Ledger) -> _Extent:
     attached = dict.fromkeys(found.iri for found in (*ledger.ever_linking_to(iri, BOUND_TO), *challenges))
     records = own + [version for other in attached for version in ledger.history(other) if not version.purged]
     wordings = {text for version in own for text in _wordings(version)}
-    touched = {version.added for version in records}
+    touched, erased = {version.added for version in records}, {version.id for version in records}
+    brief = {text for version in own for text in _wordings(version, shortest=1)}
+
+    def is_about_it(transaction: Transaction, reason: str) -> bool:
+        """A reason that other records share is theirs too, unless it quotes this one."""
+        if transaction.tx not in touched:
+            return _holds(reason, wordings)
+        return erased.issuperset(transaction.added_ids) or _holds(reason, brief)
+
     reasons = [
         transaction.reason_digest
         for transaction in ledger.transactions()
-        if transaction.reason and transaction.reason_digest
-        if transaction.tx in touched or _holds(transaction.reason, wordings)
+        if transaction.reason and transaction.reason_digest and transaction.operation not in _OWN_REASONS
+        if is_about_it(transaction, transaction.reason)
     ]
     return _Extent(records, reasons, wordings, signatures)
 
 
-def _wordings(record: Record) -> Iterator[str]:
+def _wordings(record: Record, shortest: int = _SHORTEST_TRACED) -> Iterator[str]:
     described: list[Description] = [record]
     if CHALLENGE in record.classes:
         described += Proposal.held_by(record).drafts
     texts = (text for each in described for predicate in _WORDING for text in each.texts(predicate))
-    return (nfc(text) for text in texts if len(text) >= _SHORTEST_TRACED)
+    return (nfc(text) for text in texts if len(text) >= shortest)
 
 
 def _holds(text: str, wordings: Iterable[str]) -> bool:

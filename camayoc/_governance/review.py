@@ -130,10 +130,15 @@ def _vouched(draft: Draft, original: Record, promoter: str) -> Draft:
 
 def _changed_since(proposal: Proposal, ledger: Ledger) -> Iterator[Violation]:
     for iri, record_id in proposal.basis.items():
-        now = ledger.live(iri)
-        if (now.id if now else None) != record_id:
+        now, then = ledger.live(iri), ledger.record(record_id) if record_id else None
+        # A change that was undone is no change.
+        if _first_id(now, ledger) != (_first_id(then, ledger) or record_id):
             advice = "It has changed since the challenge was made. Reject that, and decide afresh."
             yield Violation(iri, None, "changed-since", advice)
+
+
+def _first_id(record: Record | None, ledger: Ledger) -> str | None:
+    return ledger.original(record).id if record and not record.purged else None
 
 
 def _pending(record: Record, resembles: Record | None, ledger: Ledger) -> Pending:

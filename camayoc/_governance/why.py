@@ -12,7 +12,7 @@ from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, TYPE, record_iri, shorten
 from camayoc._store.ledger import Ledger
-from camayoc._store.overruling import successor
+from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 RecordState = Literal["live", "ended", "forgotten", "purged"]
@@ -165,7 +165,7 @@ class Neighbour(Node):
 
 
 class Neighbours(TypedDict):
-    """`cut` says that there are more. `overruled_by` is the newest trusted decision that supersedes it."""
+    """`cut` says that there are more. `overruled_by` is the decision that supersedes it."""
 
     centre: Node
     incoming: list[Neighbour]
@@ -180,7 +180,7 @@ def neighbours(store: Store, ref: str) -> Neighbours:
         record = store.resolve_live(ref)
         incoming = [*islice(_incoming(record, ledger), _MOST_EACH_WAY + 1)]
         outgoing = [*islice(_outgoing(record, ledger), _MOST_EACH_WAY + 1)]
-        newer = successor(record, ledger)
+        newer = Succession(ledger).successor(record)
     return {
         "centre": _node(record),
         "incoming": incoming[:_MOST_EACH_WAY],

@@ -31,7 +31,8 @@ class Change(NamedTuple):
     `forget` names subjects to end with a tombstone. Grounds and beliefs end with the claim that they
     are bound to, except those whose IRIs are in `keep`. `purge` lists the ids of records and the digests
     of reasons whose text is to be erased. A change that speaks for another key lists in `endable` the ids
-    of the only records that it may end or overrule.
+    of the only records that it may end or supersede. `tombstones` are earlier ones to repeat, for subjects
+    in `forget`.
     """
 
     operation: Operation
@@ -41,6 +42,7 @@ class Change(NamedTuple):
     keep: Collection[str] = ()
     purge: Sequence[str] = ()
     endable: Collection[str] | None = None
+    tombstones: Sequence[Record] = ()
 
 
 class Step(NamedTuple):

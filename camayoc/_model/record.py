@@ -19,7 +19,6 @@ from camayoc._model.vocabulary import (
     EVIDENCE,
     LABEL,
     PROVENANCE,
-    SUPERSEDES,
     TOMBSTONE,
     TYPE,
     local_name,
@@ -86,13 +85,6 @@ class Description:
         return TOMBSTONE in self.classes
 
     @property
-    def overrules(self) -> list[str]:
-        """What this supersedes. The link counts only from a trusted record that was not rejected."""
-        if not self.trusted or (self.text(CAM + "status") or "").strip().lower() == "rejected":
-            return []
-        return [iri for iri in self.links(SUPERSEDES) if iri != self.iri]
-
-    @property
     def headline(self) -> str:
         """The text that best stands for the subject in a list."""
         return next(filter(None, map(self.text, _HEADLINES)), self.iri)
@@ -146,9 +138,21 @@ class Draft(Description):
 
     An empty `scope` or `subject` (whom the record concerns) means none. `value` is a note's JSON.
     A draft that arrived from another store is `signed` already, and goes into the ledger as that record.
+    One that restores an earlier record keeps that record's `writer`.
     """
 
-    __slots__ = ("_iri", "_ntriples", "_triples", "consent", "kind", "scope", "signed", "subject", "value")
+    __slots__ = (
+        "_iri",
+        "_ntriples",
+        "_triples",
+        "consent",
+        "kind",
+        "scope",
+        "signed",
+        "subject",
+        "value",
+        "writer",
+    )
 
     def __init__(
         self,
@@ -171,6 +175,7 @@ class Draft(Description):
         self.subject = subject
         self.value = value
         self.signed: Record | None = None
+        self.writer: Writer | None = None
 
     @classmethod
     def of(
@@ -199,7 +204,7 @@ class Draft(Description):
             self.iri, (), scope=scope, consent=consent, kind=kind, subject=subject, value=self.value
         )
         draft._triples, draft._ntriples, draft._classes = self._triples, self._ntriples, self._classes
-        draft.signed = self.signed
+        draft.signed, draft.writer = self.signed, self.writer
         return draft
 
     def _members(self) -> dict[str, Any]:
@@ -337,6 +342,15 @@ class Record(Description):
         """The same content, ready to be written again with nothing left to inherit."""
         chosen = {name: self.members[name] or "" for name in ("scope", "consent", "kind", "subject")}
         return Draft(self.iri, self.triples, value=self.members["content"].get("value", NO_VALUE), **chosen)
+
+    def says_the_same_as(self, other: "Record") -> bool:
+        return not (self.purged or other.purged) and self.as_draft().as_json() == other.as_draft().as_json()
+
+    def as_restoration(self) -> Draft:
+        """A draft that says the same in the same writer's name, and so has the same authority."""
+        draft = self.as_draft()
+        draft.writer = self.writer
+        return draft
 
     def as_arrival(self) -> Draft:
         """A draft that the gate admits as this very record, signature and all."""

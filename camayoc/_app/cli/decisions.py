@@ -20,7 +20,7 @@ from camayoc._app.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from camayoc._knowledge.decisions.standing import Decision
+    from camayoc._knowledge.decisions.rows import Decision
 
 commands = Commands("Decide")
 

@@ -142,10 +142,14 @@ class SenderAuthority:
         return any(self._ledger.meta(_withdrawal(envelope.id, key)) for key in self._aliases(envelope.signer))
 
     def is_outdated(self, envelope: Envelope, live: Record) -> bool:
-        """A third party can still be passing on what its signer has since corrected."""
-        return live.signer in self._aliases(envelope.signer) and envelope.time < datetime.fromisoformat(
-            live.time
-        )
+        """A third party can still be passing on what its signer has since corrected.
+
+        If the signer has withdrawn the live one, its later time only shows that a clock was wrong.
+        """
+        if self._ledger.meta(_withdrawal(live.id, envelope.signer)):
+            return False
+        is_older = envelope.time < datetime.fromisoformat(live.time)
+        return is_older and live.signer in self._aliases(envelope.signer)
 
     def is_theirs(self, record: Record, key: bytes) -> bool:
         """Whether the holder of this key signed the record, or delivered it here."""

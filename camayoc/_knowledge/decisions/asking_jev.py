@@ -16,11 +16,12 @@ from camayoc._knowledge.decisions.candidates import (
     following,
     matched_part,
 )
-from camayoc._knowledge.decisions.standing import Decision, Standing
+from camayoc._knowledge.decisions.rows import Decision, describe
 from camayoc._knowledge.jev.service import ask_nouls
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import DECISION
 from camayoc._store.search import Passage, Query
+from camayoc._store.standing import Succession
 
 if TYPE_CHECKING:
     from camayoc._store.store import Store
@@ -47,7 +48,7 @@ class Judged:
     def __init__(
         self, store: "Store | None", proposal: str, outside: Sequence[Declared], nearest: Sequence[Match]
     ) -> None:
-        self._standing = Standing(store.ledger) if store else None
+        self._succession = Succession(store.ledger) if store else None
         self._query = Query(proposal)
         self._nearest = {match["iri"]: match for match in nearest}
         decisions, private = _decisions(store, outside)
@@ -83,11 +84,7 @@ class Judged:
 
     def _following(self, *, trusted: bool) -> Iterator[Candidate]:
         hits = (_ByProbability(found, score) for found, score in self._scored if _is_lead(found) != trusted)
-        return following(hits, self._latest, self._describe, trusted=trusted)
-
-    def _latest(self, record: Record) -> Record:
-        assert self._standing
-        return self._standing.latest(record)
+        return following(hits, self._succession, trusted=trusted)
 
     def _text(self, found: Found) -> str:
         said = self._describe(found)
@@ -110,8 +107,8 @@ class Judged:
     def _describe(self, found: Found) -> Decision:
         if isinstance(found, Declared):
             return as_decision(found)
-        assert self._standing
-        return self._standing.describe(found)
+        assert self._succession
+        return describe(found, self._succession)
 
 
 def _decisions(store: "Store | None", outside: Sequence[Declared]) -> tuple[list[Found], int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, TypedDict, get_args
 
 from camayoc._base.errors import UsageError
-from camayoc._knowledge.decisions.standing import Decision, is_in_force
+from camayoc._knowledge.decisions.rows import Decision, standing_of
 from camayoc._model.vocabulary import nfc
 
 Group = Literal["in-force", "lapsed", "leads", "all"]
@@ -46,7 +46,11 @@ def browse(decisions: Sequence[Decision], text: str, group: Group, offset: int, 
 
 def _group(decision: Decision) -> Group:
     return (
-        "in-force" if is_in_force(decision) else "leads" if decision["provenance"] == "inferred" else "lapsed"
+        "in-force"
+        if standing_of(decision["status"], decision["provenance"]).in_force
+        else "leads"
+        if decision["provenance"] == "inferred"
+        else "lapsed"
     )
 
 

@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from camayoc._formats.declared import Declared
-from camayoc._knowledge.decisions.standing import LAPSED, Decision, DecisionStatus, Standing
+from camayoc._knowledge.decisions.rows import Decision, describe
 from camayoc._model.change import Provenance
 from camayoc._model.record import Record
-from camayoc._store.search import Document, Passage, Query, Ranking, Snapshot, is_decision
+from camayoc._model.standing import DecisionStatus, is_decision
+from camayoc._store.search import Document, Passage, Query, Ranking, Snapshot
 from camayoc._store.search.words import keywords
+from camayoc._store.standing import Succession
 
 if TYPE_CHECKING:
     from camayoc._store.search.hybrid import HybridRanking, Proposal
@@ -150,10 +152,8 @@ class Candidates:
         self._query = query
         self._snapshot = snapshot
         self._outside = outside
-        self._ends: dict[str, Record] = {}
         self._described: dict[str, Decision] = {}
-        if snapshot:
-            self._standing = Standing(snapshot.ledger)
+        self._succession = Succession(snapshot.ledger) if snapshot else None
         # The index's keys are positive, which leaves these for the file.
         documents = [(-place, Document.of_text(entry.text)) for place, entry in enumerate(outside)]
         rankings: Sequence[Ranking | HybridRanking] = (proposal or query).rankings(snapshot, documents)
@@ -201,11 +201,12 @@ class Candidates:
             Candidate(self._found(key), score, may_decide=not lone, key=key, thresholds=self._thresholds)
             for key, score, lone in ranking.hits()
         )
-        return following(hits, self._latest, self._describe, trusted=trusted)
+        return following(hits, self._succession, trusted=trusted)
 
     def _describe(self, record: Record) -> Decision:
         if record.id not in self._described:
-            self._described[record.id] = self._standing.describe(record)
+            assert self._succession
+            self._described[record.id] = describe(record, self._succession)
         return self._described[record.id]
 
     def _found(self, key: int) -> Record | Declared:
@@ -217,21 +218,10 @@ class Candidates:
         record = self._snapshot.ledger.live(entry.iri) if self._snapshot else None
         return record if record and record.trusted and is_decision(record) else entry
 
-    def _latest(self, record: Record) -> Record:
-        """`Standing.latest`, with each link followed once however many of a chain's decisions match."""
-        walked: set[str] = set()
-        while record.iri not in self._ends and record.iri not in walked:
-            walked.add(record.iri)
-            record = self._standing.successor(record) or record
-        end = self._ends.get(record.iri) or self._standing.latest(record)
-        self._ends.update(dict.fromkeys(walked, end))
-        return end
-
 
 def following(
     hits: Iterable[Candidate],
-    latest_of: Callable[[Record], Record],
-    describe: Callable[[Record], Decision],
+    succession: Succession | None,
     *,
     trusted: bool,
 ) -> Iterator[Candidate]:
@@ -242,10 +232,12 @@ def following(
     shown: dict[str, Candidate] = {}
     explained: set[str] = set()
     for hit in hits:
-        latest = latest_of(hit.found) if isinstance(hit.found, Record) else hit.found
+        latest, lapsed = hit.found, False
+        if succession and isinstance(latest, Record):
+            latest = succession.end_of_chain(latest)
+            lapsed = succession.standing(latest).lapsed
         overruled = latest.iri != hit.iri
         if latest.iri not in shown:
-            lapsed = isinstance(latest, Record) and describe(latest)["status"] in LAPSED
             # A lead must not settle by way of its successor.
             may_decide = hit.may_decide and not lapsed and (trusted or not overruled)
             key, via = (None, hit.iri) if overruled else (hit.key, None)

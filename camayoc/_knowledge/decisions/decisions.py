@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import camayoc
 from camayoc._base.errors import UsageError
 from camayoc._base.files import StrPath
-from camayoc._knowledge.decisions.standing import Decision, Standing, is_in_force
+from camayoc._knowledge.decisions.rows import Decision, describe
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Record, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, mint
+from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Decisions:
         topics, options = _several(about), _several(over)
 
         def plan() -> Change:
-            overruled = self._decision(supersedes).iri if supersedes else None
+            older = self._decision(supersedes).iri if supersedes else None
             properties = {
                 CAM + "chose": Literal(choice),
                 LABEL: literal(title),
@@ -61,9 +62,9 @@ class Decisions:
                 CAM + "over": map(Literal, options),
                 CAM + "about": map(Literal, topics),
                 CAM + "status": Literal("accepted"),
-                SUPERSEDES: overruled,
+                SUPERSEDES: older,
             }
-            iri = mint("decision", choice, title or "", overruled or "", *sorted(set(topics)))
+            iri = mint("decision", choice, title or "", older or "", *sorted(set(topics)))
             return Change(_DECIDE, [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
 
         return self._store.gate.admit(plan).writes[0]
@@ -132,8 +133,13 @@ class Decisions:
         """Return the decisions in force, oldest first. `all` adds the superseded, rejected and leads."""
         ledger, tx = self._store.ledger, self._store.as_of(as_of)
         with ledger.reading():
-            described = map(Standing(ledger, tx).describe, self._store.instances(DECISION, tx))
-            return [decision for decision in described if all or is_in_force(decision)]
+            succession = Succession(ledger, tx)
+            listed = [
+                (ledger.original(record).added, describe(record, succession))
+                for record in self._store.instances(DECISION, tx)
+                if all or succession.standing(record).in_force
+            ]
+        return [decision for _, decision in sorted(listed, key=lambda pair: pair[0])]
 
 
 def _several(texts: str | Iterable[str]) -> list[str]:

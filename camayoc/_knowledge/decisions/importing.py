@@ -8,7 +8,7 @@ from pathlib import Path
 from camayoc._base.files import StrPath, read_text
 from camayoc._formats.adr import Adr, read_folder
 from camayoc._formats.rules import Rule, read_rules
-from camayoc._knowledge.decisions.standing import SOURCE
+from camayoc._knowledge.decisions.rows import SOURCE
 from camayoc._model.change import Operation
 from camayoc._model.record import Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal

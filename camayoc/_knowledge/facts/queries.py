@@ -14,8 +14,8 @@ from camayoc._knowledge.facts.recall import CheckOutcome, Recalled, When, descri
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import BOUND_TO, FACT, GROUND, TYPE, fact_iri, nfc
 from camayoc._store.ledger import Ledger
-from camayoc._store.overruling import successor
 from camayoc._store.search import Found, FoundRecord
+from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 _KEYS_COMPARED = 5_000
@@ -37,9 +37,15 @@ class PastCheck(TypedDict):
 
 
 def grounded(ledger: Ledger) -> Iterator[Record]:
-    """The live claims that have a ground. An overruled decision no longer claims anything."""
+    """The live claims that have a ground."""
     iris = dict.fromkeys(ground.links(BOUND_TO)[0] for ground in ledger.linking_to(GROUND, TYPE))
-    return (record for record in map(ledger.live, iris) if record and not successor(record, ledger))
+    return still_claimed(map(ledger.live, iris), ledger)
+
+
+def still_claimed(records: Iterable[Record | None], ledger: Ledger) -> Iterator[Record]:
+    """A superseded, deprecated or rejected decision no longer claims anything."""
+    succession = Succession(ledger)
+    return (record for record in records if record and not succession.standing(record).retired)
 
 
 def conflicts(store: Store, *, reread: bool = True) -> Conflicts:
@@ -122,7 +128,7 @@ def refuted(store: Store, limit: int) -> Refuted:
     current = len(grounds) <= limits.GROUNDS_REREAD
     bound = chain(ledger.linking_to(REFUTATION, FOUND), grounds if current else ())
     records = map(ledger.live, _distinct(iri for record in bound for iri in record.links(BOUND_TO)))
-    claims = (describe(store, record, when) for record in records if record and not successor(record, ledger))
+    claims = (describe(store, record, when) for record in still_claimed(records, ledger))
     found = list(islice(filter(is_refuted, claims), limit + 1))
     return {"claims": found[:limit], "more": len(found) > limit, "current": current}
 

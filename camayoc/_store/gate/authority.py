@@ -3,21 +3,24 @@
 from collections.abc import Iterator, Sequence
 
 from camayoc._base.errors import ForbiddenError, Violation
+from camayoc._model.authority import Rank, may_end
 from camayoc._model.change import Change, Step, refuse_any
 from camayoc._model.record import Draft, Record
+from camayoc._model.standing import claimed_links
 from camayoc._model.vocabulary import BOUND_TO, CAM, SUPERSEDES, TYPE, URN, shorten
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger
 from camayoc._store.shacl.active_shapes import ActiveShapes
+from camayoc._store.standing import Succession, rank_of
 
 _RESERVED_IRIS = tuple(
-    f"{URN}{kind}:" for kind in ("shapes", "challenge", "ground", "belief", "record", "tx")
+    f"{URN}{kind}:" for kind in ("shapes", "challenge", "ground", "belief", "record", "tx", "purged")
 )
 
 
 def authorise(change: Change, identity: Identity, active: ActiveShapes) -> None:
     operation = change.operation
-    if not operation.for_agents or change.forget or change.purge:
+    if not operation.for_agents:
         identity.require_owner(operation.name)
     allowed = {CAM + name for name in operation.makes}
     unlicensed = (draft for draft in change.drafts if allowed.isdisjoint(draft.classes))
@@ -42,54 +45,60 @@ def is_import(operation: str) -> bool:
 
 
 def contested(change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Record]:
-    """The records that the change would end or overrule, and that its writer may not."""
+    """The records that the change would end or supersede, and that its writer may not."""
     is_agent, endable = identity.agent is not None, change.endable
-    found, written = {}, {draft.iri for draft in change.drafts}
+    written = {draft.iri for draft in change.drafts}
+    found: dict[str, Record] = {}
     for step in steps:
         if step.draft.trusted and not is_agent and endable is None:
             continue
         if step.draft.trusted and is_agent:
             _refuse_dangling(step, written, ledger)
-        for target in targets(step, ledger):
-            if is_beyond(step.draft, target, identity, ledger) or (
-                endable is not None and target.id not in endable
-            ):
-                found[target.id] = target
-    if endable is not None:
-        found |= {
-            record.id: record
-            for record in map(ledger.live, change.forget)
-            if record and record.id not in endable
-        }
+        found |= {r.id: r for r in _affected(step, ledger) if is_beyond(step.draft, r, identity, ledger)}
+        if endable is not None:
+            found |= {record.id: record for record in targets(step, ledger) if record.id not in endable}
+    by = Rank(trusted=True, owner=not is_agent)
+    for record in filter(None, map(ledger.live, change.forget if is_agent or endable is not None else ())):
+        if not may_end(by, _guarded(record, ledger)) or (endable is not None and record.id not in endable):
+            found[record.id] = record
     return list(found.values())
 
 
 def is_beyond(draft: Draft, target: Record, identity: Identity, ledger: Ledger) -> bool:
     """Whether this writer, with this draft, lacks the authority to end the target."""
-    return (target.trusted and not draft.trusted) or (
-        identity.agent is not None and _is_the_owners(target, ledger)
-    )
+    return not may_end(Rank(draft.trusted, owner=identity.agent is None), _guarded(target, ledger))
 
 
 def targets(step: Step, ledger: Ledger) -> Iterator[Record]:
-    """The live records that a step would end, or newly overrule."""
+    """The live records that a step would end, or newly supersede."""
     return filter(None, (step.live, *map(ledger.live, _new_links(step))))
 
 
+def _affected(step: Step, ledger: Ledger) -> Iterator[Record]:
+    """A link that was there before is judged again, since its target may have become the owner's.
+
+    So is the rest of a ring that the step could break, which would make the ring's other links count.
+    """
+    ring = Succession(ledger).cycle(step.draft.iri) if step.live and claimed_links(step.live) else ()
+    linked = (iri for iri in (*step.draft.links(SUPERSEDES), *sorted(ring)) if iri != step.draft.iri)
+    return filter(None, (step.live, *map(ledger.live, linked)))
+
+
 def _new_links(step: Step) -> list[str]:
-    standing = set(step.live.overrules if step.live else ())
-    return [iri for iri in step.draft.links(SUPERSEDES) if iri not in standing]
+    before = set(claimed_links(step.live) if step.live else ())
+    return [iri for iri in step.draft.links(SUPERSEDES) if iri not in before]
 
 
 def _refuse_dangling(step: Step, written: set[str], ledger: Ledger) -> None:
-    """Such a link would lie in wait for whatever the owner writes under that IRI."""
+    """Such a link would lie in wait for whatever is written under that IRI."""
     for iri in _new_links(step):
         if iri not in written and not ledger.live(iri):
             advice = f"<{iri}> is not a live record, so it cannot be superseded. Remove the link."
             refuse_any([Violation(step.draft.iri, SUPERSEDES, "supersedes", advice)])
 
 
-def _is_the_owners(record: Record, ledger: Ledger) -> bool:
-    """The owner wrote it, or bound a ground to it."""
-    written = [record, *ledger.linking_to(record.iri, BOUND_TO)]
-    return any(each.writer.role == "owner" for each in written)
+def _guarded(record: Record, ledger: Ledger) -> Rank:
+    """A ground is the owner's word for its claim. It stays on this machine, so it holds back only writes."""
+    rank = rank_of(record, ledger)
+    bound = ledger.linking_to(record.iri, BOUND_TO)
+    return rank._replace(owner=rank.owner or any(each.writer.role == "owner" for each in bound))

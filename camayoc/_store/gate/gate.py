@@ -9,13 +9,14 @@ from camayoc._base.errors import NotFoundError, RefusedError, UnreachableError
 from camayoc._model import canonical
 from camayoc._model.change import Change, Receipt, Step, Write, WriteStatus, refuse_any
 from camayoc._model.record import NO_VALUE, Draft, Record, Tag, Writer
-from camayoc._model.vocabulary import BOUND_TO, CAM, NOTE, TOMBSTONE, nfc
+from camayoc._model.vocabulary import BOUND_TO, CAM, NOTE, nfc
 from camayoc._store.gate import authority, challenge, precheck
 from camayoc._store.gate.quotas import Quotas
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, Transaction, appending
 from camayoc._store.shacl import validation
 from camayoc._store.shacl.active_shapes import ActiveShapes
+from camayoc._store.standing import PURGED, Succession, rank_of, repeated
 
 # Turning a change into steps: what each draft would end, what is unchanged, and what ends with it.
 
@@ -44,15 +45,28 @@ def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: 
     """Tombstones for what is forgotten, and for what is bound to a claim that ends."""
     forgotten = [_live(iri, ledger) for iri in change.forget]
     claims = [*forgotten, *(step.live for step in steps if step.live and _claim_changes(step))]
-    if not claims:
+    if not (claims or change.purge):
         return []
     spared = {*change.keep, *change.forget, *(draft.iri for draft in change.drafts)}
     bound = [record for record in _bound_to(claims, ledger) if record.iri not in spared]
-    tag = Tag("declared", by=identity.actor.name)
+    tag, succession = Tag("declared", by=identity.actor.name), Succession(ledger)
+    earlier = {tombstone.iri: repeated(tombstone, tag) for tombstone in change.tombstones}
+    erased = (record for record in map(ledger.record, change.purge) if record and record.ended is None)
+    remains = filter(None, (succession.remains(record, tag) for record in erased))
     return [
-        Step(Draft.of(record.iri, TOMBSTONE, tag, {}, consent="private", kind="tombstone"), record)
-        for record in (*forgotten, *bound)
+        *(Step(earlier.get(r.iri) or succession.tombstone(r, tag), r) for r in (*forgotten, *bound)),
+        *(Step(draft, None) for draft in remains),
     ]
+
+
+def _takes_over(step: Step, change: Change, identity: Identity, ledger: Ledger) -> bool:
+    """Whether the same words come with other authority: the owner says what an agent said, or undoes that."""
+    draft, live = step.draft, step.live
+    if live is None or draft.signed or authority.is_import(change.operation.name):
+        return False
+    if draft.writer:
+        return draft.writer != live.writer
+    return draft.trusted and identity.agent is None and not rank_of(live, ledger).owner
 
 
 def _essence(draft: Draft) -> tuple[object, ...]:
@@ -86,15 +100,16 @@ def commit(
 ) -> tuple[int, list[Record]]:
     """The transaction's number, and a record for each step."""
     head, last_time = ledger.tip()
-    time = max(times.stamp(times.now()), last_time)
+    # Only the chain's times never decrease. A record has the clock's, so a wrong one dates no later record.
+    time = times.stamp(times.now())
     added = [_arrived(step, ledger) or _sign(step, identity, ledger.store_id, time) for step in steps]
     ended = [step.current for step in steps if step.current]
     # A tombstone names its subject, and a name can be what is to be erased.
-    purged = [*change.purge, *(record.id for record in added)] if change.purge else []
+    purged = [*change.purge, *(r.id for r in added if not r.iri.startswith(PURGED))] if change.purge else []
     transaction = Transaction.sign(
         store_id=ledger.store_id,
         after=head,
-        time=time,
+        time=max(time, last_time),
         actor=identity.actor,
         operation=change.operation.name,
         reason=change.reason,
@@ -116,7 +131,7 @@ def _arrived(step: Step, ledger: Ledger) -> Record | None:
 
 
 def _sign(step: Step, identity: Identity, store_id: str, time: str) -> Record:
-    writer = Writer(identity.actor.name, identity.actor.role)
+    writer = step.draft.writer or Writer(identity.actor.name, identity.actor.role)
     previous = step.current.id if step.current else None
     return Record.sign(
         step.draft, signer=identity.signer, writer=writer, agent=store_id, time=time, previous=previous
@@ -169,7 +184,9 @@ class Gate:
         precheck.screen(change, active)
         authority.authorise(change, identity, active)
         asked = [step_for(draft, ledger) for draft in change.drafts]
-        steps = [step for step in asked if not is_unchanged(step)]
+        steps = [
+            step for step in asked if not is_unchanged(step) or _takes_over(step, change, identity, ledger)
+        ]
         self._quotas.enforce(change, steps, dry_run=dry_run)
         endings = _endings(change, steps, identity, ledger)
         contested = [] if operation.overrides else authority.contested(change, steps, identity, ledger)
@@ -182,7 +199,7 @@ class Gate:
 
         tx, added = self._commit(change, [*steps, *endings], dry_run)
         recorded = {step.draft.iri: _write(step.draft.iri, added, "recorded") for step in steps}
-        return Receipt(tx, _writes(asked, recorded), [step.draft.iri for step in endings])
+        return Receipt(tx, _writes(asked, recorded), [step.draft.iri for step in endings if step.current])
 
     def _hold(
         self, change: Change, asked: list[Step], steps: list[Step], contested: list[Record], dry_run: bool

@@ -13,19 +13,26 @@ import pyoxigraph as ox
 
 from camayoc._model import terms
 from camayoc._model.record import Record
-from camayoc._model.terms import Literal, Term
+from camayoc._model.standing import Standing, is_decision, own_standing
+from camayoc._model.terms import Literal, Term, encode_term
 from camayoc._model.vocabulary import CAM, LABEL, PLANE, PROV, TOMBSTONE, TYPE, URN, XSD, record_iri
 from camayoc._store.ledger import Ledger, Position, Shelf, Transaction
+from camayoc._store.standing import Restatement
 
+_STANDING = PLANE + "standing"
 _BATCH_CHARACTERS = 16_000_000
 _BULK_CHARACTERS = 200_000
 
 
 class Change(NamedTuple):
-    """N-Quads, in pieces of whole lines. The removals come first."""
+    """N-Quads, in pieces of whole lines. The removals come first.
+
+    `restated` is read last, and replaces what the graph of standings says of each subject.
+    """
 
     removed: Iterable[str]
     added: Iterable[str]
+    restated: Iterable[tuple[str, str]] = ()
 
     def apply(self, store: ox.Store) -> None:
         # Not `load` or `update`, which rename blank nodes. A quad is rewritten alike coming and going.
@@ -36,6 +43,10 @@ class Change(NamedTuple):
         for batch in _batches(self.added):
             in_bulk |= len(batch) > _BULK_CHARACTERS
             (store.bulk_extend if in_bulk else store.extend)(_quads(batch))
+        for iri, standing in self.restated:
+            for quad in [*store.quads_for_pattern(ox.NamedNode(iri), None, None, ox.NamedNode(_STANDING))]:
+                store.remove(quad)
+            store.extend(_quads(standing))
         store.flush()
         if in_bulk:  # Each bulk load leaves tables of its own, and every look-up would try them all.
             store.optimize()
@@ -54,22 +65,60 @@ class Dataset(Protocol):
 
 
 class Live(NamedTuple):
-    """The trusted records and subclass axioms in the default graph, and the leads in `plane:inferred`."""
+    """The trusted records and subclass axioms in the default graph, and the leads in `plane:inferred`.
+
+    `plane:standing` says of each trusted decision whether it is in force.
+    """
 
     ledger: Ledger
     axioms: Callable[[], str]
 
     def whole(self, as_of: int | None = None) -> Change:
-        return Change((), chain(map(nquads, self.ledger.shelved(as_of=as_of)), [self.axioms()]))
+        restatement = Restatement(self.ledger, as_of, from_nothing=True)
+        records = map(_filed, restatement.watch(self.ledger.shelved(as_of=as_of)))
+        restated = _restated(restatement, self.ledger.shelved([Shelf.TOMBSTONES], as_of))
+        return Change((), chain(records, [self.axioms()]), restated)
 
     def since(self, position: Position) -> Change | None:
         delta = self.ledger.delta(position)
         if delta is None:
             return None
-        return Change(map(nquads, delta.removed), map(nquads, delta.added))
+        restatement = Restatement(self.ledger, from_nothing=False)
+        gone: list[str] = []
+
+        def removed() -> Iterator[str]:
+            for record in restatement.watch(delta.removed):
+                if is_decision(record) and not self.ledger.live(record.iri):
+                    gone.append(record.iri)
+                yield _filed(record)
+
+        added = map(_filed, restatement.watch(delta.added))
+        cleared = ((iri, "") for iri in gone)
+        return Change(removed(), added, chain(cleared, _restated(restatement, delta.tombstones)))
 
     def edition(self) -> str:
-        return " ".join(["live/1", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
+        return " ".join(["live/2", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
+
+
+def _filed(record: Record) -> str:
+    return nquads(record) + _standing(record, own_standing(record))
+
+
+def _restated(restatement: Restatement, tombstones: Iterable[Record]) -> Iterator[tuple[str, str]]:
+    for record, standing in restatement.standings(tombstones):
+        yield record.iri, _standing(record, standing)
+
+
+def _standing(record: Record, standing: Standing) -> str:
+    if not (standing.trusted and is_decision(record)):
+        return ""
+    word = "in force" if standing.status in (None, "accepted") else standing.status
+    said: list[tuple[str, Term]] = [
+        ("inForce", Literal(str(standing.in_force).lower(), XSD + "boolean")),
+        ("standing", Literal(word)),
+        *(("supersededBy", successor) for successor in standing.successors),
+    ]
+    return "".join(f"<{record.iri}> <{CAM}{name}> {encode_term(o)} <{_STANDING}> .\n" for name, o in said)
 
 
 def nquads(record: Record) -> str:

@@ -23,11 +23,15 @@ _FEW_LINKS = (BOUND_TO, SUPERSEDES)
 
 
 class Delta(NamedTuple):
-    """The net change to the live records between an index's position and `head`."""
+    """The net change to the live records between an index's position and `head`.
+
+    `tombstones` are those that came or went, since one can hold a chain of supersessions together.
+    """
 
     head: Position
     removed: Iterator[Record]
     added: Iterator[Record]
+    tombstones: Iterator[Record]
 
 
 class Ledger(ABC):
@@ -118,10 +122,29 @@ class Ledger(ABC):
         same_subject = "WHERE r.subject = (SELECT subject FROM records WHERE id = ?) ORDER BY r.seq"
         return list(self._records(same_subject, bytes.fromhex(record.id)))
 
+    def original(self, record: Record) -> Record:
+        """The version that `undo` wrote again as this one, or else the record itself."""
+        while record.previous and (added := self.transaction(record.added)) and added.operation == "undo":
+            earlier = [
+                r for r in self.history_of(record) if r.added < record.added and r.id != record.previous
+            ]
+            same = [each for each in earlier if each.says_the_same_as(record)]
+            if not same:
+                break
+            record = max(same, key=lambda each: (each.writer == record.writer, each.added))
+        return record
+
     def linking_to(
         self, target: str, predicate: str | None = None, as_of: int | None = None
     ) -> Iterator[Record]:
         """The live records, leads included, with a triple that ends in `target`; oldest first."""
+        return (record for record in self._linking(target, predicate, as_of) if not record.is_tombstone)
+
+    def superseding(self, target: str, as_of: int | None = None) -> Iterator[Record]:
+        """The current records that say that they supersede `target`, tombstones included."""
+        return self._linking(target, SUPERSEDES, as_of)
+
+    def _linking(self, target: str, predicate: str | None, as_of: int | None) -> Iterator[Record]:
         where, values = "target = ?", [rows.link_key(target)]
         if predicate:
             where, values = f"{where} AND predicate = ?", [*values, rows.link_key(predicate)]
@@ -224,7 +247,7 @@ class Ledger(ABC):
         """
         head = self.head()
         if since == GENESIS:
-            return Delta(head, iter(()), self.shelved())
+            return Delta(head, iter(()), self.shelved(), self.shelved([Shelf.TOMBSTONES]))
         if self.position(since.tx) != since:
             return None
         added: dict[str, None] = {}
@@ -238,11 +261,13 @@ class Ledger(ABC):
                 else:
                     removed.append(record_id)
             added.update(dict.fromkeys(transaction.added_ids))
-        return Delta(head, self._on_planes(removed), self._on_planes(added))
+        tombstones = self._among([*removed, *added], [Shelf.TOMBSTONES])
+        return Delta(head, self._among(removed, LIVE), self._among(added, LIVE), tombstones)
 
-    def _on_planes(self, record_ids: Iterable[str]) -> Iterator[Record]:
+    def _among(self, record_ids: Iterable[str], shelves: Sequence[Shelf]) -> Iterator[Record]:
+        where = f"WHERE r.id = ? AND r.shelf IN ({', '.join(str(int(shelf)) for shelf in shelves)})"
         for record_id in record_ids:
-            yield from self._records("WHERE r.id = ? AND r.shelf IN (0, 1)", bytes.fromhex(record_id))
+            yield from self._records(f"{where} AND r.body IS NOT NULL", bytes.fromhex(record_id))
 
     def _first(self, sql: str, *parameters: Any) -> Any:
         found = list(self.select(sql, parameters))

@@ -1,6 +1,6 @@
 """The index of words and vectors: a local cache of the ledger that can be deleted at any time."""
 
-from camayoc._store.search.documents import Document, Passage, is_decision
+from camayoc._store.search.documents import Document, Passage
 from camayoc._store.search.index import SearchIndex
 from camayoc._store.search.lookups import Found, FoundRecord
 from camayoc._store.search.ranking import Corpus, Query, Ranking
@@ -16,5 +16,4 @@ __all__ = [
     "Ranking",
     "SearchIndex",
     "Snapshot",
-    "is_decision",
 ]

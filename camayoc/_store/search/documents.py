@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from camayoc._base import limits
 from camayoc._model.record import Description
+from camayoc._model.standing import is_decision
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, DECISION, FACT, LABEL, PROVENANCE, local_name
+from camayoc._model.vocabulary import CAM, FACT, LABEL, PROVENANCE, local_name
 
 PASSAGE_CHARACTERS = 400
 
@@ -93,13 +94,6 @@ class Document(NamedTuple):
                 piece = " ".join(said[number * len(said) // count : (number + 1) * len(said) // count])
                 chunks.append(f"{lead}: {piece}" if lead else piece)
         return chunks or [" ".join(whole)]
-
-
-def is_decision(record: Description) -> bool:
-    """A subclass of `cam:Decision` is told by its `cam:chose`, so that no record's rows depend on another."""
-    classes = record.classes
-    is_users_class = not all(name.startswith(CAM) for name in classes)
-    return DECISION in classes or (is_users_class and bool(record.objects(CAM + "chose")))
 
 
 def summary(record: Description) -> str:

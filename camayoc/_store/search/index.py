@@ -23,6 +23,7 @@ from camayoc._store.search.model import is_turned_off
 from camayoc._store.search.snapshot import Snapshot
 from camayoc._store.search.vectors import Shelf
 from camayoc._store.search.words import is_prose
+from camayoc._store.standing import Restatement
 
 if TYPE_CHECKING:
     from camayoc._store.search.vector_cache import VectorCache
@@ -130,7 +131,8 @@ class SearchIndex:
             delta = self._ledger.delta(position) if position else None
             if delta and delta.head != position:
                 db.execute("BEGIN")
-                tables.apply(db, _short(delta) if nonblocking else delta)
+                restatement = Restatement(self._ledger, from_nothing=False)
+                tables.apply(db, _short(delta) if nonblocking else delta, restatement)
                 db.commit()
             return delta is not None
 
@@ -147,7 +149,7 @@ class SearchIndex:
                 db.execute("PRAGMA cache_size = -65536")  # KiB
                 db.execute("BEGIN")
                 tables.create(db)
-                tables.apply(db, delta)
+                tables.apply(db, delta, Restatement(self._ledger, from_nothing=True))
                 vectors.restore(db, kept)
                 db.commit()
 
@@ -165,4 +167,4 @@ def _short(delta: Delta) -> Delta:
     )
     if len(removed) + len(added) > limits.NONBLOCKING_RECORDS:
         raise BusyError("The search index is too far behind for a quick answer. Run `camayoc search` once.")
-    return Delta(delta.head, iter(removed), iter(added))
+    return delta._replace(removed=iter(removed), added=iter(added))

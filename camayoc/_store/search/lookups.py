@@ -44,13 +44,12 @@ class Found(TypedDict):
 
 _MOST_BY_MEANING = 5
 
-_STATUS = "CASE WHEN iri IN (SELECT target FROM overrulings) THEN 'superseded' ELSE status END"
 _OF_CLASS = "(:class IS NULL OR instr(classes, :class))"
 
-_NEWEST = f"SELECT key, {_STATUS} FROM records WHERE {_OF_CLASS} ORDER BY added DESC, key DESC LIMIT :limit"
-_BY_KEY = f"SELECT {_STATUS} FROM records WHERE key = :key AND {_OF_CLASS}"
+_NEWEST = f"SELECT key, status FROM records WHERE {_OF_CLASS} ORDER BY added DESC, key DESC LIMIT :limit"
+_BY_KEY = f"SELECT status FROM records WHERE key = :key AND {_OF_CLASS}"
 _MATCHING = f"""
-    SELECT key, {_STATUS} AS standing, count(*) OVER ()
+    SELECT key, status, count(*) OVER ()
     FROM (
         SELECT key, max(verbatim) AS verbatim, min(score) AS score FROM (
             SELECT rowid AS key, 0 AS verbatim, bm25(terms, 2, 1) AS score FROM terms WHERE terms MATCH :words
@@ -58,7 +57,7 @@ _MATCHING = f"""
         ) GROUP BY key
     ) JOIN records USING (key)
     WHERE {_OF_CLASS}
-    ORDER BY score = 0, standing IS 'superseded' OR standing IS 'deprecated', NOT trusted, NOT verbatim,
+    ORDER BY score = 0, retired, NOT trusted, NOT verbatim,
         score, added DESC, key DESC
     LIMIT :limit"""
 
@@ -146,7 +145,7 @@ _LEAST_SHARED = 0.25
 
 _NEAREST = """
     SELECT key FROM terms JOIN records ON key = terms.rowid
-    WHERE terms MATCH ? AND trusted AND iri NOT IN (SELECT target FROM overrulings)
+    WHERE terms MATCH ? AND trusted AND NOT retired
     ORDER BY bm25(terms, 2, 1) LIMIT 5"""
 
 

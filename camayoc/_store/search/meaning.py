@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from camayoc._model.record import Record
+from camayoc._model.standing import is_decision
 from camayoc._store.search import words
-from camayoc._store.search.documents import Document, is_decision
+from camayoc._store.search.documents import Document
 from camayoc._store.search.embedding import Embedder, Reading
 from camayoc._store.search.ranking import weigh
 from camayoc._store.search.vectors import Packed

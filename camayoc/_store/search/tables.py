@@ -4,14 +4,16 @@ import sqlite3
 import unicodedata
 
 from camayoc._model.record import Record
+from camayoc._model.standing import Standing, is_decision, own_standing
 from camayoc._model.vocabulary import CAM, CHALLENGE, DECISION, local_name
 from camayoc._store.ledger import GENESIS, Delta, Position
 from camayoc._store.search import vectors, words
-from camayoc._store.search.documents import Document, is_decision
+from camayoc._store.search.documents import Document
 from camayoc._store.search.ranking import weigh
 from camayoc._store.search.vectors import Shelf
+from camayoc._store.standing import Restatement
 
-FORMAT = f"2, Unicode {unicodedata.unidata_version}"
+FORMAT = f"3, Unicode {unicodedata.unidata_version}"
 """An index in any other format is rebuilt. Folding depends on the Unicode tables."""
 
 _UNSEARCHED = frozenset((CHALLENGE, CAM + "Ground", CAM + "Belief"))
@@ -21,14 +23,15 @@ _SCHEMA = (
     # `classes` has each class by IRI and by lower-case name, between spaces.
     """CREATE TABLE records (
         key INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, iri TEXT NOT NULL, classes TEXT NOT NULL,
-        trusted INTEGER NOT NULL, added INTEGER NOT NULL, status TEXT, folded TEXT NOT NULL)""",
+        trusted INTEGER NOT NULL, added INTEGER NOT NULL, status TEXT, retired INTEGER NOT NULL,
+        folded TEXT NOT NULL)""",
     # It is given finished terms, so its tokenizer only has to split at spaces.
     """CREATE VIRTUAL TABLE terms USING fts5(title, body, tokenize="ascii tokenchars '+#'")""",
     """CREATE TABLE postings (
         trusted INTEGER, term TEXT, key INTEGER, weight REAL NOT NULL, PRIMARY KEY (trusted, term, key)
     ) WITHOUT ROWID""",
     "CREATE TABLE decisions (key INTEGER PRIMARY KEY, trusted INTEGER NOT NULL, keywords TEXT NOT NULL)",
-    "CREATE TABLE overrulings (key INTEGER, target TEXT, PRIMARY KEY (key, target)) WITHOUT ROWID",
+    "CREATE INDEX records_by_iri ON records (iri)",
     *vectors.SCHEMA,
 )
 
@@ -48,12 +51,13 @@ def position(db: sqlite3.Connection) -> Position | None:
     return Position(*found) if found else None
 
 
-def apply(db: sqlite3.Connection, delta: Delta) -> None:
-    for record in delta.removed:
+def apply(db: sqlite3.Connection, delta: Delta, restatement: Restatement) -> None:
+    for record in restatement.watch(delta.removed):
         _remove(db, record)
-    for record in delta.added:
-        if _UNSEARCHED.isdisjoint(record.classes):
-            _add(db, record)
+    for record in restatement.watch(each for each in delta.added if _UNSEARCHED.isdisjoint(each.classes)):
+        _add(db, record)
+    moved = ((*_stated(*each), each[0].iri) for each in restatement.standings(delta.tombstones))
+    db.executemany("UPDATE records SET status = ?, retired = ? WHERE iri = ?", moved)
     db.execute("UPDATE position SET tx = ?, hash = ?", delta.head)
 
 
@@ -65,10 +69,9 @@ def _add(db: sqlite3.Connection, record: Record) -> None:
     literals = Document.of_literals(record).paragraphs
     # Folding leaves no line break, so no substring can span two literals.
     folded = "\n".join(map(words.fold, literals))
-    status = (record.text(CAM + "status") or "").strip().lower() or None
-    row = (record.iri, f" {names} ", trusted, record.added, status, folded)
+    row = (record.iri, f" {names} ", trusted, record.added, *_stated(record, own_standing(record)), folded)
     key = db.execute(
-        "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", (bytes.fromhex(record.id), *row)
+        "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (bytes.fromhex(record.id), *row)
     ).lastrowid
     title = record.headline if record.headline in literals else ""
     columns = (" ".join(words.terms(text)) for text in (title, folded))
@@ -81,7 +84,11 @@ def _add(db: sqlite3.Connection, record: Record) -> None:
         _count(db, trusted, +1)
     shelf = Shelf.OTHERS if DECISION not in classes else Shelf.DECISIONS if trusted else Shelf.LEADS
     db.execute("INSERT INTO unembedded VALUES (?, ?)", (key, shelf))
-    db.executemany("INSERT INTO overrulings VALUES (?, ?)", ((key, target) for target in record.overrules))
+
+
+def _stated(record: Record, standing: Standing) -> tuple[str | None, bool]:
+    """Other classes have statuses of their own, which are shown as they are."""
+    return standing.status or (record.text(CAM + "status") or "").strip().lower() or None, standing.retired
 
 
 def _remove(db: sqlite3.Connection, record: Record) -> None:
@@ -91,7 +98,7 @@ def _remove(db: sqlite3.Connection, record: Record) -> None:
             db.executemany("DELETE FROM postings WHERE trusted = ? AND term = ? AND key = ?", postings)
             _count(db, trusted, -1)
         db.execute("DELETE FROM terms WHERE rowid = ?", (key,))
-        for table in ("records", "decisions", "overrulings", *vectors.TABLES):
+        for table in ("records", "decisions", *vectors.TABLES):
             db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
 
 

@@ -15,8 +15,8 @@ from camayoc._knowledge.facts.confidence import UNSTATED
 from camayoc._knowledge.facts.fact import half_life_of
 from camayoc._knowledge.facts.scheduling.policy import Claims, Numbers
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import SUPERSEDES, fact_iri
-from camayoc._store.overruling import successor
+from camayoc._model.vocabulary import SUPERSEDES, URN, fact_iri
+from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 # How much hangs on each claim: Katz centrality over claims, their entities and what links to them.
@@ -82,9 +82,12 @@ SELECT ?claim ?citing ?via ?halfLife ?sources ?polled
 
 def load(store: Store, now: float, changed: Collection[str] = ()) -> Claims:
     rows: list[Any] = store.graph.select(QUERY)
-    overruled = {row[0] for row in rows if row[2] == SUPERSEDES and _is_overruled(row[0], store)}
+    # A fact has no status, so only a link can retire it.
+    doubtful = {row[0] for row in rows if row[2] == SUPERSEDES or not row[0].startswith(URN + "fact:")}
+    succession = Succession(store.ledger)
+    retired = {iri for iri in doubtful if succession.of(iri).retired}
     links = {(row[1], row[0]) for row in rows if row[1] and row[2] != SUPERSEDES and row[1] != row[0]}
-    by_iri = {row[0]: row for row in rows if row[0] not in overruled}
+    by_iri = {row[0]: row for row in rows if row[0] not in retired}
     iris = sorted(by_iri)
     columns = list(zip(*map(by_iri.get, iris), strict=True))[3:] or [()] * 11
     half_life, sources, polled, state, confidence, anchor, attempted, setbacks, changes, held, cost = columns
@@ -107,11 +110,6 @@ def load(store: Store, now: float, changed: Collection[str] = ()) -> Claims:
         refuted=np.isin(standing, ("refuted", "conflicted")),
         changed=np.array([iri in changed for iri in iris], dtype=bool),
     )
-
-
-def _is_overruled(iri: str, store: Store) -> bool:
-    record = store.ledger.live(iri)
-    return record is not None and successor(record, store.ledger) is not None
 
 
 def _numbers(column: Sequence[Literal | None], missing: float = 0.0) -> Numbers:

@@ -1,0 +1,142 @@
+"""The ledger's records, as the rules of standing and authority read them."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from camayoc._model.authority import Rank
+from camayoc._model.record import Draft, Record, Tag, Values
+from camayoc._model.standing import Standing, Standings, Subject, claimed_links, own_standing, stated_status
+from camayoc._model.terms import Literal
+from camayoc._model.vocabulary import CAM, PROV, SUPERSEDES, TOMBSTONE, URN
+from camayoc._store.ledger import Ledger
+
+PURGED = URN + "purged:"
+"""The start of the IRI of a tombstone that keeps a purged decision's links, and nothing else of it."""
+
+_ROLE = CAM + "role"
+_HEIR = PROV + "wasInvalidatedBy"
+
+
+def rank_of(record: Record, ledger: Ledger) -> Rank:
+    """A teammate's record keeps its writer when it is promoted, so there the transaction is the ruling."""
+    if record.writer.role == "owner":
+        return Rank(record.trusted, owner=True)
+    added = ledger.transaction(ledger.original(record).added)
+    return Rank(record.trusted, owner=bool(added and added.operation == "promote"))
+
+
+class Succession(Standings):
+    """The standings of a ledger's records, now or after a transaction. Use it for one state only."""
+
+    def __init__(self, ledger: Ledger, as_of: int | None = None) -> None:
+        self.ledger = ledger
+        self._records = _Records(ledger, as_of)
+        super().__init__(self._records)
+
+    def standing(self, record: Record) -> Standing:
+        """That of a live record. Most are named by no link, and need no further look-up."""
+        self._records.current.setdefault(record.iri, record)
+        return self.of(record.iri) if self.is_named(record.iri) else own_standing(record)
+
+    def is_named(self, iri: str) -> bool:
+        return bool(self._records.naming(iri))
+
+    def live(self, iri: str | None) -> Record | None:
+        record = self._records.record(iri) if iri else None
+        return None if record is None or record.is_tombstone else record
+
+    def successor(self, record: Record) -> Record | None:
+        return self.live(self.standing(record).successor)
+
+    def end_of_chain(self, record: Record) -> Record:
+        return self.live(self.latest(record.iri)) or record if self.standing(record).successor else record
+
+    def tombstone(self, record: Record, tag: Tag) -> Draft:
+        """What forgets a record. In the middle of a chain it keeps the links, so that the chain holds."""
+        is_middle = record.links(SUPERSEDES) and self.is_superseded(record.iri)
+        return _tombstone(record.iri, tag, self._links(record.iri) if is_middle else {})
+
+    def remains(self, record: Record, tag: Tag) -> Draft | None:
+        """What must outlast the purge of a subject's current record, if it supersedes any other."""
+        if not record.links(SUPERSEDES) or not self.counting_links(record.iri):
+            return None
+        kept = {**self._links(record.iri), _HEIR: self.of(record.iri).successor}
+        return _tombstone(PURGED + os.urandom(10).hex(), tag, kept)
+
+    def _links(self, iri: str) -> dict[str, Values]:
+        subject, links = self._records.get(iri), self.counting_links(iri)
+        assert subject
+        return (
+            {SUPERSEDES: links, _ROLE: Literal("owner" if subject.rank.owner else "agent")} if links else {}
+        )
+
+
+class Restatement:
+    """For an index, which files each record with the standing that it claims for itself.
+
+    Pass it every version that comes or goes. It then gives the standings that links may have changed.
+    """
+
+    def __init__(self, ledger: Ledger, as_of: int | None = None, *, from_nothing: bool) -> None:
+        self._succession = Succession(ledger, as_of)
+        self._from_nothing = from_nothing
+        self._touched: set[str] = set()
+
+    def watch(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            self._touched.update(claimed_links(record))
+            # In a new index, every link passes by here anyway.
+            if not self._from_nothing and self._succession.is_named(record.iri):
+                self._touched.add(record.iri)
+            yield record
+
+    def standings(self, tombstones: Iterable[Record]) -> Iterator[tuple[Record, Standing]]:
+        self._touched.update(iri for tombstone in tombstones for iri in claimed_links(tombstone))
+        reached = sorted(self._succession.reached_from(self._touched))
+        for record in filter(None, map(self._succession.live, reached)):
+            yield record, self._succession.standing(record)
+
+
+def repeated(tombstone: Record, tag: Tag) -> Draft:
+    """An earlier tombstone, to be written again."""
+    return _tombstone(tombstone.iri, tag, {each: tombstone.objects(each) for each in (SUPERSEDES, _ROLE)})
+
+
+def _tombstone(iri: str, tag: Tag, kept: dict[str, Values]) -> Draft:
+    return Draft.of(iri, TOMBSTONE, tag, kept, consent="private", kind="tombstone")
+
+
+class _Records:
+    def __init__(self, ledger: Ledger, as_of: int | None) -> None:
+        self._ledger, self._as_of = ledger, as_of
+        self.current: dict[str, Record | None] = {}
+        self._subjects: dict[str, Subject | None] = {}
+        self._naming: dict[str, list[str]] = {}
+
+    def record(self, iri: str) -> Record | None:
+        if iri not in self.current:
+            found = self._ledger.current(iri, self._as_of)
+            self.current[iri] = None if found is None or found.purged else found
+        return self.current[iri]
+
+    def get(self, iri: str) -> Subject | None:
+        if iri not in self._subjects:
+            record = self.record(iri)
+            self._subjects[iri] = self._subject(record) if record else None
+        return self._subjects[iri]
+
+    def naming(self, iri: str) -> list[str]:
+        if iri not in self._naming:
+            linking = {record.iri: record for record in self._ledger.superseding(iri, self._as_of)}
+            self.current.update(linking)
+            self._naming[iri] = [*linking]
+        return self._naming[iri]
+
+    def _subject(self, record: Record) -> Subject | None:
+        links = claimed_links(record)
+        if not record.is_tombstone:
+            return Subject(rank_of(record, self._ledger), links, stated_status(record))
+        rank = Rank(trusted=True, owner=record.text(_ROLE) == "owner")
+        if record.iri.startswith(PURGED):
+            return Subject(rank, links, state="purged", heir=record.text(_HEIR))
+        return Subject(rank, links, state="forgotten") if links else None
