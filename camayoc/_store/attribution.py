@@ -1,0 +1,81 @@
+"""Who wrote a record and on what evidence, as every answer shows it."""
+
+import os
+import re
+import stat
+from pathlib import Path
+from typing import TypedDict, cast
+
+from camayoc._model.change import WriterRole
+from camayoc._model.record import Record
+from camayoc._model.vocabulary import EVIDENCE
+
+_PLACE = r"(?::\d+(?:[-:,]\d+)*|::\S+|#\S*)?"
+_CITED = re.compile(rf"((?:[A-Za-z]:[\\/])?[\w.@+/\\-]+){_PLACE}")
+_HOST = re.compile(r"www\.|[\w.-]+\.(?:com|org|net|io|dev|ai|co|app|edu|gov)/", re.I)
+_EXTENSION = re.compile(r"[^/]\.[A-Za-z][A-Za-z0-9]{0,9}$")
+# With no folder, `billing.engine` and `example.com` look like files too, so only these endings count.
+_BARE_FILE = re.compile(
+    r"(?!(?:node|next|nuxt|vue|react|express|three|d3)\.js$).+\.(?:md|mdx|rst|adoc|txt|toml|ya?ml|jsonc?|ini"
+    r"|cfg|conf|lock|xml|csv|ttl|sql|tf|proto|gradle|mod|html|css|sh|pyi?|[cm]?[jt]sx?|go|rs|java|kt|rb|php"
+    r"|cs|swift|[ch](?:pp)?)|Makefile|Dockerfile",
+    re.I,
+)
+_LONGEST_PATH = 1_000
+
+
+class Writer(TypedDict):
+    name: str
+    role: WriterRole
+
+
+class Attribution(TypedDict):
+    """`evidence_missing` says that an agent's `observed` cites a file of the project that is not there."""
+
+    writer: Writer
+    evidence: str | None
+    evidence_missing: bool
+
+
+def attribution(record: Record, project: Path) -> Attribution:
+    """That of a record which is not purged. `project` is resolved, as `Store.project` is."""
+    name, role = record.writer
+    cited = record.texts(EVIDENCE)
+    is_checked = role == "agent" and record.provenance == "observed"
+    missing = next((text for text in cited if is_checked and cites_missing_file(text, project)), None)
+    return {
+        "writer": {"name": name, "role": cast("WriterRole", role)},
+        "evidence": missing or next(iter(cited), None),
+        "evidence_missing": missing is not None,
+    }
+
+
+def cites_missing_file(evidence: str, project: Path) -> bool:
+    """Only evidence that is one path and nothing else is judged, so a URL, command or sentence never is."""
+    text = evidence.strip().strip("`").replace(f"{project}{os.sep}", "./", 1)
+    cited = _CITED.fullmatch(text) if len(text) <= _LONGEST_PATH else None
+    if not cited:
+        return False
+    path = cited[1].replace("\\", "/")
+    is_file = _EXTENSION.search(path) if "/" in path else _BARE_FILE.fullmatch(path)
+    if not is_file or _HOST.match(path) or path.startswith("/") or ":" in path:
+        return False
+    return _is_absent(path.split("/"), project)
+
+
+def _is_absent(names: list[str], project: Path) -> bool:
+    """A name at a time, since following a link or `..` blindly would tell an agent what exists outside."""
+    walked: list[str] = []
+    for name in names:
+        if name == "..":
+            if not walked:
+                return False
+            walked.pop()
+        elif name not in ("", "."):
+            walked.append(name)
+            try:
+                if stat.S_ISLNK(project.joinpath(*walked).lstat().st_mode):
+                    return False
+            except OSError as error:
+                return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
