@@ -15,6 +15,11 @@ from rich.console import Console
 from rich.table import Table
 
 from camayoc import Memory
+from camayoc._store.identity import MARKERS
+
+# Benchmarks act as the owner, whoever's shell runs them.
+for _name in (*MARKERS, "CAMAYOC_AGENT"):
+    os.environ.pop(_name, None)
 
 Calls = Iterator[Callable[[], object]]
 """One side of a comparison. Only the calls are timed, not the work of yielding them."""

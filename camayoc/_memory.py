@@ -32,7 +32,8 @@ class Memory:
     The types of the results are in `camayoc.types`. These errors, each a `CamayocError`, are common to the
     calls here and on the parts, and are not repeated:
 
-    - `UnreachableError`: the store is missing or does not answer. It is a `BusyError` if a lock was held.
+    - `UnreachableError`: the store is missing or does not answer, or a write finds that its ledger was
+      replaced since the handle was opened. It is a `BusyError` if a lock was held.
     - `ForbiddenError`: an agent's handle made a call marked "Owner only", or read the past with `as_of`.
     - `NotFoundError`: a `ref` or a transaction names nothing. A `ref` is an IRI, a fact's key or an id.
     - `UsageError`: a `ref` is ambiguous, or an argument such as a time or a limit makes no sense.
@@ -492,10 +493,29 @@ class Memory:
 
     # For Camayoc's own servers, hooks and page. These may change in any release.
 
+    @classmethod
+    def _of(cls, identity: Identity, store: StrPath | None, *, create: bool = False) -> Self:
+        """A handle for whoever the caller has found to be there."""
+        memory = object.__new__(cls)
+        memory._store = (Store.init if create else Store)(location.find(store), identity)
+        memory._subject = None
+        return memory
+
     @property
-    def _replaced(self) -> bool:
-        """Whether the ledger that this handle opened was since removed or restored over. If so, open anew."""
-        return self._store.replaced
+    def _challenged(self) -> bool:
+        """Whether any write of this handle was held as a challenge."""
+        return self._store.gate.challenged
+
+    def _retire_if_replaced(self) -> bool:
+        """Whether the ledger that this handle opened was since removed or replaced. If so, open anew."""
+        return self._store.retire_if_replaced()
+
+    def _current(self) -> Self:
+        """This handle, or one like it on the ledger that has taken the place of its own.
+
+        The old one is not closed, since another thread may still be using it.
+        """
+        return self._of(self._store.identity, self.path) if self._retire_if_replaced() else self
 
     def _require_owner(self, action: str) -> None:
         """Raise `ForbiddenError` unless this is the owner's handle."""

@@ -11,10 +11,15 @@ from hypothesis import settings
 from benchmarks.outside import outside_data
 from benchmarks.postgres_server import Server
 from camayoc import Memory, UnreachableError
+from camayoc._store.identity import MARKERS
 from camayoc._store.search.embedding import load_embedder
 from camayoc._store.search.model import find_model
 
 ROOT = Path(__file__).parents[1]
+
+# At import, so that fixtures of every scope are the owner's, whoever's shell runs the tests.
+for name in (*MARKERS, "CAMAYOC_AGENT"):
+    os.environ.pop(name, None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

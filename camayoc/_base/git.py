@@ -1,7 +1,10 @@
 """All that is known of git: where a checkout keeps its files, who the user is, and how to run it safely."""
 
 import os
+import re
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -67,6 +70,27 @@ def folders(within: Path) -> Folders | None:
         if (own / "commondir").is_file():
             common = (own / read_text(own / "commondir").strip()).resolve()
     return Folders(root, own, common)
+
+
+def exclude(folder: Path, patterns: Sequence[str]) -> None:
+    """Have git ignore these patterns in a folder, on every branch and in every worktree, if possible."""
+    with suppress(OSError, CamayocError):
+        folder = folder.resolve()
+        if (found := folders(folder)) is None or not (found.common_dir / "HEAD").exists():
+            return
+        place = "".join(f"/{_literal(name)}" for name in folder.relative_to(found.root).parts)
+        file = found.common_dir / "info" / "exclude"
+        text = file.read_bytes() if file.is_file() else b""
+        wanted = (os.fsencode(f"{place}/{pattern}") for pattern in patterns)
+        if missing := [line + b"\n" for line in wanted if line not in text.splitlines()]:
+            file.parent.mkdir(exist_ok=True)
+            with file.open("ab") as stream:
+                stream.write(b"".join([b"\n" if text and not text.endswith(b"\n") else b"", *missing]))
+
+
+def _literal(name: str) -> str:
+    """A pattern cannot hold a line break, so there it matches any one character."""
+    return re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[]", r"\\\g<0>", name))
 
 
 def user_name() -> str | None:

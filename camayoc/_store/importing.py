@@ -6,9 +6,12 @@ from typing import NamedTuple, TypedDict
 from camayoc._base.errors import RefusedError, Violation
 from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Draft, Record
-from camayoc._store.gate.authority import is_import
+from camayoc._store.gate.authority import is_import, may_forget, overreaches
+from camayoc._store.gate.gate import is_unchanged, step_for
 from camayoc._store.ledger import Ledger
 from camayoc._store.store import Store
+
+_OWNERS = "It would change what the owner recorded, so it waits for the owner's own import."
 
 
 class Remark(TypedDict):
@@ -53,9 +56,17 @@ def import_all(
                 left_out.append({"source": source, "reason": reason})
             else:
                 kept.append(draft)
-        return Change(operation, kept, [record.iri for record in gone if not ruling(record, store.ledger)])
+        forget = []
+        for record in (record for record in gone if not ruling(record, store.ledger)):
+            if may_forget(record, store.identity, store.ledger):
+                forget.append(record.iri)
+            else:
+                left_out.append({"source": record.iri, "reason": _OWNERS})
+        return Change(operation, kept, forget)
 
     receipt = admit_the_rest(store, plan)
+    if store.identity.marker and any(remark["reason"] == _OWNERS for remark in left_out):
+        warnings = [*warnings, {"source": "this shell", "reason": store.identity.marker_advice}]
     return {
         "tx": receipt.tx,
         "recorded": receipt.tally("recorded"),
@@ -77,6 +88,10 @@ def admit_the_rest(store: Store, plan: Callable[[Mapping[str, str]], Change]) ->
     def change() -> Change:
         nonlocal offered
         planned = plan(refused)
+        # The gate would hold the whole change for the sake of one of these.
+        while beyond := _beyond_an_agent(planned.drafts, store):
+            refused.update(dict.fromkeys(beyond, _OWNERS))
+            planned = plan(refused)
         offered = planned.drafts
         return planned
 
@@ -87,6 +102,15 @@ def admit_the_rest(store: Store, plan: Callable[[Mapping[str, str]], Change]) ->
             if not (blamed := refusals(error.violations, offered)):
                 raise
             refused |= blamed
+
+
+def _beyond_an_agent(drafts: Iterable[Draft], store: Store) -> list[str]:
+    if store.identity.agent is None:
+        return []
+    steps = (step_for(draft, store.ledger) for draft in drafts)
+    return [
+        s.draft.iri for s in steps if not is_unchanged(s) and overreaches(s, store.identity, store.ledger)
+    ]
 
 
 def refusals(violations: Iterable[Violation], drafts: Iterable[Draft]) -> dict[str, str]:

@@ -14,11 +14,10 @@ LEDGER_FILES = (LEDGER, f"{LEDGER}-wal", f"{LEDGER}-shm")
 SHARED = "shared"
 INDEXES = "index"
 
-_GITIGNORE = """\
-# The ledger and its indexes stay on this machine. The rest is meant for git.
-/ledger.*
-/index/
-"""
+_NOT_FOR_GIT = ("ledger.*", f"{INDEXES}/")
+_GITIGNORE = "# The ledger and its indexes stay on this machine. The rest is meant for git.\n" + "".join(
+    f"/{pattern}\n" for pattern in _NOT_FOR_GIT
+)
 _SETTINGS = """\
 # Camayoc's settings for this project. Every table is optional.
 """
@@ -53,6 +52,12 @@ def lay_out(folder: Path) -> None:
             raise NotADirectoryError(0, "Not a directory")
     except OSError as error:
         raise UnreachableError(f"A store cannot be made in {folder}: {error.strerror}.") from None
+    keep_out_of_git(folder)
+
+
+def keep_out_of_git(folder: Path) -> None:
+    """The store's own .gitignore is tracked, so it is missing on a branch from before the store."""
+    git.exclude(folder, _NOT_FOR_GIT)
 
 
 def _is_store(folder: Path) -> bool:

@@ -2,16 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import closing
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UnreachableError, UsageError
-from camayoc._base.files import read_text
-from camayoc._model.change import Change, Operation
+from camayoc._base.files import locked, read_text
+from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Record, Tag
 from camayoc._model.vocabulary import TYPE, fact_iri
 from camayoc._store import location
@@ -92,13 +93,105 @@ def _postgres(url: str) -> "PostgresLedger":
     return PostgresLedger(url)
 
 
+class _Log:
+    """A SQLite ledger's write-ahead log, held open so that no later file can be given its inode."""
+
+    def __init__(self, file: Path) -> None:
+        descriptor = os.open(file, os.O_RDONLY)
+        weakref.finalize(self, os.close, descriptor)
+        self.inode = os.fstat(descriptor).st_ino
+
+
+class _Opened:
+    """The ledger that a store opened, which may since have been removed, restored or moved over."""
+
+    def __init__(self, directory: Path) -> None:
+        self.directory = directory
+        self._file, self._wal, self._shm = (directory / name for name in location.LEDGER_FILES)
+        self._inode = _inode(self._file)
+        self._log: _Log | None = None
+        self.ledger = open_ledger(directory)
+        self._hold_log()
+
+    @property
+    def moved(self) -> bool:
+        return _inode(self._file) != self._inode
+
+    @property
+    def replaced(self) -> bool:
+        try:
+            # A new store's file can be given the old one's inode.
+            return self.moved or self.ledger.meta("store_id") != self.ledger.store_id
+        except UnreachableError:
+            return True
+
+    def retire_if_replaced(self) -> bool:
+        replaced = self.replaced
+        if not replaced:
+            self._hold_log()
+        elif self.moved:
+            self._drop_log()
+        return replaced
+
+    def _hold_log(self) -> None:
+        with suppress(OSError):
+            if not self._has_its_log():
+                self._log = _Log(self._wal)
+
+    def _has_its_log(self) -> bool:
+        return self._log is not None and self._log.inode == _inode(self._wal)
+
+    def _drop_log(self) -> None:
+        """SQLite would replay it over a file that was moved here. One that was written to since is kept."""
+        with suppress(OSError), locked(self._file.with_suffix(".lock")):
+            if self._has_its_log() and self._wal.stat().st_mtime_ns <= self._file.stat().st_ctime_ns:
+                self._wal.unlink()
+                self._shm.unlink()
+
+    def close(self) -> None:
+        self._log = None
+        self.ledger.close()
+
+
+class _StoreGate(Gate):
+    """The gate of a handle that may outlive its key and its ledger. `challenged` says if it held a write."""
+
+    def __init__(self, opened: _Opened, identity: Identity) -> None:
+        super().__init__(opened.ledger, identity, opened.directory / location.SETTINGS)
+        self._opened = opened
+        self._has_written = self.challenged = False
+
+    def admit(self, change: Change | Callable[[], Change], *, dry_run: bool = False) -> Receipt:
+        def plan() -> Change:
+            self._refuse_if(self._opened.replaced)
+            return change() if callable(change) else change
+
+        self._refuse_if(self._opened.moved)
+        with self._identity.one_signer():
+            receipt = super().admit(plan, dry_run=dry_run)
+        # Whoever moves a file takes no lock.
+        self._refuse_if(self._opened.moved)
+        if not (dry_run or self._has_written):
+            self._has_written = True
+            location.keep_out_of_git(self._opened.directory)
+        self.challenged |= receipt.challenge is not None
+        return receipt
+
+    def _refuse_if(self, replaced: bool) -> None:
+        if replaced:
+            raise UnreachableError(
+                f"The ledger of {self._opened.directory} was removed or replaced, and this write is not "
+                "in it. Open the store anew, and try again."
+            )
+
+
 class Store:
     def __init__(self, directory: Path, identity: Identity) -> None:
         self.directory = directory
         self.identity = identity
-        self._inode = _inode(directory)
-        self.ledger = open_ledger(directory)
-        self.gate = Gate(self.ledger, identity, directory / location.SETTINGS)
+        self._opened = _Opened(directory)
+        self.ledger = self._opened.ledger
+        self.gate = _StoreGate(self._opened, identity)
 
     @classmethod
     def init(cls, directory: Path, identity: Identity) -> "Store":
@@ -117,14 +210,9 @@ class Store:
         store.gate.admit(load_core)
         return store
 
-    @property
-    def replaced(self) -> bool:
-        try:
-            moved = _inode(self.directory) != self._inode
-            # A new store's file can be given the old one's inode.
-            return moved or self.ledger.meta("store_id") != self.ledger.store_id
-        except UnreachableError:
-            return True
+    def retire_if_replaced(self) -> bool:
+        """Whether the ledger was removed or replaced since it was opened. If so, open the store anew."""
+        return self._opened.retire_if_replaced()
 
     @property
     def project(self) -> Path:
@@ -156,14 +244,14 @@ class Store:
         """Another identity's view of this very ledger and these indexes. Closing either closes both."""
         other = object.__new__(Store)
         vars(other).update(vars(self), graph=self.graph, search=self.search, identity=identity)
-        other.gate = Gate(self.ledger, identity, self.directory / location.SETTINGS)
+        other.gate = _StoreGate(self._opened, identity)
         return other
 
     def close(self) -> None:
         for index in ("graph", "search"):
             if index in vars(self):
                 vars(self).pop(index).close()
-        self.ledger.close()
+        self._opened.close()
 
     def tag(self, provenance: str | None, evidence: str | None, by: str | None) -> Tag:
         """The owner speaks for themselves unless they name someone. An agent must say who spoke."""
@@ -233,8 +321,8 @@ class Store:
         return tx
 
 
-def _inode(directory: Path) -> int | None:
+def _inode(file: Path) -> int | None:
     try:
-        return (directory / location.LEDGER).stat().st_ino
+        return file.stat().st_ino
     except OSError:
         return None

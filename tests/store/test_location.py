@@ -69,3 +69,41 @@ def test_a_time_is_a_date_an_instant_or_a_transaction(memory):
     assert {when: len(memory.decisions.list(as_of=when)) for when in counts} == counts
     with pytest.raises(UsageError):
         memory.decisions.list(as_of="03/04/2026")
+
+
+def untracked(folder="."):
+    listed = git("-C", folder, "ls-files", "-z", "--others", "--exclude-standard")
+    return {name.rpartition("/")[2] for name in listed.split("\0") if name}
+
+
+@pytest.mark.parametrize("place", [".", "app", "a*[b]? \\c", "#d/!e", "line\nbreak"])
+def test_the_ledger_stays_out_of_git_where_the_gitignore_is_missing(project, place):
+    git("init")
+    (project / "a-b- c" / ".camayoc").mkdir(parents=True)
+    (project / "a-b- c" / ".camayoc" / "ledger.txt").touch()
+    with Memory.init(project / place / ".camayoc") as memory:
+        memory.search("index")
+        (memory.path / ".gitignore").unlink()
+        assert untracked() == {"camayoc.toml", "ledger.txt"}
+
+
+def test_an_older_store_in_a_worktree_is_excluded_once_by_its_next_write(project, tmp_path):
+    git("init")
+    git("commit", "--allow-empty", "-m", "Start")
+    git("worktree", "add", tmp_path / "tree")
+    store, exclude = tmp_path / "tree" / "store", project / ".git" / "info" / "exclude"
+    Memory.init(store).close()
+    (store / ".gitignore").unlink()
+    exclude.write_bytes(b"caf\xe9")
+    for value in (1, 2):
+        with Memory(store) as memory:
+            memory.facts.add("db.port", value, provenance="inferred")
+    assert untracked(store) == {"camayoc.toml"}
+    assert exclude.read_bytes() == b"caf\xe9\n/store/ledger.*\n/store/index/\n"
+
+
+def test_a_git_folder_that_cannot_be_written_to_stops_nothing(project):
+    git("init", "--template=")
+    (project / ".git" / "info").touch()
+    with Memory.init() as memory:
+        assert memory.facts.add("db.port", 1, provenance="inferred")["status"] == "recorded"

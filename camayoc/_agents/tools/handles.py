@@ -21,7 +21,7 @@ class Handles:
         with self._lock:
             # A handle that is dropped is not closed, since another thread may still be using it.
             memory = self._open.pop(agent, None)
-            if memory is None or memory._replaced:
+            if memory is None or memory._retire_if_replaced():
                 try:
                     memory = Memory(self._store, agent=agent or "agent", surface=self._surface)
                 except OSError as error:

@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 import camayoc
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import every_command, find_command
-from camayoc._app.cli.options import handles
+from camayoc._app.cli.options import caller, handles, running
 from camayoc._base.errors import CamayocError, LimitError, RefusedError, UnreachableError, UsageError
 
 _ParseError: Any = typer.BadParameter.__base__
@@ -84,6 +84,7 @@ def _with_command_first(arguments: list[str]) -> list[str]:
 def _run(arguments: list[str]) -> int:
     as_json = "--json" in arguments[: arguments.index("--") if "--" in arguments else None]
     command = None
+    running.set(arguments[0] if arguments else None)
     try:
         command = command_for(arguments[0] if arguments else None)
         with handles:
@@ -116,4 +117,6 @@ def _report(error: CamayocError, as_json: bool) -> int:
         output.print_json(error.as_json())
     else:
         output.warn(f"error: {error}")
+    if isinstance(error, RefusedError) and (who := caller()).marker and who.marker not in error.message:
+        output.warn(who.marker_advice)
     return 3 if isinstance(error, RefusedError) else 2 if isinstance(error, UsageError) else 1

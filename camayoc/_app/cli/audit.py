@@ -8,7 +8,7 @@ import typer
 
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
-from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory
+from camayoc._app.cli.options import AsOf, Json, StoreDir, caller, open_memory
 from camayoc._base.errors import UsageError
 from camayoc._memory import Memory
 
@@ -133,6 +133,7 @@ def restore(
 
     Example: camayoc restore ~/memory-2026-03-01.sqlite
     """
+    caller().require_owner("restore a backup")
     with output.working("Restoring"), Memory.restore(file, store=store) as memory:
         status = memory.status()
     output.show(status, as_json, _restored)

@@ -1,11 +1,14 @@
 """The arguments that many commands share, and the handle that they open."""
 
 from contextlib import ExitStack
+from contextvars import ContextVar
 from typing import Annotated
 
 import typer
 
+from camayoc._app.cli import output
 from camayoc._memory import Memory
+from camayoc._store.identity import Identity, named_agent, shell_identity
 
 StoreDir = Annotated[str | None, typer.Option("--store", metavar="DIR", help="The store's folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
@@ -38,7 +41,29 @@ Consent = Annotated[
 handles = ExitStack()
 """What the running command has opened. The dispatcher closes it."""
 
+running: ContextVar[str | None] = ContextVar("running", default=None)
+"""The command's name, which the dispatcher sets."""
+
+# These write nothing that the caller says, and a git hook may call them in anyone's shell.
+_READS = ("review", "log", "why", "audit", "checkpoint", "export", "backup")
+_IGNORE_MARKERS = (*_READS, "verify", "tick", "sync", "serve")
+
+
+def caller() -> Identity:
+    """Whom the running command acts for."""
+    if running.get() in _IGNORE_MARKERS:
+        return Identity(agent=named_agent(), surface="cli")
+    return shell_identity("cli")
+
 
 def open_memory(store: str | None, *, create: bool = False) -> Memory:
     """A handle that closes when the command ends."""
-    return handles.enter_context(Memory(store, create=create, surface="cli"))
+    identity = caller()
+    memory = handles.enter_context(Memory._of(identity, store, create=create))
+
+    def explain_challenge() -> None:
+        if identity.marker and memory._challenged:
+            output.warn(identity.marker_advice)
+
+    handles.callback(explain_challenge)
+    return memory

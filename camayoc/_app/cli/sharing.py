@@ -9,7 +9,17 @@ import typer
 
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
-from camayoc._app.cli.options import By, Consent, Evidence, Json, Provenance, Scope, StoreDir, open_memory
+from camayoc._app.cli.options import (
+    By,
+    Consent,
+    Evidence,
+    Json,
+    Provenance,
+    Scope,
+    StoreDir,
+    caller,
+    open_memory,
+)
 from camayoc._base.errors import LimitError, UnreadableError
 from camayoc._base.files import read_text
 from camayoc._base.strict_json import compact, parse_json
@@ -88,10 +98,8 @@ def key(
     Example: camayoc key
     """
     from camayoc._governance.sharing.keys import describe_key
-    from camayoc._store.identity import Identity, named_agent
 
-    identity = Identity(agent=named_agent(), surface="cli")
-    output.show(describe_key(identity, rotate=rotate), as_json, _key)
+    output.show(describe_key(caller(), rotate=rotate), as_json, _key)
 
 
 pack = commands.group("pack", "Send and receive signed records.")

@@ -14,7 +14,7 @@ from typing import TypedDict
 from camayoc._base import limits
 from camayoc._base.errors import UsageError
 from camayoc._base.files import write_atomically
-from camayoc._store.identity import Identity, named_agent
+from camayoc._store.identity import shell_identity
 
 Steps = list[list[str]]
 
@@ -139,7 +139,7 @@ def _quoted(word: str) -> str:
 
 
 def _manager(store: Path) -> Launchd | Systemd:
-    Identity(agent=named_agent(), surface="service").require_owner("manage launch agents")
+    shell_identity("service").require_owner("manage launch agents")
     store = store.resolve()
     project = re.findall("[a-z0-9]+", store.parent.name.lower()[:40])
     return manager_for("-".join([*project, hashlib.sha256(os.fsencode(store)).hexdigest()[:12]]))

@@ -40,6 +40,7 @@ class Scheduler:
     def _tick(self) -> list[str]:
         self.ticks += 1
         try:
+            self._memory = self._memory._current()
             ticked = self._memory.facts.tick()
         except ForbiddenError:
             raise

@@ -67,11 +67,11 @@ class Access:
 
     def current(self) -> Memory:
         """The server's handle on the store that is there now, which may have been restored over."""
-        if (seen := self._memory)._replaced:
+        seen = self._memory
+        if (found := seen._current()) is not seen:
             with self._lock:
-                # The old one is not closed, since another thread may still be using it.
                 if self._memory is seen:
-                    self._memory, self._handles = Memory(seen.path, surface="http"), {}
+                    self._memory, self._handles = found, {}
         return self._memory
 
     def _find(self, secret: str | None) -> Token | None:

@@ -52,6 +52,8 @@ class Packs:
         team, keys = Team(store), pinned(trusted_keys)
         if keys & team.revoked:
             raise UsageError(f"A key that you name is revoked in {store.settings.file}.")
+        if keys - team.trusted:
+            store.identity.require_owner("trust a key that the settings do not list")
         try:
             verified = open_pack(as_pack(pack), keys)
         except Invalid as error:

@@ -205,6 +205,7 @@ class Receiver:
             if self._pack.manifest:
                 self._authority.refuse_rollback(self._pack.manifest)
             withdrawn, contested = self._authority.withdraw(self._pack.envelopes)
+            contested += [withdrawn.pop(r.id) for r in [*withdrawn.values()] if not self._may_end(r)]
             fresh = list(self._fresh())
             arriving = {arrival.draft.iri for arrival in fresh}
             if wait_for_targets:
@@ -217,7 +218,7 @@ class Receiver:
             forget = [record.iri for record in withdrawn.values() if record.iri not in replaced]
             tx, recorded, ended = self._admit_clean(clean, forget, endable)
             self._hold([a.draft for a in fresh if a.draft.iri not in replaced], contested, arriving)
-            if not wait_for_targets:
+            if not wait_for_targets and self._store.identity.agent is None:
                 self._end_moot_challenges()
         return {
             "tx": tx,
@@ -289,10 +290,13 @@ class Receiver:
     def _endable(self, arrivals: list[_Arrival]) -> Iterator[str]:
         for envelope, draft in arrivals:
             for target in self._targets(draft):
-                if (draft.trusted or not target.trusted) and self._authority.is_theirs(
-                    target, envelope.signer
-                ):
+                is_theirs = self._authority.is_theirs(target, envelope.signer)
+                if (draft.trusted or not target.trusted) and is_theirs and self._may_end(target):
                     yield target.id
+
+    def _may_end(self, record: Record) -> bool:
+        """A sender can do no more here than whoever imports its pack."""
+        return authority.may_forget(record, self._store.identity, self._ledger)
 
     def _admit_clean(
         self, drafts: list[Draft], forget: list[str], endable: set[str]

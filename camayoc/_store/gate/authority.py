@@ -57,9 +57,8 @@ def contested(change: Change, steps: Sequence[Step], identity: Identity, ledger:
         found |= {r.id: r for r in _affected(step, ledger) if is_beyond(step.draft, r, identity, ledger)}
         if endable is not None:
             found |= {record.id: record for record in targets(step, ledger) if record.id not in endable}
-    by = Rank(trusted=True, owner=not is_agent)
     for record in filter(None, map(ledger.live, change.forget if is_agent or endable is not None else ())):
-        if not may_end(by, _guarded(record, ledger)) or (endable is not None and record.id not in endable):
+        if not may_forget(record, identity, ledger) or (endable is not None and record.id not in endable):
             found[record.id] = record
     return list(found.values())
 
@@ -67,6 +66,16 @@ def contested(change: Change, steps: Sequence[Step], identity: Identity, ledger:
 def is_beyond(draft: Draft, target: Record, identity: Identity, ledger: Ledger) -> bool:
     """Whether this writer, with this draft, lacks the authority to end the target."""
     return not may_end(Rank(draft.trusted, owner=identity.agent is None), _guarded(target, ledger))
+
+
+def overreaches(step: Step, identity: Identity, ledger: Ledger) -> bool:
+    """Whether the step would end, supersede or bind a ground to a record that is beyond its writer."""
+    claims = filter(None, map(ledger.live, step.draft.links(BOUND_TO)))
+    return any(is_beyond(step.draft, r, identity, ledger) for r in (*_affected(step, ledger), *claims))
+
+
+def may_forget(record: Record, identity: Identity, ledger: Ledger) -> bool:
+    return identity.agent is None or may_end(Rank(trusted=True, owner=False), _guarded(record, ledger))
 
 
 def targets(step: Step, ledger: Ledger) -> Iterator[Record]:
@@ -101,4 +110,10 @@ def _guarded(record: Record, ledger: Ledger) -> Rank:
     """A ground is the owner's word for its claim. It stays on this machine, so it holds back only writes."""
     rank = rank_of(record, ledger)
     bound = ledger.linking_to(record.iri, BOUND_TO)
-    return rank._replace(owner=rank.owner or any(each.writer.role == "owner" for each in bound))
+    return rank._replace(owner=rank.owner or any(map(_is_owners_word, bound)))
+
+
+def _is_owners_word(bound: Record) -> bool:
+    """The result of a check is nobody's word, whoever ran it."""
+    is_result = CAM + "Belief" in bound.classes and bound.provenance == "observed"
+    return bound.writer.role == "owner" and not is_result

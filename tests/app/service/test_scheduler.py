@@ -39,7 +39,8 @@ def play(folder, *ticks, interval=None):
             return IDLE
         return step
 
-    Scheduler(SimpleNamespace(path=folder, facts=SimpleNamespace(tick=tick)), log.append, interval).run(stop)
+    memory = SimpleNamespace(path=folder, facts=SimpleNamespace(tick=tick), _current=lambda: memory)
+    Scheduler(memory, log.append, interval).run(stop)
     return log, stop.seconds
 
 
