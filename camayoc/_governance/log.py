@@ -78,7 +78,7 @@ def _entry(transaction: Transaction, ledger: Ledger) -> LogEntry:
     added = transaction.added_ids
     return {
         "tx": transaction.tx,
-        "time": transaction.time,
+        "time": ledger.clock_at(transaction),
         "actor": transaction.actor.name,
         "role": cast("WriterRole", transaction.actor.role),
         "surface": transaction.actor.surface,

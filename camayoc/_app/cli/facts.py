@@ -117,11 +117,14 @@ def show_claim(claim: "Recalled") -> None:
     standing = (
         f"{claim['groundedness']['state']}, confidence {claim['confidence']:.2f}, {claim['provenance']}"
     )
+    missing = " (no such file)" if claim["evidence_missing"] else ""
     output.fields(
         [
             ("usable", f"{'yes' if claim['usable'] else 'NO'} ({standing})"),
             ("why not", claim["advice"]),
             ("to accept", claim["accept"]),
+            ("writer", f"{claim['writer']['name']} ({claim['writer']['role']})"),
+            ("evidence", claim["evidence"] and claim["evidence"] + missing),
             *((f"ground {number}", _ground(ground)) for number, ground in enumerate(claim["grounds"], 1)),
             ("hint", None if claim["grounds"] else claim["source_hint"]),
             ("half-life", claim["half_life"] + (f", due {claim['due'][:16]}Z" if claim["due"] else "")),

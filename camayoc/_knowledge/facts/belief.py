@@ -1,8 +1,9 @@
 """What the checks so far say of one claim. Pure values: each check gives a new belief."""
 
 import json
+import math
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from camayoc._base import times
@@ -33,11 +34,15 @@ class Check(NamedTuple):
 
 
 class Track(NamedTuple):
-    """A ground's `last` attempt, its last that was `evidence`, and the `failures` since."""
+    """A ground's `last` attempt, its last that was `evidence`, and the `failures` since.
+
+    `order` counts up as a claim's evidence is recorded. It is 0 for evidence that a doubt has set aside.
+    """
 
     last: Check
     evidence: Check | None
     failures: int
+    order: int = 0
 
 
 def tracks_in(checks: str) -> dict[str, Track]:
@@ -47,7 +52,7 @@ def tracks_in(checks: str) -> dict[str, Track]:
 
 def saved_track(track: Track) -> dict[str, Any]:
     """Evidence is spelt out only when it is not the last attempt."""
-    saved: dict[str, Any] = {"last": _filled(track.last), "failures": track.failures}
+    saved: dict[str, Any] = {"last": _filled(track.last), "failures": track.failures, "order": track.order}
     if track.evidence != track.last:
         saved["evidence"] = track.evidence and _filled(track.evidence)
     return saved
@@ -57,9 +62,27 @@ def _filled(check: Check) -> dict[str, Any]:
     return {name: value for name, value in check._asdict().items() if value is not None}
 
 
-def read_track(last: dict[str, Any], failures: int, **more: dict[str, Any] | None) -> Track:
+def read_track(last: dict[str, Any], failures: int, order: int = 0, **more: dict[str, Any] | None) -> Track:
     evidence = more.get("evidence", last)
-    return Track(Check(**last), Check(**evidence) if evidence else None, failures)
+    return Track(Check(**last), Check(**evidence) if evidence else None, failures, order)
+
+
+def _ordered_by_time(
+    tracks: dict[str, Track], doubt: Mapping[str, str] | None, anchor: str
+) -> dict[str, Track]:
+    """For a belief saved without `order`. A check that is dated after the anchor came before the doubt."""
+    dated = sorted((track.evidence.at, iri) for iri, track in tracks.items() if track.evidence)
+    standing = [iri for at, iri in dated if not doubt or doubt["at"] < at <= anchor]
+    return tracks | {iri: tracks[iri]._replace(order=order) for order, iri in enumerate(standing, 1)}
+
+
+CLOCK_SKEW = timedelta(minutes=1)
+"""How far two right clocks may differ."""
+
+
+def is_misdated(moment: datetime, now: datetime) -> bool:
+    """Whether a recorded time has yet to come, so that it says nothing of how long ago it was."""
+    return moment - now > CLOCK_SKEW
 
 
 # What the scheduler remembers of a claim's checks. Times are in seconds, from the epoch.
@@ -73,7 +96,8 @@ _CHANGES_REMEMBERED = 20
 class CheckHistory(NamedTuple):
     """A claim turned false `changes` times in the `held` seconds that it was seen to be `holding`.
 
-    `setbacks` counts the latest checks that did not confirm it afresh. `attempted` is 0 before the first.
+    `setbacks` counts the latest checks that did not confirm it afresh. `attempted` is 0 before the first,
+    and after a doubt.
     """
 
     attempted: float = 0.0
@@ -86,7 +110,8 @@ class CheckHistory(NamedTuple):
         """After one check of a claim's grounds, which left it in this state."""
         holding = state == "verified"
         changes = self.changes + (self.holding and not holding)
-        held = self.held + (max(0.0, at - self.attempted) if self.holding else 0.0)
+        # A clock that is put back takes away the time that it added by running ahead.
+        held = max(0.0, self.held + (at - self.attempted if self.holding else 0.0))
         kept = _CHANGES_REMEMBERED / max(changes, _CHANGES_REMEMBERED)
         return CheckHistory(at, 0 if renewed else self.setbacks + 1, changes * kept, held * kept, holding)
 
@@ -118,8 +143,8 @@ class Belief(NamedTuple):
     """`doubt` has the `reason` and time `at` of a doubt that no evidence has yet followed.
 
     `members` has the confidence in each member of a set, and when it was last seen. `history` is as it was
-    saved, and takes in this transaction's checks when the belief is saved again. `hint` is where the
-    sender of an imported fact checks it.
+    saved, and takes in this transaction's checks when the belief is saved again; `attempted` is the time of
+    the last of them. `hint` is where the sender of an imported fact checks it.
     """
 
     confidence: float
@@ -132,14 +157,16 @@ class Belief(NamedTuple):
     tested: bool = False
     history: CheckHistory = CheckHistory()
     hint: str | None = None
+    attempted: datetime | None = None
 
     @classmethod
     def about(cls, claim: Claim, ledger: Ledger, as_of: int | None = None) -> "Belief":
         if record := ledger.live(belief_iri(claim.iri), as_of):
             return cls.of(record)._replace(samples=())
-        former = ledger.live(belief_iri(claim.iri), claim.record.added - 1)
+        original = ledger.original(claim.record)
+        former = ledger.live(belief_iri(claim.iri), original.added - 1)
         history = _history(former).inherited() if former and not former.purged else CheckHistory()
-        written = datetime.fromisoformat(claim.record.time)
+        written = datetime.fromisoformat(original.time)
         return cls(claim.prior, confidence.FRESH_VARIANCE, written, history=history)
 
     @classmethod
@@ -149,6 +176,8 @@ class Belief(NamedTuple):
         number, variance, anchor = (
             record.text(CAM + name) or "" for name in ("confidence", "variance", "lastVerified")
         )
+        if any("order" not in track for track in saved["tracks"].values()):
+            tracks = _ordered_by_time(tracks, saved["doubt"], anchor)
         samples = [Sample(**sample) for sample in saved["samples"]]
         state = (float(number), float(variance), datetime.fromisoformat(anchor))
         learnt = {name: saved[name] for name in ("doubt", "members", "tested")}
@@ -158,9 +187,9 @@ class Belief(NamedTuple):
 
     @property
     def standing_evidence(self) -> list[Check]:
-        """Each ground's latest evidence. A doubt sets aside all that came before it."""
-        found = (track.evidence for track in self.tracks.values() if track.evidence)
-        return [check for check in found if not self.doubt or check.at > self.doubt["at"]]
+        """Each ground's latest evidence, in recorded order. A doubt sets aside all that came before it."""
+        tracks = sorted(self.tracks.values(), key=lambda track: track.order)
+        return [track.evidence for track in tracks if track.evidence and track.order]
 
     @property
     def state(self) -> str:
@@ -171,7 +200,7 @@ class Belief(NamedTuple):
         return "conflicted" if outcomes else "ungrounded"
 
     def aged(self, claim: Claim, now: datetime) -> float:
-        return confidence.aged(self.confidence, self._age(now), claim.half_life_from(self.anchor))
+        return confidence.aged(self.confidence, self._age(claim, now), claim.half_life_from(self.anchor))
 
     def after(self, check: Check, ground: Ground, claim: Claim) -> "Belief":
         now = datetime.fromisoformat(check.at)
@@ -180,25 +209,32 @@ class Belief(NamedTuple):
         prior = self.aged(claim, now)
         is_evidence = check.outcome in EVIDENCE
         same_revision = (
-            ground.source.pinned and earlier and (earlier.rev, earlier.outcome) == (check.rev, check.outcome)
+            ground.source.pinned
+            and earlier
+            and (earlier.rev, earlier.outcome) == (check.rev, check.outcome)
+            and not is_misdated(datetime.fromisoformat(earlier.at), now)
         )
         if not is_evidence or same_revision:
             failures = 0 if is_evidence else (track.failures if track else 0) + 1
-            tracks = {**self.tracks, ground.iri: Track(check, earlier, failures)}
+            tracks = {**self.tracks, ground.iri: Track(check, earlier, failures, track.order if track else 0)}
             noted = [] if same_revision else [Sample(ground.label, check.outcome, prior)]
-            return self._replace(tracks=tracks, samples=[*self.samples, *noted])
+            return self._replace(tracks=tracks, samples=[*self.samples, *noted], attempted=now)
 
-        variance = confidence.aged_variance(self.variance, self._age(now), claim.half_life_from(self.anchor))
+        variance = confidence.aged_variance(
+            self.variance, self._age(claim, now), claim.half_life_from(self.anchor)
+        )
         if earlier and (earlier.span_hash, earlier.outcome) != (check.span_hash, check.outcome):
             # All the certainty so far was about other text.
             variance = max(variance, confidence.FRESH_VARIANCE)
         noise = confidence.LOUD_NOISE if ground.source.noisy else confidence.QUIET_NOISE
         number, variance = confidence.updated(prior, variance, check.outcome == "confirmed", noise)
+        order = max((each.order for each in self.tracks.values()), default=0) + 1
         return self._replace(
             confidence=number,
             variance=variance,
-            anchor=max(now, self.anchor),
-            tracks={**self.tracks, ground.iri: Track(check, check, 0)},
+            anchor=now,
+            attempted=now,
+            tracks={**self.tracks, ground.iri: Track(check, check, 0, order)},
             samples=[*self.samples, Sample(ground.label, check.outcome, prior)],
             tested=True,
         )._capped()
@@ -213,16 +249,23 @@ class Belief(NamedTuple):
         return self._replace(members=seen)
 
     def doubted(self, reason: str, number: float, now: datetime) -> "Belief":
-        doubt = {"reason": reason, "at": times.stamp(now)}
-        variance = max(self.variance, confidence.FRESH_VARIANCE)
-        return self._replace(confidence=number, variance=variance, anchor=now, doubt=doubt)._capped()
+        return self._replace(
+            confidence=number,
+            variance=max(self.variance, confidence.FRESH_VARIANCE),
+            anchor=now,
+            tracks={iri: track._replace(order=0) for iri, track in self.tracks.items()},
+            doubt={"reason": reason, "at": times.stamp(now)},
+            history=self.history._replace(attempted=0.0),
+        )._capped()
 
     def without(self, grounds: Sequence[Ground]) -> "Belief":
         """What is left is only as fresh as its own evidence."""
         gone = {ground.iri for ground in grounds}
         left = self._replace(tracks={iri: t for iri, t in self.tracks.items() if iri not in gone})
-        moments = (datetime.fromisoformat(check.at) for check in left.standing_evidence)
-        return left._replace(anchor=min(self.anchor, max(moments, default=self.anchor)))._capped()
+        standing = left.standing_evidence
+        return left._replace(
+            anchor=datetime.fromisoformat(standing[-1].at) if standing else self.anchor
+        )._capped()
 
     def as_draft(self, claim: Claim, tag: Tag, *, first_test: bool = False) -> Draft:
         saved = {
@@ -252,10 +295,11 @@ class Belief(NamedTuple):
 
     def _for_scheduling(self) -> dict[str, Values]:
         history, tracks = self.history, self.tracks.values()
-        latest = max((datetime.fromisoformat(track.last.at).timestamp() for track in tracks), default=0.0)
-        if self.samples or latest > history.attempted:
+        if self.attempted:
             sound = self.state == "verified" and not any(track.failures for track in tracks)
-            history = history.after(latest, self.state, renewed=sound and bool(self.samples))
+            history = history.after(
+                self.attempted.timestamp(), self.state, renewed=sound and bool(self.samples)
+            )
         attempted = datetime.fromtimestamp(history.attempted if tracks else 0, UTC)
         return {
             CAM + "lastAttempted": Literal(times.stamp(attempted), XSD + "dateTime"),
@@ -265,7 +309,10 @@ class Belief(NamedTuple):
             CAM + "secondsToCheck": double(sum(max(track.last.seconds, LEAST_COST) for track in tracks)),
         }
 
-    def _age(self, now: datetime) -> float:
+    def _age(self, claim: Claim, now: datetime) -> float:
+        """An age that cannot be known counts as one half-life, at which a check is due."""
+        if is_misdated(self.anchor, now) and math.isfinite(half_life := claim.half_life_from(self.anchor)):
+            return half_life
         return max(0.0, (now - self.anchor).total_seconds())
 
     def _capped(self) -> "Belief":

@@ -10,7 +10,7 @@ from camayoc._base import times
 from camayoc._knowledge.facts import predicates, sources
 from camayoc._knowledge.facts.belief import Belief, Check
 from camayoc._knowledge.facts.fact import Claim, as_text
-from camayoc._knowledge.facts.ground import Ground
+from camayoc._knowledge.facts.ground import UNTRUSTED, Ground
 from camayoc._model.change import Change, Operation
 from camayoc._model.record import Draft, Tag
 from camayoc._store.gate import precheck
@@ -20,9 +20,6 @@ _BATCH = 200
 _LONGEST_SUGGESTION = 2_000
 _MOST_MEMBERS = 1_000
 _COUNTEREXAMPLES = 2
-_UNTRUSTED = (
-    "It was bound with a key that you do not trust, so it was not read. Bind it again, or trust the key."
-)
 
 CANNOT_FAIL = (
     "This check passes with a wrong value too, so it proves nothing about the value. Use a predicate "
@@ -116,7 +113,7 @@ def check(store: Store, jobs: Iterable[Job], operation: Operation) -> dict[str, 
         return [
             run(ground, job.claim.value, store)
             if ground.may_run(store.identity)
-            else Seen(ground, Check("errored", _now(), _UNTRUSTED))
+            else Seen(ground, Check("errored", _now(), UNTRUSTED))
             for ground in job.grounds
             if ground.enabled
         ]
@@ -143,7 +140,7 @@ def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: Op
     def counts(seen: Seen) -> bool:
         # That this user may not run a ground says nothing of the claim to those who may.
         record = seen.ground.record
-        return seen.check.reason != _UNTRUSTED and record is not None and is_current(record.id, store)
+        return seen.check.reason != UNTRUSTED and record is not None and is_current(record.id, store)
 
     def plan() -> Change:
         drafts = []

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 from typing import TypedDict
 
 from camayoc._base import times
@@ -59,7 +59,7 @@ def curve(store: Store, claim: Claim) -> Curve:
             del records[0]
         else:
             first = _as_of(claim, records[0].added, ledger) if records else claim
-            spells.insert(0, (_written(first.record), Belief.about(first, ledger, 0)))
+            spells.insert(0, (_written(ledger.original(first.record)), Belief.about(first, ledger, 0)))
         # A belief aged by the half-life that was in force when the next one replaced it.
         claims = [*(_as_of(claim, record.added, ledger) for record in records), claim]
         ageing = [partial(belief.aged, then) for (_, belief), then in zip(spells, claims, strict=True)]
@@ -68,8 +68,8 @@ def curve(store: Store, claim: Claim) -> Curve:
             for record, aged in zip(records, ageing, strict=False)
             for event in _events(record, aged(_written(record)), ledger)
         ]
-    starts = [start for start, _ in spells]
-    now = max(now, starts[-1])
+    # Whatever the clock said, no spell began after the next one.
+    starts = [*accumulate((start for start, _ in reversed(spells)), min, initial=now)][:0:-1]
     span = now - starts[0]
     past = [
         point

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import camayoc
 from camayoc._base import times
-from camayoc._base.errors import NotFoundError, UsageError
+from camayoc._base.errors import NotFoundError, RefusedError, UsageError
 from camayoc._base.files import StrPath
 from camayoc._knowledge.facts import checking, sources
 from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.confidence import DOUBTED
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
-from camayoc._knowledge.facts.recall import Recalled, When, describe
+from camayoc._knowledge.facts.recall import Recalled, When, describe, why_retired
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import DECISION, fact_iri
+from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
@@ -128,11 +129,11 @@ class Facts:
         """Bind one `source`, `command` or `generator`, and check it at once.
 
         Returns the claim as it then stands. Owner only. Raises `UsageError` for a bad source or predicate,
-        and `RefusedError` if the ground may not be bound.
+        and `RefusedError` if the ground may not be bound, or the decision is no longer in force.
         """
         from camayoc._knowledge.facts.binding import bind
 
-        store, claim = self._store, self._owned(ref, "ground")
+        store, claim = self._store, self._in_force(ref, "ground")
         if [source, command, generator].count(None) != 2 or (rev is not None and source is None):
             raise UsageError("Give one of --source, --command and --generator. --rev goes with --source.")
         if source is not None:
@@ -171,10 +172,10 @@ class Facts:
     def verify(self, ref: str) -> Verified:
         """Check every ground of a claim, record the results, and return the claim with its `outcome`.
 
-        Owner only. Raises `NotFoundError` if it has no ground. A source that fails is an outcome, not an
-        error.
+        Owner only. Raises `NotFoundError` if it has no ground, and `RefusedError` for a decision that is no
+        longer in force. A source that fails is an outcome, not an error.
         """
-        claim = self._owned(ref, "verify")
+        claim = self._in_force(ref, "verify")
         verified = self._verify([claim.record])
         if not verified:
             raise NotFoundError(f"{ref!r} has no ground to check. Bind one with `camayoc ground`.")
@@ -275,8 +276,6 @@ class Facts:
                     if outcomes == {"confirmed"}
                     else "failed"
                 )
-                if worst == "failed" and recalled["usable"]:
-                    recalled["advice"] = next(filter(None, (seen.check.reason for seen in sightings)), None)
                 verified.append({**recalled, "outcome": worst})
         return verified
 
@@ -286,6 +285,12 @@ class Facts:
     def _owned(self, ref: str, action: str) -> Claim:
         self._store.identity.require_owner(action)
         return self._claim(self._store.resolve_live(ref))
+
+    def _in_force(self, ref: str, action: str) -> Claim:
+        claim = self._owned(ref, action)
+        if reason := why_retired(claim.record, Succession(self._store.ledger)):
+            raise RefusedError(f"Cannot {action} {ref!r}. {reason}")
+        return claim
 
     def _claim(self, record: Record) -> Claim:
         claim = Claim.of(record)
@@ -303,6 +308,5 @@ class Facts:
             ahead = moment >= times.now()
             return When(moment, tx, reread=ahead, forecast=ahead)
         transaction = store.ledger.transaction(store.tx_at(as_of))
-        return When(
-            datetime.fromisoformat(transaction.time) if transaction else times.now(), tx, reread=False
-        )
+        moment = datetime.fromisoformat(store.ledger.clock_at(transaction)) if transaction else times.now()
+        return When(moment, tx, reread=False)

@@ -4,6 +4,7 @@ import hashlib
 import json
 from typing import NamedTuple
 
+from camayoc._base.errors import CamayocError
 from camayoc._base.strict_json import compact
 from camayoc._knowledge.facts.sources import Source, source_from_json
 from camayoc._model.record import Draft, Record, Tag, Values
@@ -12,8 +13,13 @@ from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import BOUND_TO, CAM, GROUND, LABEL, RDF, mint
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger
+from camayoc._store.store import Store
 
 _BINDING = CAM + "binding"
+
+UNTRUSTED = (
+    "It was bound with a key that you do not trust, so it was not read. Bind it again, or trust the key."
+)
 
 
 class Ground(NamedTuple):
@@ -69,6 +75,20 @@ class Ground(NamedTuple):
             return False
         digest = hashlib.sha256(record.body.encode()).digest()
         return is_signed(digest, record.signature, record.signer)
+
+    def obstacle(self, store: Store) -> str | None:
+        """Why this user cannot run it, as far as that shows without reading the source."""
+        if not self.may_run(store.identity):
+            return UNTRUSTED
+        try:
+            self.source.require_runnable(store)
+            if self.locator.startswith("#ts:"):
+                from camayoc._knowledge.facts.predicates import syntax
+
+                syntax.require_extra()
+        except CamayocError as error:
+            return error.message
+        return None
 
 
 def grounds_of(iri: str, ledger: Ledger, as_of: int | None = None) -> list[Ground]:

@@ -72,6 +72,7 @@ def is_refuted(claim: Recalled) -> bool:
 def drift(store: Store, iri: str) -> str | None:
     """How a source now departs from a decision, if one does."""
     record = store.ledger.live(iri) if store.ledger.live(belief_iri(iri)) else None
+    record = next(still_claimed([record], store.ledger), None)
     described = describe(store, record, When(times.now())) if record else None
     return described["advice"] if described and is_refuted(described) else None
 
@@ -237,6 +238,9 @@ def _match(fact: Recalled) -> FoundRecord:
         "text": f"{fact['key']} = {as_text(fact['value'])}",
         "provenance": fact["provenance"],
         "id": fact["id"],
+        "writer": fact["writer"],
+        "evidence": fact["evidence"],
+        "evidence_missing": fact["evidence_missing"],
         "key": fact["key"] or "",
         "value": fact["value"],
         "confidence": fact["confidence"],

@@ -8,11 +8,13 @@ from typing import Any, Literal, NamedTuple, TypedDict, cast
 
 from camayoc._base import times
 from camayoc._knowledge.facts import checking
-from camayoc._knowledge.facts.belief import EVIDENCE, Belief, Check, Track
+from camayoc._knowledge.facts.belief import EVIDENCE, Belief, Check, Track, is_misdated
 from camayoc._knowledge.facts.fact import HINT, Claim, as_text, spell
 from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import Record
+from camayoc._store.attribution import Attribution, attribution
+from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 CheckOutcome = Literal["confirmed", "refuted", "unlocated", "errored"]
@@ -56,7 +58,7 @@ class SetMember(TypedDict):
     seen: str
 
 
-class Recalled(TypedDict):
+class Recalled(Attribution):
     """`advice` says why it is not `usable`. `accept` is the command that takes a source's other value.
 
     `reread` is true if a local file was read for this answer. That reading is not recorded.
@@ -97,7 +99,7 @@ class Ticked(TypedDict):
     checked: list[Checked]
 
 
-class Stale(TypedDict):
+class Stale(Attribution):
     """A decision's `key` is its IRI. `next_check` is when a tick may first take it, if ever."""
 
     key: str
@@ -128,28 +130,33 @@ def describe(store: Store, record: Record, when: When) -> Recalled:
     with store.ledger.reading():
         grounds = grounds_of(claim.iri, store.ledger, when.tx)
         belief = Belief.about(claim, store.ledger, when.tx)
-    due = claim.due_from(belief.anchor)
-    anchor = belief.anchor
-    reread = [g for g in grounds if when.reread and g.source.watched and g.iri in belief.tracks]
-    reread = [ground for ground in reread if ground.may_run(store.identity)]
+        retired = why_retired(record, Succession(store.ledger, when.tx))
+    anchor, present = belief.anchor, min(when.now, times.now())
+    misdated = claim.half_life is not None and is_misdated(anchor, present)
+    due = present if misdated else claim.due_from(anchor)
+    # What can be run here today says nothing of the past.
+    obstacles = {g.iri: g.obstacle(store) for g in grounds if g.enabled and when.tx is None}
+    reread = [g for g in grounds if when.reread and g.enabled and g.source.watched and g.iri in belief.tracks]
+    reread = [g for g in reread if g.iri in obstacles and not obstacles[g.iri]]
     belief = _with_files_as_they_are(belief, claim, reread, store)
     changeable = [ground for ground in grounds if ground.enabled and not ground.source.pinned]
     just_read = bool(reread) and reread == changeable and not when.forecast
-    overdue = due is not None and when.now > due and not just_read
-    advice = _advice(claim, belief, grounds, overdue)
+    overdue = due is not None and (misdated or when.now > due) and not just_read
+    advice = retired or _bad_news(belief, grounds, obstacles) or _lack(belief, grounds, overdue, misdated)
     return {
         "key": claim.key,
         "value": claim.value,
         "iri": claim.iri,
         "id": record.id,
         "provenance": provenance_of(record),
-        "confidence": math.floor(belief.aged(claim, when.now) * 100 + 0.5) / 100,
+        **attribution(record, store.project),
+        "confidence": math.floor(belief.aged(claim, present if misdated else when.now) * 100 + 0.5) / 100,
         "usable": advice is None,
         "advice": advice,
         "accept": _accept(claim, belief, grounds),
         "groundedness": {
             "state": cast("GroundednessState", belief.state),
-            "at": max((check.at for check in belief.standing_evidence), default=None),
+            "at": next((check.at for check in reversed(belief.standing_evidence)), None),
             "doubt": belief.doubt["reason"] if belief.doubt and belief.state == "ungrounded" else None,
         },
         "grounds": [_bound(ground, belief.tracks.get(ground.iri)) for ground in grounds],
@@ -173,15 +180,30 @@ def _with_files_as_they_are(belief: Belief, claim: Claim, grounds: Sequence[Grou
     return belief
 
 
-def _advice(claim: Claim, belief: Belief, grounds: Sequence[Ground], overdue: bool) -> str | None:
+def why_retired(record: Record, succession: Succession) -> str | None:
+    standing = succession.standing(record)
+    if not standing.retired:
+        return None
+    successor = f" by <{standing.successor}>" if standing.successor else ""
+    return f"It was {standing.status}{successor}, so it is no longer in force and is not checked."
+
+
+def _bad_news(belief: Belief, grounds: Sequence[Ground], obstacles: Mapping[str, str | None]) -> str | None:
     for label, last in _latest(belief.tracks, grounds):
         if last.outcome == "refuted":
             others = " Other grounds confirm it." if belief.state == "conflicted" else ""
             says = f" It says: {last.excerpt}" if last.excerpt else ""
             return f"Do not rely on it: {label} refutes it.{others} {last.reason or ''}".rstrip() + says
+    for ground in grounds:
+        if obstacle := obstacles.get(ground.iri):
+            return f"It cannot be checked against {ground.label} here. {obstacle}"
     for label, last in _latest(belief.tracks, grounds):
         if last.outcome not in EVIDENCE:
             return f"It could not be checked against {label}. {last.reason or ''}".rstrip()
+    return None
+
+
+def _lack(belief: Belief, grounds: Sequence[Ground], overdue: bool, misdated: bool) -> str | None:
     if belief.state == "ungrounded":
         if belief.doubt:
             return f"It was doubted, and no check has followed: {belief.doubt['reason']}"
@@ -193,6 +215,8 @@ def _advice(claim: Claim, belief: Belief, grounds: Sequence[Ground], overdue: bo
     for ground in grounds:
         if ground.enabled and ground.iri not in belief.tracks:
             return f"It has not been checked against {ground.label} yet. The owner can run `camayoc verify`."
+    if overdue and misdated:
+        return "Its last check is dated in the future. The owner can run `camayoc verify`."
     if overdue and all(ground.source.pinned for ground in grounds if ground.enabled):
         return "It is past due, and reading the same commit again renews nothing. Bind a working file."
     return "It is past due for a check. The owner can run `camayoc verify`." if overdue else None

@@ -106,7 +106,8 @@ def _present(store: Store, as_of: str | None) -> datetime:
     if not as_of.strip().lower().startswith("tx:"):
         return times.parse(as_of)
     with store.ledger.reading():
-        return times.parse(next(iter(store.ledger.transactions(max(store.tx_at(as_of) - 1, 0)))).time)
+        transaction = next(store.ledger.transactions(max(store.tx_at(as_of) - 1, 0)))
+        return times.parse(store.ledger.clock_at(transaction))
 
 
 def _bindings(

@@ -1,7 +1,7 @@
 """What `[agents]` in the settings allows: which tags an agent may claim, and how often it may write."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 from pathlib import Path
@@ -73,17 +73,20 @@ def _check_tags(steps: Sequence[Step], allowed: Sequence[str]) -> None:
 
 
 def _check_rate(agent: str, limit: int, ledger: Ledger) -> None:
-    """Two look-ups, unless all writers together passed the limit: then it reads the last minute."""
+    """A few look-ups, unless all writers together passed the limit: then it reads the last minute."""
     if (head := ledger.head().tx) < limit:
         return
     now = times.now()
     start, end = times.stamp(now - _WINDOW), times.stamp(now + _WINDOW)
+
+    def is_recent(transaction: Transaction) -> bool:
+        """By the clock and not the chain, whose times stay ahead once a clock has been."""
+        return transaction.time > start and start < ledger.clock_at(transaction) <= end
+
     earliest = ledger.transaction(head - limit + 1)
-    # Stamps never decrease, so a clock that once ran ahead would otherwise lock agents out until then.
-    if earliest is None or not start < earliest.time <= end:
-        return
-    if oldest := _nth_latest(agent, limit, start, ledger):
-        wait = max(1, math.ceil((datetime.fromisoformat(oldest.time) + _WINDOW - now).total_seconds()))
+    if earliest and is_recent(earliest) and (oldest := _nth_latest(agent, limit, is_recent, ledger)):
+        free = datetime.fromisoformat(ledger.clock_at(oldest)) + _WINDOW
+        wait = max(1, math.ceil((free - now).total_seconds()))
         raise RateLimitError(
             f"Nothing was written: the agent {agent!r} has reached the limit of {limit:,} a minute "
             f"that [agents] writes_per_minute sets. Try again in {wait} s.",
@@ -91,8 +94,10 @@ def _check_rate(agent: str, limit: int, ledger: Ledger) -> None:
         )
 
 
-def _nth_latest(agent: str, nth: int, since: str, ledger: Ledger) -> Transaction | None:
+def _nth_latest(
+    agent: str, nth: int, is_recent: Callable[[Transaction], bool], ledger: Ledger
+) -> Transaction | None:
     """Not in the frame that raises: a cursor that a traceback holds blocks the thread's next write."""
-    recent = takewhile(lambda each: each.time > since, ledger.transactions(newest_first=True))
+    recent = takewhile(is_recent, ledger.transactions(newest_first=True))
     own = (each for each in recent if each.actor.role == "agent" and each.actor.name == agent)
     return next(islice(own, nth - 1, None), None)

@@ -7,9 +7,11 @@ unless it is a tombstone or was purged. `as_of` is always a transaction number; 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from camayoc._base import times
 from camayoc._base.errors import UnreachableError
 from camayoc._model import canonical
 from camayoc._model.record import Record
@@ -230,9 +232,46 @@ class Ledger(ABC):
         sql = f"SELECT {TRANSACTION} FROM transactions WHERE tx > ? ORDER BY tx {'DESC' * newest_first}"
         return map(rows.to_transaction, self.scan(sql, (after,)))
 
+    def clock_at(self, transaction: Transaction) -> str:
+        """What the clock said. A transaction's own time cannot follow a clock that is put back."""
+        for record in filter(None, map(self.record, transaction.added_ids[:1])):
+            is_own = not record.purged and record.members["agent"] == self.store_id
+            if is_own and record.signer == transaction.signer:
+                return record.time
+        return transaction.time
+
     def tx_at(self, time: str) -> int:
-        """The last transaction at or before a stamped time, or 0. Times never decrease, so it bisects."""
-        low, high = 0, self.head().tx
+        """The last transaction at or before a stamped time, or 0.
+
+        Those made after a clock was put back repeat the time that it had reached, and go by `clock_at`.
+        """
+        head, now = self.head().tx, times.stamp(times.now())
+        if time >= now:
+            return head
+        dated = self._last_dated(time, head)
+        repeating = (
+            "SELECT t.tx FROM transactions t JOIN transactions p ON p.tx = t.tx - 1 "
+            "WHERE t.tx > ? AND t.time = p.time ORDER BY t.tx DESC"
+        )
+        for (tx,) in self.select(repeating, (dated + 1,)):
+            stuck = self.transaction(tx)
+            assert stuck
+            clock = self.clock_at(stuck)
+            if clock <= time and (stuck.time > now or self._ran_ahead(dated, stuck.time, clock)):
+                return stuck.tx
+        return dated
+
+    def _ran_ahead(self, after: int, reached: str, clock: str) -> bool:
+        """Whether the writes that follow `after` fit in before `clock`. If not, `clock` was behind."""
+        before, first = self.transaction(after), self.transaction(after + 1)
+        if before is None or first is None:
+            return False
+        moment = datetime.fromisoformat
+        return moment(reached) - moment(first.time) <= moment(clock) - moment(before.time)
+
+    def _last_dated(self, time: str, head: int) -> int:
+        """The transactions' own times never decrease, so it bisects."""
+        low, high = 0, head
         while low < high:
             middle = (low + high + 1) // 2
             found = self._first("SELECT time FROM transactions WHERE tx = ?", middle)

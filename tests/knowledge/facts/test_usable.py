@@ -1,10 +1,13 @@
 """Ways in which a wrong or unproven value could pass as usable."""
 
+import sys
 from datetime import timedelta
 
 import pytest
 
+from camayoc import Memory
 from camayoc._base import times
+from camayoc._base.errors import RefusedError
 from camayoc._knowledge.facts import sources
 
 KEY = "release.owner"
@@ -68,3 +71,63 @@ def test_a_ground_takes_its_freshness_with_it(facts, monkeypatch):
     monkeypatch.setattr(times, "now", lambda: now() + timedelta(days=30))
     assert facts.ground(KEY, source="two", predicate="equals")["usable"]
     assert "past due" in facts.unground(KEY, "two")["advice"]
+
+
+@pytest.mark.parametrize("binding", [{"source": "one"}, {"command": "cat one"}])
+def test_a_ground_under_another_key_vouches_for_nothing_here(memory, facts, binding):
+    with Memory(key=bytes(32)) as teammate:
+        assert teammate.facts.ground(KEY, predicate="equals", **binding)["usable"]
+    assert "a key that you do not trust" in facts.recall(KEY)["advice"]
+    assert memory.search("release owner")["matches"][0]["usable"] is False
+
+
+def test_a_command_that_is_no_longer_allowed_vouches_for_nothing(memory, facts):
+    assert facts.ground(KEY, command="cat one", predicate="equals")["usable"]
+    (memory.path / "camayoc.toml").write_text("")
+    assert "not allowed" in facts.recall(KEY)["advice"]
+
+
+@pytest.mark.parametrize(
+    ("extra", "binding"),
+    [("deno", {"generator": "a.js"}), ("tree_sitter", {"source": "a.js#ts:(string) @value"})],
+)
+def test_a_ground_whose_extra_is_gone_vouches_for_nothing(facts, project, monkeypatch, extra, binding):
+    pytest.importorskip(extra)
+    (project / "a.js").write_text('console.log("ryu")')
+    assert facts.ground(KEY, predicate="equals", **binding)["usable"]
+    monkeypatch.setitem(sys.modules, extra, None)
+    monkeypatch.setenv("PATH", str(project))
+    assert f"camayoc[{extra.replace('_', '-')}]" in facts.recall(KEY)["advice"]
+
+
+@pytest.mark.parametrize("status", ["superseded", "deprecated", "rejected"])
+def test_a_decision_that_is_no_longer_in_force_is_not_checked(memory, facts, project, cli, status):
+    adr = project / "adr" / "0001-queue.md"
+    adr.parent.mkdir()
+    adr.write_text("# 1. Use a queue\n\n## Status\n\nAccepted\n\n## Decision\n\nUse a queue.\n")
+    assert cli("import", "adr", "adr").status == 0
+    [iri] = [decision["iri"] for decision in memory.decisions.list()]
+    (project / "a.toml").write_text("[queue]\n")
+    assert facts.ground(iri, source="a.toml", predicate="ptr:/queue")["usable"]
+    adr.write_text(adr.read_text().replace("Accepted", status))
+    assert cli("import", "adr", "adr").status == 0
+    (project / "a.toml").write_text("[stack]\n")
+    assert (facts.verify_all(), facts.tick()["checked"], facts.conflicts()["drifted"]) == ([], [], [])
+    assert [each["key"] for each in facts.stale()] == [KEY]
+    assert f"It was {status}" in facts.recall(iri)["advice"]
+    with pytest.raises(RefusedError, match=status):
+        facts.verify(iri)
+    with pytest.raises(RefusedError, match=status):
+        facts.ground(iri, source="a.toml", predicate="ptr:/stack")
+
+
+def test_a_fact_shows_who_wrote_it_and_on_what_evidence(facts, project, cli):
+    with Memory(agent="ana") as agent:
+        agent.facts.add("db.port", "5432", provenance="observed", evidence="db.toml:3")
+    recalled = facts.recall("db.port")
+    assert (recalled["writer"], recalled["evidence_missing"]) == ({"name": "ana", "role": "agent"}, True)
+    shown = cli("recall", "db.port").out
+    assert "ana (agent)" in shown
+    assert "db.toml:3 (no such file)" in shown
+    (project / "db.toml").touch()
+    assert not facts.recall("db.port")["evidence_missing"]

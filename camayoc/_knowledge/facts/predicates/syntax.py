@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from camayoc._base import limits
@@ -32,6 +33,12 @@ _SUFFIXES = {
 _LANGUAGES = {name: language for language, more in _SUFFIXES.items() for name in (language, *more.split())}
 _STRING_OR_COMMENT = r'"(?:[^"\\]|\\.)*+"|;.*'
 _TESTS = re.compile(r"(?:any-)?(?:not-)?(?:eq|match)\?|(?:not-)?any-of\?")
+_NEEDS_EXTRA = "A #ts: locator needs an extra: pip install 'camayoc[tree-sitter]'."
+
+
+def require_extra() -> None:
+    if not find_spec("tree_sitter"):
+        raise UsageError(_NEEDS_EXTRA)
 
 
 def validate(spec: str, suffix: str) -> None:
@@ -50,7 +57,7 @@ def nodes(text: str, spec: str, suffix: str) -> Span:
     try:
         grammar, query = _compile(language, source)
     except ImportError:
-        raise UsageError("A #ts: locator needs an extra: pip install 'camayoc[tree-sitter]'.") from None
+        raise UsageError(_NEEDS_EXTRA) from None
     found = _run(grammar, query, capture, text.encode())
     if not found:
         raise NotFoundError(f"No node matches {quoted(source)}.")

@@ -10,7 +10,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from camayoc._knowledge.facts.belief import LEAST_COST
+from camayoc._knowledge.facts.belief import CLOCK_SKEW, LEAST_COST
 from camayoc._knowledge.facts.confidence import UNSTATED
 from camayoc._knowledge.facts.fact import half_life_of
 from camayoc._knowledge.facts.scheduling.policy import Claims, Numbers
@@ -93,12 +93,16 @@ def load(store: Store, now: float, changed: Collection[str] = ()) -> Claims:
     half_life, sources, polled, state, confidence, anchor, attempted, setbacks, changes, held, cost = columns
     states = [term[0] if term else "ungrounded" for term in state]
     standing, anchors, counts = np.array(states, dtype=str), _times(anchor, now), _numbers(sources)
+    # A time that has yet to come is unknown. Such a claim is urgent until it is attempted by a right clock.
+    horizon, attempts = now + CLOCK_SKEW.total_seconds(), _times(attempted, 0.0)
+    attempts[attempts > horizon] = 0.0
+    anchors = np.where(anchors > horizon, np.maximum(attempts, 1.0), anchors)
     return Claims(
         iris=iris,
         confidence=_numbers(confidence, UNSTATED),
         anchor=anchors,
         half_life=_half_lives(half_life, anchors),
-        attempted=_times(attempted, 0.0),
+        attempted=attempts,
         setbacks=_numbers(setbacks),
         changes=_numbers(changes),
         held=_numbers(held),

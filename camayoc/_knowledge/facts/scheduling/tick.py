@@ -79,20 +79,22 @@ def _runnable(watcher: Watcher, store: Store) -> Ground | None:
     return ground if ground and ground.source.watched and ground.may_run(store.identity) else None
 
 
-def _save_idle_cache(store: Store, head: str, until: float, files: Files) -> None:
-    """Note that nothing is due, which spares later ticks the ranking. It holds only hashes and a time.
+def _save_idle_cache(store: Store, head: str, since: float, until: float, files: Files) -> None:
+    """Note that nothing is due, which spares later ticks the ranking. It holds only hashes and times.
 
     `head` is the hash of the transaction at which the claims were ranked.
     """
     with suppress(OSError):
-        write_atomically(_idle_cache(store), json.dumps({"head": head, "until": until, "files": files}))
+        saved = {"head": head, "since": since, "until": until, "files": files}
+        write_atomically(_idle_cache(store), json.dumps(saved))
 
 
 def _is_still_idle(store: Store) -> bool:
     """Whether nothing has been written, fallen due or changed on disk since. A damaged cache says no."""
     try:
         saved = json.loads(_idle_cache(store).read_bytes())
-        if saved["head"] != store.ledger.head().hash or times.now().timestamp() >= saved["until"]:
+        is_in_time = saved["since"] <= times.now().timestamp() < saved["until"]
+        if saved["head"] != store.ledger.head().hash or not is_in_time:
             return False
         files = [[Watcher(*watcher) for watcher in watchers] for watchers in saved["files"]]
     except (OSError, ValueError, KeyError, TypeError):
@@ -113,7 +115,7 @@ def tick(store: Store) -> Ticked:
         head, files = store.ledger.head(), watched_files(store)
         claims, now = _survey(files, store)
         if (until := float(policy.due_at(claims).min(initial=np.inf))) > now:
-            _save_idle_cache(store, head.hash, until, files)
+            _save_idle_cache(store, head.hash, now, until, files)
         job = cache(lambda index: _job(claims.iris[index], head.tx, store))
         chosen = policy.choose(claims, now, budget, lambda index: job(int(index)) is not None)
         checking.check(store, filter(None, map(job, chosen)), _TICK)
@@ -138,6 +140,9 @@ def stale(store: Store, limit: int) -> list[Stale]:
                     "groundedness": claim["groundedness"]["state"],
                     "usable": claim["usable"],
                     "provenance": claim["provenance"],
+                    "writer": claim["writer"],
+                    "evidence": claim["evidence"],
+                    "evidence_missing": claim["evidence_missing"],
                     "centrality": round(float(claims.consequence[index]), 3),
                     "next_check": times.stamp(datetime.fromtimestamp(due, UTC)) if due < _LAST_TIME else None,
                 }

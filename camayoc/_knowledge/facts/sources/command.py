@@ -31,6 +31,9 @@ class Command(Source):
     def noisy(self) -> bool:
         return True
 
+    def require_runnable(self, store: "Store") -> None:
+        _require_allowed(self.argv, store.settings)
+
     def fetch(self, store: "Store", claim: str) -> Reading:
         settings = store.settings
         _require_allowed(self.argv, settings)

@@ -48,18 +48,26 @@ class Handler(Script):
     def name(self) -> str:
         return self.reference
 
+    def require_runnable(self, store: "Store") -> None:
+        self._as_bound(store)
+        super().require_runnable(store)
+
     def fetch(self, store: "Store", claim: str) -> Reading:
         from camayoc._knowledge.facts.sources import sandbox
 
+        text, rights = self._as_bound(store)
+        given = {"REF": self.reference, "REV": self.rev or ""}
+        text, call = _QUIET + sandbox.without_shebang(text), _CALL % json.dumps(rights.env)
+        return sandbox.run(text, call, rights, given, store.directory, store)
+
+    def _as_bound(self, store: "Store") -> tuple[str, Rights]:
         text, rights = _configured(self.scheme, store)
         if script_hash(text, rights) != self.hash:
             raise RefusedError(
                 f"The handler {self.scheme!r} or its rights changed since it was bound. "
                 "Review it, then bind the ground again."
             )
-        given = {"REF": self.reference, "REV": self.rev or ""}
-        text, call = _QUIET + sandbox.without_shebang(text), _CALL % json.dumps(rights.env)
-        return sandbox.run(text, call, rights, given, store.directory, store)
+        return text, rights
 
 
 def is_handler(scheme: str, store: "Store") -> bool:

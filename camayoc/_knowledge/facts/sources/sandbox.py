@@ -116,7 +116,7 @@ def run(
     with tempfile.TemporaryDirectory(prefix="camayoc-") as scratch:
         file = Path(scratch, "launcher.js")
         file.write_text(launcher + then, encoding="utf-8")
-        argv = [_deno(settings, store.project), "run", *_FLAGS, *flags, str(file)]
+        argv = [find_deno(settings, store.project), "run", *_FLAGS, *flags, str(file)]
         env |= {**_FIXED, "DENO_DIR": scratch}
         try:
             return Reading.of(source.output(argv, store.project, source.timeout(settings), env))
@@ -130,7 +130,7 @@ def _flag(name: str, entries: Iterable[object]) -> list[str]:
     return [f"{name}={joined}"] if joined else []
 
 
-def _deno(settings: "Settings", project: Path) -> str:
+def find_deno(settings: "Settings", project: Path) -> str:
     runtime: str = settings.get("sandbox", "runtime")
     path = Path(runtime)
     if runtime == "deno":

@@ -5,13 +5,16 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from camayoc._base import limits
 from camayoc._base.errors import UnreadableError, UsageError
 from camayoc._knowledge.facts.sources import source
 from camayoc._knowledge.facts.sources.roots import real
 from camayoc._knowledge.facts.sources.source import Reading, Source
+
+if TYPE_CHECKING:
+    from camayoc._store.store import Store
 
 # Deno splits each list at commas, and reads an empty one as "everything".
 _FORMS = {
@@ -44,6 +47,11 @@ class Script(Source):
     @property
     def noisy(self) -> bool:
         return bool(self.net)
+
+    def require_runnable(self, store: "Store") -> None:
+        from camayoc._knowledge.facts.sources import sandbox
+
+        sandbox.find_deno(store.settings, store.project)
 
 
 def script_text(file: Path) -> str:

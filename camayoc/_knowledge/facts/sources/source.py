@@ -83,6 +83,9 @@ class Source(ABC):
     def pinned(self) -> bool:
         return False
 
+    def require_runnable(self, store: "Store") -> None:  # noqa: B027
+        """Raise what `fetch` would for want of a permission or an extra. It is quick, and runs nothing."""
+
     @abstractmethod
     def fetch(self, store: "Store", claim: str) -> Reading:
         """Check that the source is still allowed, and read it. Callers use `read`."""

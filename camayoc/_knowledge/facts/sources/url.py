@@ -34,6 +34,9 @@ class Url(Source):
     def noisy(self) -> bool:
         return True
 
+    def require_runnable(self, store: "Store") -> None:
+        _allowed(self.url, store.settings)
+
     def fetch(self, store: "Store", claim: str) -> Reading:
         from camayoc._knowledge.facts.sources.download import download
 
