@@ -61,6 +61,7 @@ from camayoc._model.packs import PackVerdict, RecordVerdict, SharedPack, Signatu
 from camayoc._model.standing import DecisionStatus
 from camayoc._model.terms import Literal as RdfLiteral
 from camayoc._model.terms import Term
+from camayoc._store.attribution import Writer
 from camayoc._store.graph.results import (
     QueryForm,
     Results,
@@ -216,6 +217,7 @@ __all__ = [
     "WorkResponse",
     "Write",
     "WriteStatus",
+    "Writer",
     "WriterRole",
     "Written",
 ]

@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, CamayocError
@@ -128,8 +128,19 @@ def _decision(match: "Match") -> str:
         "DRIFTED": match["drift"],
     }
     details = "".join(f"; {name} {_quoted(text)}" for name, text in parts.items() if text)
+    details += _attributed(match)
     ref = (match["id"] or "")[:SHORT_ID]
     return f"- [{match['provenance']}{by}{status}] {_quoted(match['title'])}{details} (ref {ref})"
+
+
+def _attributed(row: Mapping[str, Any]) -> str:
+    writer, evidence = row.get("writer"), row.get("evidence")
+    said = f"; written by {_quoted(writer['name'], 60)} ({_one_line(writer['role'])})" if writer else ""
+    if evidence and evidence != row.get("source"):
+        said += f"; evidence {_quoted(evidence, 120)}" + ", which DOES NOT EXIST" * row["evidence_missing"]
+    elif row.get("evidence_missing"):
+        said += "; that source DOES NOT EXIST"
+    return said
 
 
 def _claim(claim: "Recalled") -> str:
@@ -138,7 +149,8 @@ def _claim(claim: "Recalled") -> str:
     )
     named = f"{_quoted(claim['key'])} =" if claim["key"] else "the decision"
     standing = f"{claim['provenance']}, {claim['groundedness']['state']}"
-    return f"- [{standing}] {named} {_quoted(value)}; advice {_quoted(claim['advice'] or '')}"
+    advice = _quoted(claim["advice"] or "")
+    return f"- [{standing}] {named} {_quoted(value)}; advice {advice}{_attributed(claim)}"
 
 
 def _quoted(text: str, room: int = _QUOTED_CHARACTERS) -> str:

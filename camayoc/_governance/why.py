@@ -10,7 +10,9 @@ from camayoc._model import terms
 from camayoc._model.change import Consent, Provenance, WriterRole, provenance_of
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import to_base64
+from camayoc._model.standing import DecisionStatus
 from camayoc._model.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, TYPE, record_iri, shorten
+from camayoc._store.attribution import Writer, attribution
 from camayoc._store.ledger import Ledger
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
@@ -51,11 +53,16 @@ class Why(Version):
     """The record that was asked for, the live records that link to its subject, and the subject's history.
 
     `links_cut` says that more records link to it. `checks` are the latest of its present value.
+    `status` and `superseded_by` are what `decisions` says of a live record.
     """
 
     iri: str | None
     kind: str | None
     text: str | None
+    writer: Writer | None
+    evidence_missing: bool
+    status: DecisionStatus | None
+    superseded_by: str | None
     linked_from: list[Link]
     links_cut: bool
     history: list[Version]
@@ -75,11 +82,19 @@ def why(store: Store, ref: str) -> Why:
             if all(record.id != visible.id for visible in history):
                 raise NotFoundError(f"{ref!r} was forgotten.")
         links = [] if record.purged else [*islice(_links_to(record.iri, ledger), _LINKS_SHOWN + 1)]
+        version = _version(record, ledger)
+        attributed = None if record.purged else attribution(record, store.project)
+        standing = Succession(ledger).standing(record) if version["state"] == "live" else None
         return {
             "iri": None if record.purged else record.iri,
             "kind": None if record.purged else record.class_name.lower(),
             "text": None if record.purged else record.headline,
-            **_version(record, ledger),
+            **version,
+            "writer": attributed["writer"] if attributed else None,
+            "evidence": attributed["evidence"] if attributed else None,
+            "evidence_missing": bool(attributed and attributed["evidence_missing"]),
+            "status": standing.status if standing else None,
+            "superseded_by": standing.successor if standing else None,
             "linked_from": links[:_LINKS_SHOWN],
             "links_cut": len(links) > _LINKS_SHOWN,
             "history": [_version(each, ledger) for each in reversed(history)],

@@ -3,17 +3,19 @@
 import json
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._base.strict_json import compact, refuse_deep_json
 from camayoc._model import canonical
-from camayoc._model.change import Change, Consent, Operation, Provenance, Write, provenance_of
+from camayoc._model.change import Change, Consent, Operation, Provenance, Write, WriterRole, provenance_of
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
 from camayoc._model.packs import SignedRecord
 from camayoc._model.record import CONSENTS, Draft, Record, Tag, Values
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint, nfc
+from camayoc._store.attribution import attribution, warned
 from camayoc._store.gate import authority
 from camayoc._store.store import Store
 
@@ -37,6 +39,9 @@ class Note(TypedDict):
     subject: str | None
     provenance: Provenance | None
     writer: str
+    writer_role: WriterRole
+    evidence: str | None
+    evidence_missing: bool
     timestamp: str
     wraps: SignedRecord | None
 
@@ -89,7 +94,7 @@ class Notes:
                     draft = same.as_draft()
             return Change(_REMEMBER, [draft])
 
-        return store.gate.admit(plan).writes[0]
+        return warned(store.gate.admit(plan).writes[0], [tag], store)
 
     def _corrected(self, ref: str, value: Any) -> Record:
         """An id that was corrected already will do if this is that same correction again."""
@@ -120,8 +125,9 @@ class Notes:
         """
         levels = consents_from(min_consent or CONSENTS[0])
         wanted = {"scope": scope, "kind": kind, "subject": subject}
+        project = self._store.project
         return [
-            _describe(record)
+            _describe(record, project)
             for record in self._store.ledger.linking_to(NOTE, TYPE)
             if record.members["consent"] in levels
             if all(given in (None, record.members[name]) for name, given in wanted.items())
@@ -181,8 +187,8 @@ def _wrapped(record: Record) -> SignedRecord | None:
         return None
 
 
-def _describe(record: Record) -> Note:
-    members = record.members
+def _describe(record: Record, project: Path) -> Note:
+    members, attributed = record.members, attribution(record, project)
     return {
         "id": record.id,
         "iri": record.iri,
@@ -193,6 +199,9 @@ def _describe(record: Record) -> Note:
         "subject": members["subject"],
         "provenance": provenance_of(record),
         "writer": record.writer.name,
+        "writer_role": attributed["writer"]["role"],
+        "evidence": attributed["evidence"],
+        "evidence_missing": attributed["evidence_missing"],
         "timestamp": record.time,
         "wraps": _wrapped(record),
     }

@@ -3,12 +3,18 @@
 import os
 import re
 import stat
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import TYPE_CHECKING, TypedDict, TypeVar, cast
 
 from camayoc._model.change import WriterRole
-from camayoc._model.record import Record
+from camayoc._model.record import Record, Tag
 from camayoc._model.vocabulary import EVIDENCE
+
+if TYPE_CHECKING:
+    from camayoc._store.store import Store
+
+Result = TypeVar("Result", bound=Mapping[str, object])
 
 _PLACE = r"(?::\d+(?:[-:,]\d+)*|::\S+|#\S*)?"
 _CITED = re.compile(rf"((?:[A-Za-z]:[\\/])?[\w.@+/\\-]+){_PLACE}")
@@ -22,6 +28,7 @@ _BARE_FILE = re.compile(
     re.I,
 )
 _LONGEST_PATH = 1_000
+_MOST_WARNINGS = 10
 
 
 class Writer(TypedDict):
@@ -48,6 +55,21 @@ def attribution(record: Record, project: Path) -> Attribution:
         "evidence": missing or next(iter(cited), None),
         "evidence_missing": missing is not None,
     }
+
+
+def warned(result: Result, tags: Iterable[Tag], store: "Store") -> Result:
+    """The result of a write, with `warnings` if readers will see that its evidence is missing."""
+    if store.identity.agent is None:
+        return result
+    cited = dict.fromkeys(tag.evidence for tag in tags if tag.provenance == "observed")
+    project = store.project
+    warnings = [
+        f"The evidence {text.strip()} does not exist in the project, and readers are told so. "
+        "Cite the file by its path from the project's root, or tag the record inferred."
+        for text in cited
+        if text and cites_missing_file(text, project)
+    ]
+    return cast("Result", {**result, "warnings": warnings[:_MOST_WARNINGS]}) if warnings else result
 
 
 def cites_missing_file(evidence: str, project: Path) -> bool:

@@ -1,10 +1,13 @@
 """Writing users' own RDF."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, RefusedError, Violation
 from camayoc._model.change import Change, Operation, WriteStatus
+from camayoc._model.record import Tag
+from camayoc._model.vocabulary import EVIDENCE
+from camayoc._store.attribution import warned
 from camayoc._store.store import Store
 
 _WRITE = Operation("write", for_agents=True)
@@ -20,6 +23,7 @@ class Written(TypedDict):
     held: int
     challenge: str | None
     dry_run: bool
+    warnings: NotRequired[list[str]]
 
 
 def write(
@@ -37,7 +41,7 @@ def write(
         raise RefusedError("Refused; nothing was written.", [Violation(None, None, "empty", advice)])
     receipt = store.gate.admit(Change(_WRITE, drafts), dry_run=dry_run)
     challenge = receipt.challenge
-    return {
+    written: Written = {
         "tx": receipt.tx,
         "status": "challenge" if challenge else "recorded" if receipt.tally("recorded") else "unchanged",
         "recorded": receipt.tally("recorded"),
@@ -46,3 +50,5 @@ def write(
         "challenge": challenge,
         "dry_run": dry_run,
     }
+    tags = (Tag(draft.provenance, text) for draft in drafts for text in draft.texts(EVIDENCE))
+    return warned(written, tags, store)

@@ -10,7 +10,8 @@ from camayoc._agents.tools.replies import Reply, quoted
 from camayoc._agents.tools.tool import Tool
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._memory import Memory
-from camayoc._model.record import CONSENTS
+from camayoc._model.record import CONSENTS, Tag
+from camayoc._store.attribution import warned
 
 if TYPE_CHECKING:
     from camayoc._store.graph import Results
@@ -74,7 +75,8 @@ def settled(
     The verdict `settled` means that a decision is on this subject, not that it agrees with you: read it,
     and follow it or tell the user. `lead` is an unreviewed guess. `nothing_found` proves nothing.
     """
-    return quoted(memory.decisions.settled(proposal, limit=min(limit, _MOST)))
+    answer = memory.decisions.settled(proposal, limit=min(limit, _MOST))
+    return quoted({**answer, "matches": [*map(_brief, answer["matches"])]})
 
 
 @tool(writes=True)
@@ -117,7 +119,7 @@ def decide(
     )
     reply = _written(write)
     if close is not None:
-        reply["earlier"] = [match for match in close if match["iri"] != write["iri"]]
+        reply["earlier"] = [_brief(match) for match in close if match["iri"] != write["iri"]]
     elif earlier:
         reply |= {"earlier": None, "left_out": "Earlier decisions could not be searched now. Ask `settled`."}
     return quoted(reply) if reply.get("earlier") else reply
@@ -154,7 +156,7 @@ def add(
         scope=scope,
         consent=consent,
     )
-    return _written(write)
+    return _written(warned(write, [Tag(provenance, evidence)], memory._store))
 
 
 @tool(note="`as_of` is a future time.")
@@ -188,7 +190,7 @@ def search(
     found = memory.search(
         text, kind=kind, entity=entity, relation=relation, grounded=grounded, due=due, limit=min(limit, _MOST)
     )
-    reply = quoted(found)
+    reply = quoted({**found, "matches": [*map(_brief, found["matches"])]})
     if found["omitted"]:
         reply |= {"cut": True, "left_out": f"{found['omitted']:,} matches past the limit. Narrow the search."}
     return reply
@@ -215,9 +217,23 @@ def conflicts(memory: Memory) -> Reply:
     `conflicts` are facts whose sources disagree, `distrusted` are facts that a source refutes, and
     `drifted` are decisions that the code has departed from.
     """
-    shown = ("key", "value", "iri", "provenance", "confidence", "usable", "groundedness", "advice")
+    shown: tuple[str, ...] = (
+        "key",
+        "value",
+        "iri",
+        "provenance",
+        "confidence",
+        "usable",
+        "groundedness",
+        "advice",
+    )
+    shown += ("writer", "evidence", "evidence_missing")
     groups: Mapping[str, Any] = memory.facts.conflicts()
-    return quoted({name: [{k: claim[k] for k in shown} for claim in group] for name, group in groups.items()})
+
+    def row(claim: Mapping[str, Any]) -> Reply:
+        return _brief({name: value for name, value in claim.items() if name in shown})
+
+    return quoted({name: [*map(row, group)] for name, group in groups.items()})
 
 
 @tool(writes=True)
@@ -288,7 +304,8 @@ def query(
     """Run read-only SPARQL on the live records, and get SPARQL results JSON.
 
     The prefixes cam, plane, rdf, rdfs, xsd and prov are declared. Leads are in GRAPH plane:inferred.
-    Example: SELECT ?choice ?tag { ?d a cam:Decision ; cam:chose ?choice ; cam:provenance ?tag }
+    Overruled decisions are live too: GRAPH plane:standing says which are in force.
+    Example: SELECT ?choice { ?d cam:chose ?choice GRAPH plane:standing { ?d cam:inForce true } }
     """
     return _rows(memory.query(sparql, rows=min(limit, _MOST)))
 
@@ -328,6 +345,11 @@ def _question(listed: Mapping[str, Any]) -> Reply:
 
 def _without(answer: Mapping[str, Any], *names: str) -> Reply:
     return {name: value for name, value in answer.items() if name not in names}
+
+
+def _brief(row: Mapping[str, Any]) -> Reply:
+    """A row of a list speaks of evidence only if it has something to say."""
+    return _without(row, *(name for name in ("evidence", "evidence_missing") if not row.get(name)))
 
 
 def _written(result: Mapping[str, Any]) -> Reply:

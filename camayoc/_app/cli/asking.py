@@ -182,7 +182,9 @@ def _details(match: "Match", places: dict[str, str]) -> list[tuple[str, object]]
         ("matched", _PARTS.get(match["part"])),
         ("passage", None if match["passage"] in chose else said),
         ("known", " ".join(filter(None, known))),
+        ("written by", output.writer(match)),
         ("source", match["source"]),
+        ("evidence", None if (cited := output.evidence(match)) == match["source"] else cited),
         ("ref", output.short(match["id"]) or match["iri"]),
         ("score", f"{match['score']:.2f}"),
     ]
@@ -199,10 +201,12 @@ def _found(found: "Found") -> None:
             "lead" if match["provenance"] == "inferred" else match.get("status", match.get("groundedness")),
             ("(by meaning) " if match.get("by_meaning") else "")
             + "\n… ".join(filter(None, (_cut(match["text"]), match.get("passage")))),
+            output.writer(match),
+            output.evidence(match),
         )
         for match in found["matches"]
     ]
-    output.table(["id", "kind", "status", "text"], rows)
+    output.table(["id", "kind", "status", "text", "written by", "evidence"], rows)
     if found["omitted"]:
         output.say(f"{found['omitted']:,} more not shown. Raise --limit to see them.")
 

@@ -91,7 +91,9 @@ def _table(listed: "Sequence[Decision]") -> None:
             d["date"],
             "lead" if d["provenance"] == "inferred" else d["status"],
             d["title"],
+            output.writer(d),
+            output.evidence(d),
         )
         for d in listed
     ]
-    output.table(["id", "date", "status", "decision"], rows)
+    output.table(["id", "date", "status", "decision", "written by", "evidence"], rows)

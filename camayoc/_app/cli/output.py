@@ -3,9 +3,9 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from camayoc._model.change import Write
 from camayoc._model.record import SHORT_ID
@@ -82,6 +82,22 @@ def written(write: Write) -> None:
     say(f"{write['status']}  {short(write['id'])}  {write['iri']}")
     if write["status"] == "challenge":
         say("This would end or overrule a record that you may not. It awaits the owner's `camayoc review`.")
+    warnings(write)
+
+
+def warnings(result: Mapping[str, Any]) -> None:
+    for warning in result.get("warnings", ()):
+        warn(f"warning: {warning}")
+
+
+def writer(row: Mapping[str, Any]) -> str | None:
+    who = row.get("writer")
+    return f"{who['name']} ({who['role']})" if who else None
+
+
+def evidence(row: Mapping[str, Any]) -> str | None:
+    cited: str | None = row.get("evidence")
+    return f"{cited}, which does not exist" if row.get("evidence_missing") else cited
 
 
 def imported(result: "Imported") -> None:

@@ -57,6 +57,7 @@ def _counts(written: "Written") -> None:
         outcome = f"{written['recorded']:,} recorded"
     lead = "Dry run, nothing written. It would be: " if written["dry_run"] else ""
     output.say(f"{lead}{outcome}, {written['unchanged']:,} unchanged.")
+    output.warnings(written)
 
 
 def _story(told: "Why") -> None:
@@ -64,10 +65,13 @@ def _story(told: "Why") -> None:
     lead = " (a lead, not trusted)" if told["provenance"] == "inferred" else ""
     output.fields(
         [
-            *_content(told),
+            *(pair for pair in _content(told) if pair[0] != "status" or not told["status"]),
+            ("status", told["status"]),
+            ("replaced by", told["superseded_by"]),
             ("known as", told["provenance"] and told["provenance"] + lead),
             ("declared by", told["by"]),
-            ("evidence", told["evidence"]),
+            ("written by", output.writer(told)),
+            ("evidence", output.evidence(told)),
             ("scope", told["scope"]),
             ("consent", told["consent"]),
             ("id", told["id"]),

@@ -49,6 +49,7 @@ class Judged:
         self, store: "Store | None", proposal: str, outside: Sequence[Declared], nearest: Sequence[Match]
     ) -> None:
         self._succession = Succession(store.ledger) if store else None
+        self._project = store.project if store else None
         self._query = Query(proposal)
         self._nearest = {match["iri"]: match for match in nearest}
         decisions, private = _decisions(store, outside)
@@ -107,8 +108,8 @@ class Judged:
     def _describe(self, found: Found) -> Decision:
         if isinstance(found, Declared):
             return as_decision(found)
-        assert self._succession
-        return describe(found, self._succession)
+        assert self._succession and self._project
+        return describe(found, self._succession, self._project)
 
 
 def _decisions(store: "Store | None", outside: Sequence[Declared]) -> tuple[list[Found], int]:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from camayoc._formats.declared import Declared
@@ -11,6 +12,7 @@ from camayoc._knowledge.decisions.rows import Decision, describe
 from camayoc._model.change import Provenance
 from camayoc._model.record import Record
 from camayoc._model.standing import DecisionStatus, is_decision
+from camayoc._store.attribution import Writer
 from camayoc._store.search import Document, Passage, Query, Ranking, Snapshot
 from camayoc._store.search.words import keywords
 from camayoc._store.standing import Succession
@@ -109,6 +111,9 @@ class Match(TypedDict):
     superseded_by: str | None
     via: str | None
     drift: str | None
+    writer: Writer | None
+    evidence: str | None
+    evidence_missing: bool
 
 
 class Candidate(NamedTuple):
@@ -145,12 +150,14 @@ class Candidates:
         self,
         query: Query,
         snapshot: Snapshot | None,
+        project: Path | None,
         outside: Sequence[Declared],
         proposal: "Proposal | None" = None,
     ) -> None:
         """With the model's reading of the `proposal`, they are compared by meaning too."""
         self._query = query
         self._snapshot = snapshot
+        self._project = project
         self._outside = outside
         self._described: dict[str, Decision] = {}
         self._succession = Succession(snapshot.ledger) if snapshot else None
@@ -193,6 +200,9 @@ class Candidates:
             "superseded_by": decision["superseded_by"],
             "via": candidate.via,
             "drift": None,
+            "writer": decision["writer"],
+            "evidence": decision["evidence"],
+            "evidence_missing": decision["evidence_missing"],
         }
 
     def _following(self, ranking: "Ranking | HybridRanking", *, trusted: bool) -> Iterator[Candidate]:
@@ -205,8 +215,8 @@ class Candidates:
 
     def _describe(self, record: Record) -> Decision:
         if record.id not in self._described:
-            assert self._succession
-            self._described[record.id] = describe(record, self._succession)
+            assert self._succession and self._project
+            self._described[record.id] = describe(record, self._succession, self._project)
         return self._described[record.id]
 
     def _found(self, key: int) -> Record | Declared:
@@ -270,4 +280,7 @@ def as_decision(entry: Declared) -> Decision:
         "provenance": "declared",
         "by": entry.decided_by,
         "superseded_by": None,
+        "writer": None,
+        "evidence": None,
+        "evidence_missing": False,
     }

@@ -11,6 +11,7 @@ from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Record, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, mint
+from camayoc._store.attribution import warned
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
@@ -67,7 +68,7 @@ class Decisions:
             iri = mint("decision", choice, title or "", older or "", *sorted(set(topics)))
             return Change(_DECIDE, [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
 
-        return self._store.gate.admit(plan).writes[0]
+        return warned(self._store.gate.admit(plan).writes[0], [tag], self._store)
 
     def settled(
         self,
@@ -131,11 +132,11 @@ class Decisions:
 
     def list(self, *, all: bool = False, as_of: str | None = None) -> Sequence[Decision]:
         """Return the decisions in force, oldest first. `all` adds the superseded, rejected and leads."""
-        ledger, tx = self._store.ledger, self._store.as_of(as_of)
+        ledger, project, tx = self._store.ledger, self._store.project, self._store.as_of(as_of)
         with ledger.reading():
             succession = Succession(ledger, tx)
             listed = [
-                (ledger.original(record).added, describe(record, succession))
+                (ledger.original(record).added, describe(record, succession, project))
                 for record in self._store.instances(DECISION, tx)
                 if all or succession.standing(record).in_force
             ]

@@ -1,17 +1,21 @@
 """A decision as the row that lists and answers show."""
 
+from pathlib import Path
 from typing import TypedDict
 
 from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import Record
 from camayoc._model.standing import DecisionStatus, Standing
 from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL
+from camayoc._store.attribution import Writer, attribution
 from camayoc._store.standing import Succession
 
 SOURCE = CAM + "source"
 
 
 class Decision(TypedDict):
+    """`by` is who said it, and `writer` who recorded it. One from a file of declared decisions has none."""
+
     iri: str
     id: str
     title: str
@@ -25,12 +29,15 @@ class Decision(TypedDict):
     provenance: Provenance | None
     by: str | None
     superseded_by: str | None
+    writer: Writer | None
+    evidence: str | None
+    evidence_missing: bool
 
 
-def describe(record: Record, succession: Succession) -> Decision:
+def describe(record: Record, succession: Succession, project: Path) -> Decision:
     standing = succession.standing(record)
     chose = "\n".join(record.texts(CAM + "chose"))
-    source = record.text(SOURCE)
+    source, attributed = record.text(SOURCE), attribution(record, project)
     return {
         "iri": record.iri,
         "id": record.id,
@@ -47,6 +54,9 @@ def describe(record: Record, succession: Succession) -> Decision:
         "provenance": provenance_of(record),
         "by": ", ".join(record.texts(DECLARED_BY) or record.texts(CAM + "decider")) or None,
         "superseded_by": standing.successor,
+        "writer": attributed["writer"],
+        "evidence": attributed["evidence"],
+        "evidence_missing": attributed["evidence_missing"],
     }
 
 

@@ -20,6 +20,7 @@ from camayoc._store.search.words import is_latin
 
 if TYPE_CHECKING:
     from camayoc._knowledge.decisions.asking_jev import Judged
+    from camayoc._store.search.hybrid import Proposal
     from camayoc._store.store import Store
 
 SettledMethod = Literal["lexical", "hybrid", "jev"]
@@ -104,7 +105,7 @@ class _Question(NamedTuple):
 
     def _by_words(self) -> Settled:
         def answer(snapshot: Snapshot | None) -> Settled:
-            return _answer(Candidates(self.query, snapshot, self.outside), self.limit, "lexical")
+            return _answer(self._candidates(snapshot), self.limit, "lexical")
 
         return self.store.search.read(answer, nonblocking=self.nonblocking) if self.store else answer(None)
 
@@ -114,13 +115,17 @@ class _Question(NamedTuple):
         proposal = Proposal(self.query, embedder)
 
         def answer(snapshot: Snapshot | None) -> Settled:
-            return _answer(Candidates(self.query, snapshot, self.outside, proposal), self.limit, "hybrid")
+            return _answer(self._candidates(snapshot, proposal), self.limit, "hybrid")
 
         return (
             read_embedded(self.store.search, embedder, answer, self.nonblocking)
             if self.store
             else answer(None)
         )
+
+    def _candidates(self, snapshot: Snapshot | None, proposal: "Proposal | None" = None) -> Candidates:
+        project = self.store.project if self.store else None
+        return Candidates(self.query, snapshot, project, self.outside, proposal)
 
     def _embedder(self, *, insist: bool) -> Embedder:
         """The model, or an error that says why this question cannot be put to it."""

@@ -13,11 +13,11 @@ import pyoxigraph as ox
 
 from camayoc._model import terms
 from camayoc._model.record import Record
-from camayoc._model.standing import Standing, is_decision, own_standing
+from camayoc._model.standing import Standing, claimed_links, is_decision, own_standing
 from camayoc._model.terms import Literal, Term, encode_term
 from camayoc._model.vocabulary import CAM, LABEL, PLANE, PROV, TOMBSTONE, TYPE, URN, XSD, record_iri
 from camayoc._store.ledger import Ledger, Position, Shelf, Transaction
-from camayoc._store.standing import Restatement
+from camayoc._store.standing import Restatement, Succession
 
 _STANDING = PLANE + "standing"
 _BATCH_CHARACTERS = 16_000_000
@@ -168,7 +168,7 @@ class History(NamedTuple):
         return self._adding(ledger.transactions(position.tx))
 
     def edition(self) -> str:
-        return "history/1"
+        return "history/2"
 
     def _adding(self, transactions: Iterable[Transaction]) -> Change:
         return Change((), (piece for transaction in transactions for piece in self._nquads(transaction)))
@@ -186,17 +186,44 @@ class History(NamedTuple):
             (PROV + "generatedAtTime", time),
             (PROV + "wasAttributedTo", actor),
         ]
+        added = self._readable(transaction.added_ids)
         for record_id in transaction.added_ids:
             yield _describe(record_iri(record_id), generated)
-            if (record := self.ledger.record(record_id)) and not record.purged:
-                yield _describe(record_iri(record_id), _content(record))
-                yield in_graph(record, record_iri(record_id))
+        for record in added:
+            yield _describe(record_iri(record.id), _content(record))
+            yield in_graph(record, record_iri(record.id))
+        for record, is_retired in self._turned(transaction.tx, added, self._readable(transaction.ended)):
+            if record.trusted:
+                yield _turn(record, activity, in_force=not is_retired)
         ended: _Pairs = [(PROV + "wasInvalidatedBy", activity), (PROV + "invalidatedAtTime", time)]
         for record_id in transaction.ended:
             yield _describe(record_iri(record_id), ended)
         for digest in transaction.purged:
             if self.ledger.record(digest):  # The others are reasons.
                 yield _describe(record_iri(digest), [(CAM + "purgedBy", activity)])
+
+    def _readable(self, ids: Iterable[str]) -> list[Record]:
+        return [record for record in map(self.ledger.record, ids) if record and not record.purged]
+
+    def _turned(self, tx: int, added: list[Record], ended: list[Record]) -> Iterator[tuple[Record, bool]]:
+        """The live records that a transaction retired (`True`) or reinstated.
+
+        A live subject passes no change down its chain, so a new link costs the same however long that is.
+        """
+        before, after = Succession(self.ledger, tx - 1), Succession(self.ledger, tx)
+        yield from ((r, True) for r in added if not r.is_tombstone and after.standing(r).retired)
+        linking = [record for record in added + ended if claimed_links(record)]
+        rings = {state.cycle(record.iri) for record in linking for state in (before, after)}
+        waiting, seen = [*chain(*map(claimed_links, linking), *rings)], {record.iri for record in added}
+        for iri in waiting:
+            if iri in seen:
+                continue
+            seen.add(iri)
+            if record := after.live(iri):
+                if (is_retired := after.of(iri).retired) != before.of(iri).retired:
+                    yield record, is_retired
+            elif after.is_superseded(iri) != before.is_superseded(iri):
+                waiting += before.counting_links(iri) + after.counting_links(iri)
 
 
 def _activity(transaction: Transaction, actor: str, time: Literal) -> _Pairs:
@@ -210,6 +237,12 @@ def _activity(transaction: Transaction, actor: str, time: Literal) -> _Pairs:
     yield CAM + "operation", Literal(transaction.operation)
     if transaction.reason is not None:
         yield CAM + "reason", Literal(transaction.reason)
+
+
+def _turn(record: Record, activity: str, *, in_force: bool) -> str:
+    turn, said = f"{activity}:turn:{record.id}", Literal(str(in_force).lower(), XSD + "boolean")
+    link = _describe(record_iri(record.id), [(PROV + "qualifiedInfluence", turn)])
+    return link + _describe(turn, [(PROV + "activity", activity), (CAM + "inForce", said)])
 
 
 def _content(record: Record) -> _Pairs:

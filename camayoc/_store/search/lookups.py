@@ -1,10 +1,13 @@
 """Finding records of any class, by their words or by a substring. Users' text is never query syntax."""
 
 from collections.abc import Iterable
-from typing import Any, NotRequired, TypedDict
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict, cast
 
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import FACT
+from camayoc._store.attribution import Writer, attribution
+from camayoc._store.ledger import Ledger
 from camayoc._store.search import vectors, words
 from camayoc._store.search.documents import PASSAGE_CHARACTERS, Document, summary
 from camayoc._store.search.embedding import Embedder
@@ -23,6 +26,9 @@ class FoundRecord(TypedDict):
     text: str
     provenance: str | None
     id: str
+    writer: NotRequired[Writer]
+    evidence: NotRequired[str | None]
+    evidence_missing: NotRequired[bool]
     status: NotRequired[str]
     passage: NotRequired[str]
     by_meaning: NotRequired[bool]
@@ -92,6 +98,14 @@ def with_similar(
             found["total"] += 1
     if waiting := vectors.count_waiting(db, Shelf.OTHERS):
         found["note"] = f"Records not yet compared by meaning: {waiting:,}. Run `camayoc bootstrap`."
+    return found
+
+
+def attributed(found: Found, ledger: Ledger, project: Path) -> Found:
+    """Adds to each match who wrote it, and its evidence."""
+    for match in found["matches"]:
+        if (record := ledger.record(match["id"])) and not record.purged:
+            match.update(cast("FoundRecord", attribution(record, project)))
     return found
 
 

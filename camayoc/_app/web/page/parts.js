@@ -44,6 +44,15 @@ export const meta = (...items) =>
 
 export const note = (word, ...children) => el(`p.note.${tone(word)}`, null, children);
 
+export const writtenBy = ({ writer }) => writer && `written by ${writer.name} (${writer.role})`;
+
+/** What a record cites. A source is shown elsewhere, so it is repeated only to say that it is missing. */
+export function evidence({ evidence, evidence_missing: isMissing, source }) {
+  if (!evidence || (evidence === source && !isMissing)) return null;
+  const cited = ["Evidence ", el("code", null, clip(evidence, 200))];
+  return isMissing ? note("refuted", ...cited, ", which does not exist.") : meta(el("span", null, cited));
+}
+
 export const empty = (title, advice) =>
   el("div.empty", null, el("img", { src: "mark.svg", alt: "" }), el("h2", null, title), el("p", null, sentence(advice)));
 

@@ -4,7 +4,7 @@ import { remember, to } from "../address.js";
 import { get } from "../api.js";
 import { announce, el } from "../dom.js";
 import { count } from "../format.js";
-import { empty, form, heading, meta, note, recordLink, region, section, sentence, tone } from "../parts.js";
+import { empty, evidence, form, heading, meta, note, recordLink, region, section, sentence, tone } from "../parts.js";
 import { decisionItem, NO_DECISIONS, standing } from "./decisions.js";
 
 const VERDICTS = {
@@ -34,6 +34,7 @@ function matchItem(match) {
     null,
     el("h3", null, recordLink(match.iri, match.title)),
     standing(match, `score ${match.score.toFixed(2)}`),
+    evidence(match),
     quoted && el("figure.passage", null, quoted),
     match.via && meta(el("span", null, "Found through ", recordLink(match.via, "a decision that it overruled"), ".")),
     match.superseded_by && note("plain", "Overruled by ", recordLink(match.superseded_by, "a later decision"), "."),

@@ -4,8 +4,8 @@ import { remember, to } from "../address.js";
 import { get } from "../api.js";
 import { announce, el, fill } from "../dom.js";
 import { count, date } from "../format.js";
-import { badge, bullets, empty, filters, heading, meta, note, prose } from "../parts.js";
-import { recordLink, region, tag, terms, tone } from "../parts.js";
+import { badge, bullets, empty, evidence, filters, heading, meta, note, prose } from "../parts.js";
+import { recordLink, region, tag, terms, tone, writtenBy } from "../parts.js";
 
 const PAGE = 20;
 const GROUPS = { "in-force": "In force", lapsed: "Overruled or rejected", leads: "Leads", all: "All" };
@@ -22,6 +22,7 @@ export function standing(decision, ...more) {
     provenance !== "inferred" && badge(status),
     tag(provenance),
     by && `by ${by}`,
+    writtenBy(decision),
     decision.date && date(decision.date),
     source && el("code", { title: source }, source.split("/").at(-1)),
     ...more,
@@ -35,6 +36,7 @@ export function decisionItem(decision) {
     null,
     el("h3", null, recordLink(iri, title)),
     standing(decision),
+    evidence(decision),
     newer && note("plain", "Overruled by ", recordLink(newer.iri, newer.title)),
     terms([
       [decision.status === "rejected" ? "Proposed" : "Chose", (chose !== title || title.length > 200) && prose(chose)],

@@ -5,8 +5,8 @@ import { get } from "../api.js";
 import { chart } from "../chart.js";
 import { el } from "../dom.js";
 import { duration, valueText } from "../format.js";
-import { badge, loaded, meta, note, prose, retitle, section, sentence } from "../parts.js";
-import { table, tag, terms, tone, when } from "../parts.js";
+import { badge, evidence, loaded, meta, note, prose, retitle, section, sentence } from "../parts.js";
+import { table, tag, terms, tone, when, writtenBy } from "../parts.js";
 
 function groundItem({ source, kind, predicate, independent, enabled, last }) {
   return el(
@@ -35,14 +35,16 @@ function eventRow({ at, outcome, source, reason, before, after }) {
 
 function summary(claim) {
   const { usable, groundedness, provenance, half_life: halfLife, due } = claim;
-  return meta(
+  const standing = meta(
     badge(usable ? "usable" : "not usable"),
     badge(groundedness.state),
     tag(provenance),
+    writtenBy(claim),
     halfLife === "never" ? "never ages" : `half-life ${duration(halfLife)}`,
     due && el("span", null, "due ", when(due)),
     el("a", { href: toRecord(claim.iri) }, "Record and history"),
   );
+  return [standing, evidence(claim)];
 }
 
 function caution({ advice, groundedness }) {

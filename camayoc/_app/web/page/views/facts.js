@@ -4,7 +4,7 @@ import { remember, to } from "../address.js";
 import { get } from "../api.js";
 import { announce, el, svg } from "../dom.js";
 import { clip, count, valueText } from "../format.js";
-import { badge, empty, filters, heading, meta, region, table, tag, tone } from "../parts.js";
+import { badge, empty, evidence, filters, heading, meta, region, table, tag, tone, writtenBy } from "../parts.js";
 
 const PAGE = 50;
 const STATES = Object.entries({
@@ -28,10 +28,11 @@ function gauge(confidence, state) {
   return el(`span.gauge.${tone(state)}`, null, drawn, confidence.toFixed(2));
 }
 
-function row({ iri, key, text, value, confidence, usable, groundedness, provenance }) {
+function row(fact) {
+  const { iri, key, text, value, confidence, usable, groundedness, provenance } = fact;
   return [
     el("a.key", { href: to("fact", { ref: iri }) }, clip(key ?? text, 120)),
-    clip(valueText(value ?? ""), 120),
+    [clip(valueText(value ?? ""), 120), meta(writtenBy(fact)), evidence(fact)],
     meta(badge(usable ? "usable" : "not usable"), provenance === "inferred" && tag(provenance), groundedness),
     confidence !== undefined && gauge(confidence, groundedness),
   ];

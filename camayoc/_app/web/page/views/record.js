@@ -5,14 +5,17 @@ import { get, session } from "../api.js";
 import { el } from "../dom.js";
 import { clip, shortId } from "../format.js";
 import { graph } from "../graph.js";
-import { badge, bullets, loaded, meta, note, prose, recordLink, retitle } from "../parts.js";
-import { section, tag, terms, tone, when } from "../parts.js";
+import { badge, bullets, evidence, loaded, meta, note, prose, recordLink, retitle } from "../parts.js";
+import { section, tag, terms, tone, when, writtenBy } from "../parts.js";
 
 const FIRST = ["cam:key", "cam:value", "cam:chose", "cam:rationale", "cam:over", "cam:status"];
 const SHOWN_ABOVE = ["rdf:type", "cam:provenance"];
+const RETIRED = ["superseded", "deprecated", "rejected"];
 
 function properties(record) {
   const names = new Set([...FIRST, ...Object.keys(record.properties)]);
+  // What a decision says of itself may have been overruled since.
+  if (record.status === "superseded") names.delete("cam:status");
   const values = (name) => (SHOWN_ABOVE.includes(name) ? [] : (record.properties[name] ?? []));
   return terms([...names].map((name) => [el("code", null, name), bullets(values(name).map((text) => prose(text)))]));
 }
@@ -35,6 +38,7 @@ function versionItem(version, shown) {
 function warning(record, around) {
   const newer = around?.overruled_by;
   if (newer) return note("lead", el("strong", null, "No longer in force. "), "Overruled by ", recordLink(newer.iri, newer.text));
+  if (RETIRED.includes(record.status)) return note("lead", el("strong", null, "Not in force. "), `It is ${record.status}.`);
   if (record.state === "purged") return note("purged", "This record was erased. Only who wrote it, and when, remains.");
   if (record.state === "forgotten") return note("forgotten", "This subject was forgotten or rejected.");
   if (record.state === "ended") {
@@ -71,12 +75,14 @@ export default function record({ ref }) {
     retitle(title, gone ? `A ${record.state} record` : clip(record.text, 200));
     return [
       meta(
-        !gone && [badge(record.kind), tag(record.provenance)],
+        !gone && [badge(record.kind), record.provenance !== "inferred" && badge(record.status), tag(record.provenance)],
+        writtenBy(record),
         el("code", null, shortId(record.id)),
         isClaim && el("a", { href: to("fact", { ref: record.iri }) }, "Confidence and checks"),
         session.role === "owner" && el("a", { href: to("timeline", { ref: record.id }) }, "Its timeline"),
       ),
       warning(record, around),
+      record.evidence_missing && evidence(record),
       !gone && el("div.card", null, properties(record)),
       around && neighbourhood(around),
       section("History", el("ol.cord", null, record.history.map((version) => versionItem(version, record)))),
