@@ -4,9 +4,7 @@ import pytest
 
 from camayoc import Memory
 from camayoc._app.cli.app import main
-from camayoc._model.change import Change, Operation
-from camayoc._model.vocabulary import BOUND_TO, GROUND
-from camayoc._store.identity import MARKERS, shell_identity
+from camayoc._store.identity import MARKERS
 
 OVERRIDE = "`CAMAYOC_AGENT=`"
 SEEN = {"provenance": "observed", "evidence": "notes.md"}
@@ -120,20 +118,6 @@ def test_an_import_is_the_agents_and_skips_only_what_is_the_owners(memory, marke
     assert (owners["recorded"], owners["ended"]) == (1, 1)
 
 
-def test_a_check_does_not_make_an_agents_fact_the_owners(memory, agent, marked, project):
-
-    (project / "port").write_text("1")
-    agent.facts.add("db.port", 1, **SEEN)
-    memory.facts.ground("db.port", source="port", predicate="equals")
-    bound = memory._store.ledger.linking_to(memory.why("db.port")["iri"], BOUND_TO)
-    grounds = [record.as_draft() for record in bound if GROUND in record.classes]
-    memory.undo()
-    with Memory._of(shell_identity("cli"), None) as importer:
-        importer._store.gate.admit(Change(Operation("import ken", makes=("Ground",)), grounds))
-    assert "verified" in marked("verify", "db.port")[1]
-    assert agent.facts.add("db.port", 2, **SEEN)["status"] == "recorded"
-
-
 def test_a_pack_needs_a_listed_key_and_ends_nothing_of_an_owners(memory, marked, project, tmp_path):
     with Memory(tmp_path / "theirs", create=True, key=bytes(range(32))) as mate:
         key = mate.key()
@@ -152,3 +136,11 @@ def test_a_pack_needs_a_listed_key_and_ends_nothing_of_an_owners(memory, marked,
 def test_bootstrap_proves_the_gate(marked):
     status, said = marked("bootstrap")
     assert status == 0 and OVERRIDE not in said and "PROVEN" in said
+
+
+def test_a_trackers_items_are_imported_as_the_agents(memory, marked, project):
+    issue = {"id": "a-1", "title": "Mend it", "status": "open", "issue_type": "task"}
+    issue |= dict.fromkeys(("created_at", "updated_at"), "2026-01-01T00:00:00Z")
+    (project / "issues.jsonl").write_text(json.dumps(issue))
+    assert " 0 skipped" in marked("import", "tracker", "issues.jsonl")[1]
+    assert last_writer(memory) == ("codex", "agent")

@@ -327,3 +327,14 @@ def test_facts_are_tried_together_and_a_refused_one_takes_only_its_own_grounds(m
     imported = memory.facts.import_ken(ken.path)
     assert (imported["recorded"], len(imported["skipped"])) == (16, 1)
     assert 0 < len(dry_runs) < len(values)
+
+
+def test_an_agents_shell_neither_grounds_the_owners_fact_nor_vouches(memory, agent, ken, cli):
+    marked, seen = {"OPENCODE": "1"}, {"provenance": "observed", "evidence": "owner.txt"}
+    memory.facts.add("db.owner", "ryu", **seen)
+    ken.save(fact("api.owner", "ryu", binding(file())))
+    ken.save(fact("db.owner", "ryu", binding(file())), "other")
+    assert cli("import", "ken", ".ken", "--json", env=marked).json["recorded"] == 2
+    assert grounds(memory, "db.owner") == []
+    assert cli("verify", "api.owner", "--json", env=marked).json["outcome"] == "confirmed"
+    assert agent.facts.add("api.owner", "ana", **seen)["status"] == "recorded"
