@@ -92,3 +92,12 @@ def test_the_log_filters_by_time_actor_and_subject(memory, agent):
     forgetting, _, adding, _ = memory.log()
     assert (forgetting["ended"], forgetting["reason"]) == (adding["added"], "Gone")
     assert forgetting["subjects"] == [{"iri": "urn:example:a", "text": "one", "change": "forgotten"}]
+
+
+def test_undo_takes_the_latest_change_whatever_git_calls_the_user(memory, project):
+    memory.decisions.decide("First", provenance="declared")
+    (project.parent / "home" / ".gitconfig").write_text("[user]\nname = Ryu at work\n")
+    with Memory() as renamed:
+        renamed.decisions.decide("Second", provenance="declared")
+    memory.undo()
+    assert [each["chose"] for each in memory.decisions.list()] == ["First"]

@@ -62,10 +62,10 @@ def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: 
 def _takes_over(step: Step, change: Change, identity: Identity, ledger: Ledger) -> bool:
     """Whether the same words come with other authority: the owner says what an agent said, or undoes that."""
     draft, live = step.draft, step.live
-    if live is None or draft.signed or authority.is_import(change.operation.name):
+    if live is None or draft.signed:
         return False
-    if draft.writer:
-        return draft.writer != live.writer
+    if change.operation.overrides:
+        return draft.writer not in (None, live.writer)
     return draft.trusted and identity.agent is None and not rank_of(live, ledger).owner
 
 

@@ -190,3 +190,28 @@ def test_the_deepest_note_travels(ann, memory, cli):
     for verb in ("verify", "import"):
         assert cli("pack", verb, "-", "--trust", ann.public_key, input=pack).status == 0
     assert [note["content"] for note in memory.notes.list()] == [deepest]
+
+
+def test_purging_one_record_does_not_change_who_may_withdraw_another_of_its_pack(ann, bob, person):
+    cat = person("cat")
+    secret, other = (cat.decisions.decide(choice, **SAID)["iri"] for choice in ("A secret plan", "Use tabs"))
+    send(cat, ann)
+    send(ann, bob, cat)
+    bob.purge(secret)
+    ann.forget(other)
+    assert send(ann, bob, cat)["challenges"] == 0
+    assert in_force(bob) == []
+
+
+def test_a_teammates_agent_supersedes_once_it_is_promoted_and_is_then_the_owners(ann, bob):
+    first = ann.decisions.decide("Use tabs", **SAID)["iri"]
+    link = f"""<urn:example:b> a cam:Decision ; cam:chose "Use spaces" ; cam:supersedes <{first}> ;
+        cam:provenance "declared" ; cam:declaredBy "bob" ."""
+    bob._acting_as("scout", "agent").write(
+        link + f'<{first}> a cam:Note ; cam:content "x" ; cam:provenance "inferred" .'
+    )
+    bob.forget(first)
+    assert send(bob, ann)["challenges"] == 1
+    ann.promote(ann.review()[0]["iri"], reason="Agreed")
+    assert in_force(ann) == [("Use spaces", None)]
+    assert ann._acting_as("scout", "agent").write(link.replace("spaces", "both"))["status"] == "challenge"

@@ -127,10 +127,10 @@ def test_lapsed_decisions_with_no_successor_neither_settle_nor_hide_the_live_one
     assert ask(memory, "mail")[0] == "related"
 
 
-def test_a_cycle_ends_and_settles_nothing(memory):
+def test_decisions_that_supersede_each_other_both_settle(memory):
     write(memory, trusted("a", QUEUE, over="b"), trusted("b", QUEUE, over="a"))
     verdict, names = ask(memory)
-    assert (verdict, sorted(names)) == ("related", ["a", "b"])
+    assert (verdict, sorted(names)) == ("settled", ["a", "b"])
 
 
 def test_a_lead_never_settles_or_overrules(memory):

@@ -110,3 +110,59 @@ def test_an_agent_may_not_import_or_read_the_past(memory, agent, project):
         agent.decisions.import_rules("CLAUDE.md")
     with pytest.raises(ForbiddenError):
         agent.decisions.list(as_of="tx:1")
+
+
+def test_an_agent_cannot_revive_its_lapsed_link_by_rewording(memory, agent):
+    agent.write(decision("a", "first") + decision("b", "second", more="cam:supersedes <urn:example:a>"))
+    memory.write(decision("a", "the owner's"))
+    assert (
+        agent.write(decision("b", "reworded", more="cam:supersedes <urn:example:a>"))["status"] == "challenge"
+    )
+    assert in_force(memory) == ["second", "the owner's"]
+
+
+def test_the_owner_who_says_what_an_agent_said_stands_behind_it_until_that_is_undone(memory, agent):
+    agent.write(decision("a", "one"))
+    assert [memory.write(decision("a", "one"))["status"] for _ in range(2)] == ["recorded", "unchanged"]
+    assert agent.write(decision("a", "two"), dry_run=True)["status"] == "challenge"
+    memory.undo()
+    assert agent.write(decision("a", "two"))["status"] == "recorded"
+
+
+def test_decisions_that_supersede_each_other_both_stay_in_force(memory):
+    memory.write(
+        decision("a", "one", more="cam:supersedes <urn:example:b>")
+        + decision("b", "two", more="cam:supersedes <urn:example:a>")
+    )
+    assert in_force(memory) == ["one", "two"]
+
+
+def test_an_agent_cannot_break_a_ring_so_as_to_supersede_a_grounded_decision(memory, agent, project):
+    ring = (decision(a, a, more=f"cam:supersedes <urn:example:{b}>") for a, b in ("ab", "bc", "ca"))
+    agent.write("".join(ring))
+    (project / "choice.txt").write_text("a")
+    memory.facts.ground("urn:example:a", source="choice.txt", predicate="equals")
+    assert agent.write(decision("b", "b"))["status"] == "challenge"
+    assert in_force(memory) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("act", ["forget", "purge"])
+def test_a_chain_holds_when_its_middle_is_gone(memory, act):
+    iris = [None]
+    for choice in ("MySQL", "PostgreSQL", "SQLite"):
+        iris.append(memory.decisions.decide(choice, supersedes=iris[-1], provenance="declared")["iri"])
+    getattr(memory, act)(iris[2])
+    assert in_force(memory) == ["SQLite"]
+    assert memory.decisions.list(all=True)[0]["superseded_by"] == iris[3]
+    assert memory.decisions.settled("MySQL")["matches"][0]["iri"] == iris[3]
+    assert [link["iri"] for link in memory.why(iris[1])["linked_from"]] == []
+    assert memory.audit()["ok"]
+
+
+def test_forgetting_a_successor_revives_its_target_and_purging_one_does_not(memory):
+    memory.write(decision("a", "one") + decision("b", "two", more="cam:supersedes <urn:example:a>"))
+    memory.forget("urn:example:b")
+    assert in_force(memory) == ["one"]
+    memory.undo()
+    memory.purge("urn:example:b")
+    assert in_force(memory) == []
