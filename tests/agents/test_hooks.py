@@ -110,7 +110,7 @@ def test_long_lists_are_cut_and_say_so(memory, project):
     assert memory.facts._refuted(limit=5)["more"]
     text = opening()
     assert len(text) <= 8_000
-    assert text.endswith("(cut)\nThe rest was left out for length.")
+    assert text.endswith("(owner)\nThe rest was left out for length.")
 
 
 def test_the_agents_shell_gets_an_agents_authority(memory, hook, tmp_path):
