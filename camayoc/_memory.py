@@ -197,8 +197,10 @@ class Memory:
         or `grounded` is not a state.
         """
         from camayoc._knowledge.facts.queries import Filters, search
+        from camayoc._store.search.lookups import attributed
 
-        return search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
+        found = search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
+        return attributed(found, self._store.ledger, self._store.project)
 
     @overload
     def ask(

@@ -106,7 +106,8 @@ def _awaiting(memory: Memory, count: int) -> list[str]:
     if not count:
         return []
     lines = [
-        f"- [inferred, {found['kind']}] {_quoted(found['text'])} (ref {found['id'][:SHORT_ID]})"
+        f"- [inferred, {found['kind']}] {_quoted(found['text'])}"
+        f"; written by {_quoted(found['writer'], 60)} (ref {found['id'][:SHORT_ID]})"
         for found in memory._awaiting(limit=_SHOWN)
     ]
     more = [f"- And {count - len(lines):,} more."] * (count > len(lines))

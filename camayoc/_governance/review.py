@@ -172,12 +172,19 @@ class Awaiting(TypedDict):
     id: str
     kind: Literal["lead", "challenge"]
     text: str
+    writer: str
 
 
 def awaiting(store: Store, limit: int) -> list[Awaiting]:
     ledger = store.ledger
     leads = (record for record in ledger.shelved([Shelf.QUARANTINE]) if CHALLENGE not in record.classes)
     return [
-        {"iri": r.iri, "id": r.id, "kind": "challenge" if CHALLENGE in r.classes else "lead", "text": r.claim}
+        {
+            "iri": r.iri,
+            "id": r.id,
+            "kind": "challenge" if CHALLENGE in r.classes else "lead",
+            "text": r.claim,
+            "writer": r.writer.name,
+        }
         for r in islice(chain(ledger.linking_to(CHALLENGE, TYPE), leads), limit)
     ]

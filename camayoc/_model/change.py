@@ -1,7 +1,7 @@
 """What is asked of the gate, and what it answers."""
 
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple, TypedDict, cast
+from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from camayoc._base.errors import RefusedError, Violation
 from camayoc._model.record import Description, Draft, Record
@@ -64,6 +64,7 @@ class Write(TypedDict):
     iri: str
     tx: int | None
     status: WriteStatus
+    warnings: NotRequired[list[str]]
 
 
 class Receipt(NamedTuple):

@@ -10,8 +10,7 @@ from camayoc._agents.tools.replies import Reply, quoted
 from camayoc._agents.tools.tool import Tool
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._memory import Memory
-from camayoc._model.record import CONSENTS, Tag
-from camayoc._store.attribution import warned
+from camayoc._model.record import CONSENTS
 
 if TYPE_CHECKING:
     from camayoc._store.graph import Results
@@ -156,7 +155,7 @@ def add(
         scope=scope,
         consent=consent,
     )
-    return _written(warned(write, [Tag(provenance, evidence)], memory._store))
+    return _written(write)
 
 
 @tool(note="`as_of` is a future time.")

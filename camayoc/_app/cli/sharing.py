@@ -186,14 +186,17 @@ def _notes(listed: "Sequence[Note]") -> None:
     rows = [
         (
             output.short(note["id"]),
-            *(note["provenance"], note["kind"], note["scope"], note["consent"]),
+            " in ".join(filter(None, (note["provenance"], output.evidence(note)))),
+            f"{note['writer']} ({note['writer_role']})",
+            *(note["kind"], note["scope"], note["consent"]),
             note["content"] if isinstance(note["content"], str) else compact(note["content"]),
         )
         for note in listed
     ]
-    output.table(["id", "known as", "kind", "scope", "consent", "note"], rows) if rows else output.say(
-        "No notes."
-    )
+    if rows:
+        output.table(["id", "known as", "writer", "kind", "scope", "consent", "note"], rows)
+    else:
+        output.say("No notes.")
 
 
 def _key(described: "Key") -> None:

@@ -10,6 +10,7 @@ from camayoc._knowledge.facts.fact import HINT, Claim, fact_draft, is_same_value
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import BOUND_TO, GROUND
+from camayoc._store.attribution import warned
 from camayoc._store.gate import authority
 from camayoc._store.store import Store
 
@@ -63,7 +64,7 @@ def add(
         bound = ledger.linking_to(fresh.iri, BOUND_TO) if keep_grounds else ()
         return Change(_ADD, [fresh], keep=[record.iri for record in bound if GROUND in record.classes])
 
-    return store.gate.admit(plan).writes[0]
+    return warned(store.gate.admit(plan).writes[0], [tag], store)
 
 
 def _restated(store: Store, key: str, old: Claim, tag: Tag, terms: _Terms) -> Draft:
