@@ -59,8 +59,13 @@ class Line(NamedTuple):
         return Line(self.text[start:end], tuple(links))
 
 
+def normalised(text: str) -> str:
+    """Text without the differences that come from how it was saved."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+
+
 def parse(text: str) -> Markdown:
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
+    text = normalised(text)
     front_matter = ""
     if found := _FRONT_MATTER.match(text):
         front_matter = found["keys"]
@@ -77,6 +82,21 @@ def parse_inline(text: str) -> Line:
 def source(node: SyntaxTreeNode) -> str:
     """The Markdown of a paragraph, heading or cell, as written."""
     return node.children[0].content if node.children else ""
+
+
+def without_code(text: str) -> str:
+    """A paragraph's Markdown with each code span emptied, and with the same lines."""
+    pieces = re.split(r"(`++)", text)
+    last = {ticks: index for index, ticks in enumerate(pieces) if index % 2}
+    kept, opening = [], ""
+    for index, piece in enumerate(pieces):
+        if opening:
+            opening = "" if piece == opening else opening
+            kept.append("\n" * piece.count("\n") if opening else "`")
+        else:
+            opening = piece if index % 2 and last[piece] > index else ""
+            kept.append("`" if opening else piece)
+    return "".join(kept)
 
 
 def lines(node: SyntaxTreeNode) -> list[Line]:

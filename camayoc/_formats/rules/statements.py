@@ -11,12 +11,13 @@ from typing import NamedTuple
 from markdown_it.tree import SyntaxTreeNode
 
 from camayoc._formats import markdown
+from camayoc._formats.rules.imports import is_only_imports
 
 _LISTS = ("bullet_list", "ordered_list")
 _PROSE = ("paragraph", "heading")
 _CODE = ("fence", "code_block")
 _NOT_A_RULE = re.compile(
-    r"(?:@(?:import )?[\w~./\\-]*[./][\w~./\\-]*\s*)+|\[!\w+\]|[\W_]*"
+    r"\[!\w+\]|[\W_]*"
     r"|(?:\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?\s*)+"
     r"|\[[^\]]*\]\(#[^)]*\)|@[A-Z]+"
     r"|This file (?:provides|contains) (?:guidance|instructions) (?:to|for) .{0,120}"
@@ -56,12 +57,14 @@ class Rule(NamedTuple):
     text: str
     headings: tuple[str, ...]
     line: int
+    # Description, such as an overview or a map of folders, is no rule.
+    is_rule: bool = True
 
 
-def read_rules(text: str) -> list[Rule]:
+def read_statements(tree: SyntaxTreeNode) -> list[Rule]:
     """One rule for each list item, paragraph, table row or free-standing line, in file order."""
     rules: list[Rule] = []
-    for headings, line, nodes, is_leaf in _sections(markdown.parse(text).tree):
+    for headings, line, nodes, is_leaf in _sections(tree):
         # "Push to main" under the heading "Never" must not lose it.
         lead = tuple(h for h in headings if _FORBIDS.search(h) and not _BOTH_WAYS.search(h))
         rules += (rule._replace(headings=headings) for rule in _read(nodes, lead))
@@ -180,7 +183,7 @@ def _read_table(table: SyntaxTreeNode, lead: tuple[str, ...]) -> list[Rule]:
 def _statements(paragraph: SyntaxTreeNode, *, split: bool) -> list[_Statement]:
     """A paragraph unwrapped or, if its lines stand alone, each line. Each comes with its line number."""
     numbered = enumerate(markdown.source(paragraph).split("\n"), _line(paragraph))
-    lines = [(text.strip(), line) for line, text in numbered if not _NOT_A_RULE.fullmatch(text.strip())]
+    lines = [(text.strip(), line) for line, text in numbered if not _says_nothing(text.strip())]
     if not lines:
         return []
     if not split or any(_is_wrapped(a, b) and len(a) >= _WRAP_WIDTH for (a, _), (b, _) in pairwise(lines)):
@@ -196,6 +199,10 @@ def _statements(paragraph: SyntaxTreeNode, *, split: bool) -> list[_Statement]:
         else:
             groups.append([(text, line)])
     return _under_labels(groups)
+
+
+def _says_nothing(line: str) -> bool:
+    return bool(_NOT_A_RULE.fullmatch(line)) or is_only_imports(line)
 
 
 def _under_labels(groups: list[list[_Statement]]) -> list[_Statement]:
