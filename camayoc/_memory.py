@@ -200,7 +200,7 @@ class Memory:
         from camayoc._store.search.lookups import attributed
 
         found = search(self._store, text, kind, Filters(entity, relation, grounded, due), limit)
-        return attributed(found, self._store.ledger, self._store.project)
+        return attributed(found, self._store.view, self._store.project)
 
     @overload
     def ask(
@@ -300,7 +300,7 @@ class Memory:
         """
         if history:
             self._store.identity.require_owner("query the history")
-        tx = self._store.as_of(as_of)
+        tx = (self._store.as_of if history else self._store.as_of_without_files)(as_of)
         return self._store.graph.query(
             sparql,
             as_of=tx,

@@ -18,6 +18,11 @@ _POLL_SECONDS = 0.002
 
 def read_text(file: StrPath, limit: int | None = None) -> str:
     """The UTF-8 text of a file, or of standard input for `-`, without a byte order mark."""
+    return decode_text(read_bytes(file, limit), file)
+
+
+def read_bytes(file: StrPath, limit: int | None = None, *, regular: bool = False) -> bytes:
+    """With `regular`, a pipe or device is refused, since nobody asked to wait for it."""
     limit = limit or limits.FILE_BYTES
     too_large = LimitError(f"{file} is larger than the limit of {limit:,} bytes. Split it.")
     try:
@@ -25,6 +30,8 @@ def read_text(file: StrPath, limit: int | None = None) -> str:
             data = sys.stdin.buffer.read(limit + 1)
         elif (size := Path(file).stat().st_size) > limit:
             raise too_large
+        elif regular and not Path(file).is_file():
+            raise UnreadableError(f"{file} is not a regular file.")
         else:
             with Path(file).open("rb") as stream:
                 # A pipe or device has no size. Asking for the limit would allocate all of it.
@@ -35,11 +42,15 @@ def read_text(file: StrPath, limit: int | None = None) -> str:
         raise UnreadableError(f"{file} cannot be read: {error.strerror}.") from None
     if len(data) > limit:
         raise too_large
+    return data
+
+
+def decode_text(data: bytes, name: StrPath) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UnreadableError(f"{file} is not UTF-8 (line {line}). Save it as UTF-8.") from None
+        raise UnreadableError(f"{name} is not UTF-8 (line {line}). Save it as UTF-8.") from None
 
 
 def expand_home(path: StrPath) -> Path:

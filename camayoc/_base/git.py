@@ -93,6 +93,21 @@ def _literal(name: str) -> str:
     return re.sub(r"[\r\n]", "?", re.sub(r"[\\*?\[]", r"\\\g<0>", name))
 
 
+def head_mark(within: Path) -> list[object]:
+    """What changes whenever the checkout moves to another commit. Git is not run."""
+    if (found := folders(within)) is None:
+        return []
+    mark: list[object] = []
+    with suppress(OSError, ValueError):
+        mark.append(head := os.fsdecode((found.git_dir / "HEAD").read_bytes()).strip())
+        branch = head.removeprefix("ref: ") if head.startswith("ref: refs/") else "HEAD"
+        for file in (branch, "packed-refs", "reftable/tables.list"):
+            for folder in {found.git_dir: None, found.common_dir: None}:
+                with suppress(OSError):
+                    mark.append([(stat := (folder / file).stat()).st_ctime_ns, stat.st_ino])
+    return mark
+
+
 def user_name() -> str | None:
     """The name that git would commit under here, if it is installed and has one."""
     try:

@@ -7,7 +7,9 @@ from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violat
 from camayoc._model.change import Change, Operation, Receipt, Write, refuse_any
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, GROUND, SHAPE_SET
+from camayoc._store.checkout.following import forget_import
 from camayoc._store.ledger import Actor, Ledger, Transaction
+from camayoc._store.rulings import COPY
 from camayoc._store.store import Store
 
 _FORGET = Operation("forget")
@@ -75,6 +77,7 @@ def undo(store: Store, tx: int | str | None) -> Undone:
 
     receipt = store.gate.admit(plan)
     assert target
+    forget_import(store.ledger, store.directory, target.tx)
     return {
         "tx": receipt.tx,
         "undone": target.tx,
@@ -107,7 +110,7 @@ def _is_mine(actor: Actor, store: Store) -> bool:
 
 def _is_routine(transaction: Transaction) -> bool:
     """Whether it is upkeep, and no change of anyone's choosing."""
-    return transaction.operation in ("init", "prove", "verify", "tick", "sync", "hint")
+    return transaction.operation in ("init", "prove", "verify", "tick", "sync", "hint", COPY.name)
 
 
 def _numbered(ledger: Ledger, tx: int | str) -> Transaction:

@@ -9,13 +9,17 @@ from camayoc._governance.corrections import not_shapes
 from camayoc._governance.sharing import sync
 from camayoc._model import terms
 from camayoc._model.change import Change, Operation
-from camayoc._model.record import Description, Record
+from camayoc._model.record import Description, Draft, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, nfc
+from camayoc._model.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, SOURCE, nfc
 from camayoc._store import location
+from camayoc._store.checkout.identity import known_as
+from camayoc._store.checkout.overlay import Followed, is_filed
+from camayoc._store.checkout.sketches import LIKENESS, sketch
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger, Transaction
+from camayoc._store.standing import purge_tombstone
 from camayoc._store.store import Store
 
 _PURGE = Operation("purge")
@@ -60,12 +64,15 @@ def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purge
 
     def plan() -> Change:
         nonlocal extent
-        extent = _extent(not_shapes(store.resolve(ref)), ledger)
+        record = not_shapes(store.resolve(ref))
+        if isinstance(record, Followed) and not dry_run:
+            store.gate.copy_followed(record.iri)
+        extent = _extent(record, store.view if dry_run else ledger)
         if reason and _holds(reason, extent.wordings):
             raise UsageError("The reason repeats the text that is to be erased. Reword it.")
         live = [record.iri for record in extent.records if record.ended is None and not record.is_tombstone]
         digests = [*(record.id for record in extent.records), *extent.reasons]
-        return Change(_PURGE, forget=live, reason=reason, purge=digests)
+        return Change(_PURGE, forget=live, reason=reason, purge=digests, remains=_sketched(record, store))
 
     tx = store.gate.admit(plan, dry_run=dry_run).tx
     unreached = [] if dry_run else _scrub(store)
@@ -82,7 +89,7 @@ def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purge
 
 def _extent(record: Record, ledger: Ledger) -> _Extent:
     """Every version of the subject, of its grounds and beliefs, and of the challenges that concern it."""
-    history = ledger.history_of(record)
+    history = ledger.history_of(record) if record.purged else ledger.history(record.iri)
     signatures = [to_base64(version.signature) for version in history]
     own = [version for version in history if not version.purged]
     if not own:
@@ -108,6 +115,17 @@ def _extent(record: Record, ledger: Ledger) -> _Extent:
         if is_about_it(transaction, transaction.reason)
     ]
     return _Extent(records, reasons, wordings, signatures)
+
+
+def _sketched(record: Record, store: Store) -> list[Draft]:
+    """What keeps a rule or ADR purged when its file is reworded or moved."""
+    known = known_as(record.iri, store.ledger) if not record.purged and is_filed(record.iri) else None
+    if known is None:
+        return []
+    kept = {LIKENESS: sketch(known.text), CAM + "about": known.iri, SOURCE: known.source}
+    return [
+        purge_tombstone(store.tag("declared", None, None), {p: Literal(text) for p, text in kept.items()})
+    ]
 
 
 def _wordings(record: Record, shortest: int = _SHORTEST_TRACED) -> Iterator[str]:
@@ -143,8 +161,9 @@ def _spellings(wordings: set[str]) -> set[str]:
 
 
 def _scrub(store: Store) -> list[str]:
+    erasers = {"followed": store.checkout.erase, "graph": store.graph.erase, "search": store.search.catch_up}
     unreached = []
-    for name, erase in (("graph", store.graph.erase), ("search", store.search.catch_up)):
+    for name, erase in erasers.items():
         try:
             erase()
         except (CamayocError, OSError) as error:

@@ -66,15 +66,15 @@ def review(store: Store, limit: int | None) -> list[Pending]:
     waiting = sorted(
         store.ledger.shelved([Shelf.QUARANTINE]), key=lambda record: CHALLENGE not in record.classes
     )
-    shown = waiting[:limit]
+    shown, view = waiting[:limit], store.view
     leads = [record for record in shown if CHALLENGE not in record.classes]
     nearest = store.search.nearest_trusted(leads) if leads else {}
-    return [_pending(record, nearest.get(record.id), store.ledger) for record in shown]
+    return [_pending(record, nearest.get(record.id), view) for record in shown]
 
 
 def promote(store: Store, refs: Sequence[str], reason: str) -> Promoted:
     store.identity.require_owner("promote")
-    ledger, promoter = store.ledger, store.identity.actor.name
+    ledger, promoter = store.view, store.identity.actor.name
 
     def plan() -> Change:
         drafts, carried_out = [], []

@@ -73,7 +73,7 @@ _LINKS_SHOWN = _CHECKS_SHOWN = 20
 
 
 def why(store: Store, ref: str) -> Why:
-    ledger = store.ledger
+    ledger = store.view
     with ledger.reading():
         record = store.resolve(ref)
         history = ledger.history_of(record)
@@ -190,7 +190,7 @@ class Neighbours(TypedDict):
 
 
 def neighbours(store: Store, ref: str) -> Neighbours:
-    ledger = store.ledger
+    ledger = store.view
     with ledger.reading():
         record = store.resolve_live(ref)
         incoming = [*islice(_incoming(record, ledger), _MOST_EACH_WAY + 1)]

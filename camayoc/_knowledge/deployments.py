@@ -15,8 +15,9 @@ from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Description, Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal, Triple
 from camayoc._model.vocabulary import CAM, EVIDENCE, LABEL, URN, nfc
-from camayoc._store.importing import Imported, Remark, admit_the_rest, ruling
+from camayoc._store.importing import Imported, Remark, admit_the_rest
 from camayoc._store.ledger import Ledger
+from camayoc._store.rulings import ruling
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:

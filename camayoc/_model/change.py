@@ -32,7 +32,7 @@ class Change(NamedTuple):
     are bound to, except those whose IRIs are in `keep`. `purge` lists the ids of records and the digests
     of reasons whose text is to be erased. A change that speaks for another key lists in `endable` the ids
     of the only records that it may end or supersede. `tombstones` are earlier ones to repeat, for subjects
-    in `forget`.
+    in `forget`, and `remains` are tombstones that outlast a purge.
     """
 
     operation: Operation
@@ -43,6 +43,7 @@ class Change(NamedTuple):
     purge: Sequence[str] = ()
     endable: Collection[str] | None = None
     tombstones: Sequence[Record] = ()
+    remains: Sequence[Draft] = ()
 
 
 class Step(NamedTuple):

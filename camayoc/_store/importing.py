@@ -6,9 +6,10 @@ from typing import NamedTuple, TypedDict
 from camayoc._base.errors import RefusedError, Violation
 from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Draft, Record
-from camayoc._store.gate.authority import is_import, may_forget, overreaches
+from camayoc._model.vocabulary import BOUND_TO, GROUND
+from camayoc._store.gate.authority import may_forget, overreaches
 from camayoc._store.gate.gate import is_unchanged, step_for
-from camayoc._store.ledger import Ledger
+from camayoc._store.rulings import ruling
 from camayoc._store.store import Store
 
 _OWNERS = "It would change what the owner recorded, so it waits for the owner's own import."
@@ -29,10 +30,14 @@ class Imported(TypedDict):
 
 
 class Mirror(NamedTuple):
-    """The drafts that the sources give, each with where it was read, and the records whose source is gone."""
+    """The drafts that the sources give, each with where it was read, and the records whose source is gone.
+
+    With `keeps_grounds`, a ground waits for its subject to come back, as it does on another branch.
+    """
 
     drafts: Iterable[tuple[str, Draft]]
     gone: Iterable[Record] = ()
+    keeps_grounds: bool = False
 
 
 def import_all(
@@ -48,7 +53,7 @@ def import_all(
     left_out: list[Remark] = []
 
     def plan(refused: Mapping[str, str]) -> Change:
-        drafts, gone = mirror()
+        drafts, gone, keeps_grounds = mirror()
         kept = []
         left_out.clear()
         for source, draft in drafts:
@@ -62,7 +67,13 @@ def import_all(
                 forget.append(record.iri)
             else:
                 left_out.append({"source": record.iri, "reason": _OWNERS})
-        return Change(operation, kept, forget)
+        bound = (
+            found
+            for iri in (*forget, *(d.iri for d in kept))
+            for found in store.ledger.linking_to(iri, BOUND_TO)
+        )
+        keep = {found.iri for found in bound if GROUND in found.classes} if keeps_grounds else ()
+        return Change(operation, kept, forget, keep=keep)
 
     receipt = admit_the_rest(store, plan)
     if store.identity.marker and any(remark["reason"] == _OWNERS for remark in left_out):
@@ -117,29 +128,3 @@ def refusals(violations: Iterable[Violation], drafts: Iterable[Draft]) -> dict[s
     """Why each draft that a violation names is set aside, by IRI. Its last violation speaks for it."""
     messages = {violation.record: violation.message for violation in violations}
     return {draft.iri: f"Refused: {messages[draft.iri]}" for draft in drafts if draft.iri in messages}
-
-
-def ruling(current: Record | None, ledger: Ledger) -> str | None:
-    """Why an importer must leave a subject alone, if it must."""
-    if current is None:
-        return None
-    if current.purged:
-        return "It was purged in Camayoc, and stays so."
-    operation = _operation(current, ledger)
-    if operation == "undo" and not current.is_tombstone:
-        first = next(
-            r for r in ledger.history(current.iri) if not r.purged and r.ntriples == current.ntriples
-        )
-        operation = _operation(first, ledger)
-    if is_import(operation) or operation == "undo":
-        return None
-    if current.is_tombstone:
-        return "It was forgotten in Camayoc, and stays so."
-    return (
-        "It was corrected in Camayoc, and the correction stands." if current.writer.role == "owner" else None
-    )
-
-
-def _operation(record: Record, ledger: Ledger) -> str:
-    transaction = ledger.transaction(record.added)
-    return transaction.operation if transaction else ""

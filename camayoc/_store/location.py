@@ -1,10 +1,11 @@
 """Finding a store's folder, and laying out a new one."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from camayoc._base import git
-from camayoc._base.errors import UnreachableError
+from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._base.files import StrPath, expand_home, write_atomically
 
 FOLDER = ".camayoc"
@@ -40,6 +41,16 @@ def nearest(here: Path) -> Path:
             if candidate.is_dir():
                 return candidate
     return _in_main_checkout(here) / FOLDER
+
+
+def project_of(store: Path) -> Path:
+    """The folder that holds a store, or the same folder in the worktree of it that this process is in."""
+    project = store.resolve().parent
+    with suppress(OSError, CamayocError):
+        here, there = git.folders(Path.cwd()), git.folders(project)
+        if here and there and here.root != there.root and here.common_dir == there.common_dir:
+            return here.root / project.relative_to(there.root)
+    return project
 
 
 def lay_out(folder: Path) -> None:

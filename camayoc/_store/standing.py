@@ -7,11 +7,8 @@ from camayoc._model.authority import Rank
 from camayoc._model.record import Draft, Record, Tag, Values
 from camayoc._model.standing import Standing, Standings, Subject, claimed_links, own_standing, stated_status
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, PROV, SUPERSEDES, TOMBSTONE, URN
+from camayoc._model.vocabulary import CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE
 from camayoc._store.ledger import Ledger
-
-PURGED = URN + "purged:"
-"""The start of the IRI of a tombstone that keeps a purged decision's links, and nothing else of it."""
 
 _ROLE = CAM + "role"
 _HEIR = PROV + "wasInvalidatedBy"
@@ -61,7 +58,7 @@ class Succession(Standings):
         if not record.links(SUPERSEDES) or not self.counting_links(record.iri):
             return None
         kept = {**self._links(record.iri), _HEIR: self.of(record.iri).successor}
-        return _tombstone(PURGED + os.urandom(10).hex(), tag, kept)
+        return purge_tombstone(tag, kept)
 
     def _links(self, iri: str) -> dict[str, Values]:
         subject, links = self._records.get(iri), self.counting_links(iri)
@@ -90,6 +87,10 @@ class Restatement:
                 self._touched.add(record.iri)
             yield record
 
+    def touch(self, iris: Iterable[str]) -> None:
+        """These have lost a link, from a version that can no longer be read."""
+        self._touched.update(iris)
+
     def standings(self, tombstones: Iterable[Record]) -> Iterator[tuple[Record, Standing]]:
         self._touched.update(iri for tombstone in tombstones for iri in claimed_links(tombstone))
         reached = sorted(self._succession.reached_from(self._touched))
@@ -100,6 +101,11 @@ class Restatement:
 def repeated(tombstone: Record, tag: Tag) -> Draft:
     """An earlier tombstone, to be written again."""
     return _tombstone(tombstone.iri, tag, {each: tombstone.objects(each) for each in (SUPERSEDES, _ROLE)})
+
+
+def purge_tombstone(tag: Tag, kept: dict[str, Values]) -> Draft:
+    """One that a purge does not erase, since its IRI is not the subject's."""
+    return _tombstone(PURGED + os.urandom(10).hex(), tag, kept)
 
 
 def _tombstone(iri: str, tag: Tag, kept: dict[str, Values]) -> Draft:

@@ -33,7 +33,7 @@ class Plane(TypedDict):
 
 
 def status(store: Store) -> Status:
-    ledger = store.ledger
+    ledger = store.view
     with ledger.reading():
         proven = ledger.meta(PROOF) == store.gate.shapes.digest
         leads = ledger.count(Shelf.QUARANTINE)
@@ -71,8 +71,9 @@ def unreachable(where: str, cause: str) -> Status:
 
 
 def planes(store: Store) -> list[Plane]:
-    with store.ledger.reading():
-        trusted, leads = (store.ledger.count(shelf) for shelf in (Shelf.TRUSTED, Shelf.QUARANTINE))
+    view = store.view
+    with view.reading():
+        trusted, leads = (view.count(shelf) for shelf in (Shelf.TRUSTED, Shelf.QUARANTINE))
     return [
         {
             "name": "trusted",

@@ -14,8 +14,11 @@ from camayoc._base.errors import NotFoundError, UnreachableError, UsageError
 from camayoc._base.files import locked, read_text
 from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Record, Tag
-from camayoc._model.vocabulary import TYPE, fact_iri
+from camayoc._model.vocabulary import SOURCE, TYPE, fact_iri
 from camayoc._store import location
+from camayoc._store.checkout.freshness import Checkout
+from camayoc._store.checkout.overlay import is_filed
+from camayoc._store.checkout.view import View
 from camayoc._store.gate.gate import Gate
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, SqliteLedger
@@ -156,8 +159,8 @@ class _Opened:
 class _StoreGate(Gate):
     """The gate of a handle that may outlive its key and its ledger. `challenged` says if it held a write."""
 
-    def __init__(self, opened: _Opened, identity: Identity) -> None:
-        super().__init__(opened.ledger, identity, opened.directory / location.SETTINGS)
+    def __init__(self, opened: _Opened, identity: Identity, view: Callable[[], View]) -> None:
+        super().__init__(opened.ledger, identity, opened.directory / location.SETTINGS, view)
         self._opened = opened
         self._has_written = self.challenged = False
 
@@ -191,7 +194,9 @@ class Store:
         self.identity = identity
         self._opened = _Opened(directory)
         self.ledger = self._opened.ledger
-        self.gate = _StoreGate(self._opened, identity)
+        self.gate = _StoreGate(self._opened, identity, lambda: self.view)
+        root = location.project_of(directory)
+        self.checkout = Checkout(directory, root, self.ledger, self.gate.would_refuse)
 
     @classmethod
     def init(cls, directory: Path, identity: Identity) -> "Store":
@@ -216,8 +221,13 @@ class Store:
 
     @property
     def project(self) -> Path:
-        """The folder that the store is in. Sources and imported files are named relative to it."""
-        return self.directory.resolve().parent
+        """The folder that the store is in, in this worktree. Sources and files are named relative to it."""
+        return self.checkout.root
+
+    @property
+    def view(self) -> View:
+        """The ledger with this checkout's files as they are now. Take one for each answer."""
+        return View(self.ledger, self.checkout.overlay)
 
     @property
     def settings(self) -> "Settings":
@@ -231,20 +241,28 @@ class Store:
         from camayoc._store.graph import GraphIndex
 
         return GraphIndex(
-            self.directory / location.INDEXES / "graph", self.ledger, lambda: self.gate.shapes.added_axioms
+            self.checkout.indexes / "graph",
+            self.ledger,
+            lambda: self.gate.shapes.added_axioms,
+            self.checkout.overlay,
         )
 
     @cached_property
     def search(self) -> "SearchIndex":
         from camayoc._store.search import SearchIndex
 
-        return SearchIndex(self.directory / location.INDEXES / "search", self.ledger)
+        return SearchIndex(
+            self.checkout.indexes / "search",
+            self.ledger,
+            self.checkout.overlay,
+            like=self.directory / location.INDEXES / "search",
+        )
 
     def shared_with(self, identity: Identity) -> "Store":
         """Another identity's view of this very ledger and these indexes. Closing either closes both."""
         other = object.__new__(Store)
         vars(other).update(vars(self), graph=self.graph, search=self.search, identity=identity)
-        other.gate = _StoreGate(self._opened, identity)
+        other.gate = _StoreGate(self._opened, identity, lambda: self.view)
         return other
 
     def close(self) -> None:
@@ -260,21 +278,25 @@ class Store:
         return Tag(provenance, evidence, by)
 
     def resolve(self, ref: str) -> Record:
-        """The record that a REF names: a subject's or fact's current one, or any by its id or short id."""
-        bare = ref.strip()
+        """The record that a REF names: a subject's or fact's current one, or any by its id or file."""
+        bare, view = ref.strip(), self.view
         iri = bare[1:-1] if bare.startswith("<") and bare.endswith(">") else bare
-        subject = self.ledger.current(iri)
+        subject = view.current(iri)
         fact = self.ledger.current(fact_iri(ref)) if iri == bare else None
         if subject and fact:
             raise UsageError(f"{ref!r} is both an IRI and a key. Say <{iri}> or <{fact_iri(ref)}>.")
         if record := subject or fact or self.ledger.current(fact_iri(ref)):
             return record
         if re.fullmatch(r"[0-9a-fA-F]{6,64}", bare):
-            found = self.ledger.starting_with(bare.lower(), 2)
+            found = view.starting_with(bare.lower(), 2)
             if len(found) > 1:
                 raise UsageError(f"More than one record's id starts with {bare}. Give more digits.")
             if found:
                 return found[0]
+        from camayoc._store.checkout.naming import named
+
+        if record := named(bare, view, self.project) or self.ledger.current(iri):
+            return record
         raise NotFoundError(f"No subject, fact or record is named {ref!r}. Try `camayoc search`.")
 
     def resolve_live(self, ref: str) -> Record:
@@ -286,18 +308,24 @@ class Store:
             raise NotFoundError(
                 f"Record {ref} was ended in tx:{record.ended}. Its subject is <{record.iri}>."
             )
+        if is_filed(record.iri) and getattr(self.view.live(record.iri), "id", None) != record.id:
+            raise NotFoundError(
+                f"{ref!r} names a version of {record.text(SOURCE)} that this checkout does not have."
+            )
         return record
 
     def is_a(self, record: Record, of_class: str) -> bool:
         """Whether a record has this class, or one below it."""
         return not set(record.classes).isdisjoint(self.gate.shapes.subclasses(of_class))
 
-    def instances(self, of_class: str, as_of: int | None = None) -> Iterator[Record]:
+    def instances(
+        self, of_class: str, as_of: int | None = None, view: View | None = None
+    ) -> Iterator[Record]:
         """The live records of a class and those below it, leads included. Use them up inside `reading`."""
-        classes = self.gate.shapes.subclasses(of_class)
+        classes, view = self.gate.shapes.subclasses(of_class), view or self.view
         for place, each in enumerate(classes):
             earlier = set(classes[:place])
-            yield from (r for r in self.ledger.linking_to(each, TYPE, as_of) if earlier.isdisjoint(r.classes))
+            yield from (r for r in view.linking_to(each, TYPE, as_of) if earlier.isdisjoint(r.classes))
 
     def tx_at(self, time: str) -> int:
         """The last transaction at or before a TIME."""
@@ -319,6 +347,14 @@ class Store:
         # The past holds what was forgotten since.
         self.identity.require_owner("read the past")
         return tx
+
+    def as_of_without_files(self, time: str | None) -> int | None:
+        """As `as_of`, for answers with followed records: today's files say nothing of an earlier time."""
+        tx = self.as_of(time)
+        if time is None or tx is not None or not self.checkout.overlay().rows:
+            return tx
+        is_past = time.strip().lower().startswith("tx:") or times.parse(time) < times.now()
+        return self.ledger.head().tx if is_past else None
 
 
 def _inode(file: Path) -> int | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,14 +54,17 @@ class Collection(NamedTuple):
     unreadable: set[Path]
 
 
-def read_folder(folder: Path) -> Collection:
-    """Every ADR under a folder, in path order. Paths start with `folder`; hidden ones are ignored."""
+def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection:
+    """Every ADR under a folder, or among these `files` of it, in path order.
+
+    Paths start with `folder`; hidden ones are ignored.
+    """
     if not os.path.exists(folder):  # noqa: PTH110 (Path.exists raises where it may not look)
         raise NotFoundError(f"{folder} does not exist. Name the folder that holds the ADRs.")
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name the folder that holds the ADRs.")
     collection = Collection([], [], [], set())
-    records = _read_files(folder, collection)
+    records = _read_files(folder, files, collection)
     entries = _entries(records, collection.warnings)
     supersedes, warnings = supersession.link(entries)
     superseded = {older for olders in supersedes.values() for older in olders}
@@ -90,16 +94,16 @@ def read_folder(folder: Path) -> Collection:
     return collection
 
 
-def _read_files(folder: Path, collection: Collection) -> dict[Path, Parts]:
+def _read_files(folder: Path, given: Iterable[Path] | None, collection: Collection) -> dict[Path, Parts]:
     def unreadable(path: Path, reason: str) -> None:
         collection.skipped.append((path, reason))
         collection.unreadable.add(path)
 
-    paths: list[Path] = []
+    paths = [*(given or ())]
     walk = os.walk(
         folder, onerror=lambda e: unreadable(Path(e.filename), f"It cannot be listed: {e.strerror}.")
     )
-    for parent, folders, files in walk:
+    for parent, folders, files in walk if given is None else ():
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
         paths += (Path(parent, name) for name in files if not name.startswith("."))
     records = {}

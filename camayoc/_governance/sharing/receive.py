@@ -18,6 +18,7 @@ from camayoc._model.signing import to_base64
 from camayoc._model.vocabulary import BOUND_TO, CHALLENGE, GROUND, NOTE, SUPERSEDES, TYPE, mint
 from camayoc._store.gate import authority, gate, precheck
 from camayoc._store.importing import Imported, Remark, refusals
+from camayoc._store.rulings import is_import
 from camayoc._store.store import Store
 
 _HINT = Operation("hint", makes=("Belief",))
@@ -154,7 +155,7 @@ class SenderAuthority:
     def is_theirs(self, record: Record, key: bytes) -> bool:
         """Whether the holder of this key signed the record, or delivered it here."""
         keys, transaction = self._aliases(key), self._ledger.transaction(record.added)
-        note = transaction.reason if transaction and authority.is_import(transaction.operation) else None
+        note = transaction.reason if transaction and is_import(transaction.operation) else None
         return record.signer in keys or (note or "").startswith(tuple(map(_delivered_by, keys)))
 
 

@@ -11,8 +11,8 @@ from camayoc._model.packs import Manifest
 from camayoc._model.record import Record
 from camayoc._model.signing import to_base64
 from camayoc._model.vocabulary import FACT
-from camayoc._store.gate import authority
 from camayoc._store.ledger import Ledger, Transaction
+from camayoc._store.rulings import is_import
 from camayoc._store.store import Store
 
 
@@ -79,9 +79,7 @@ def _withdrawals(
         if record.ended not in endings:
             endings[record.ended] = store.ledger.transaction(record.ended)
         ending = endings[record.ended]
-        if ending is None or (
-            authority.is_import(ending.operation) and not record.purged and not is_own(record)
-        ):
+        if ending is None or (is_import(ending.operation) and not record.purged and not is_own(record)):
             continue
         target = to_base64(bytes.fromhex(record.id))
         yield Envelope.seal(

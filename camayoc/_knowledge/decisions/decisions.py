@@ -132,12 +132,12 @@ class Decisions:
 
     def list(self, *, all: bool = False, as_of: str | None = None) -> Sequence[Decision]:
         """Return the decisions in force, oldest first. `all` adds the superseded, rejected and leads."""
-        ledger, project, tx = self._store.ledger, self._store.project, self._store.as_of(as_of)
+        ledger, project, tx = self._store.view, self._store.project, self._store.as_of_without_files(as_of)
         with ledger.reading():
             succession = Succession(ledger, tx)
             listed = [
                 (ledger.original(record).added, describe(record, succession, project))
-                for record in self._store.instances(DECISION, tx)
+                for record in self._store.instances(DECISION, tx, ledger)
                 if all or succession.standing(record).in_force
             ]
         return [decision for _, decision in sorted(listed, key=lambda pair: pair[0])]

@@ -6,11 +6,9 @@ from typing import TypedDict
 from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import Record
 from camayoc._model.standing import DecisionStatus, Standing
-from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL
+from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL, SOURCE
 from camayoc._store.attribution import Writer, attribution
 from camayoc._store.standing import Succession
-
-SOURCE = CAM + "source"
 
 
 class Decision(TypedDict):

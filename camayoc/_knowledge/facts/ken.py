@@ -26,7 +26,8 @@ from camayoc._model.change import Change, Operation
 from camayoc._model.record import Draft, Tag
 from camayoc._model.vocabulary import fact_iri
 from camayoc._store import location
-from camayoc._store.importing import Imported, Mirror, Remark, import_all, ruling
+from camayoc._store.importing import Imported, Mirror, Remark, import_all
+from camayoc._store.rulings import ruling
 from camayoc._store.store import Store
 
 # The parts of a ken binding, as they are typed here.

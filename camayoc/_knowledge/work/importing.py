@@ -33,7 +33,8 @@ from camayoc._model.record import Description, Draft, Tag, Values, literal
 from camayoc._model.terms import Literal, Triple
 from camayoc._model.vocabulary import CAM, EVIDENCE, IDENTIFIER, LABEL, URN, nfc
 from camayoc._store.gate.precheck import screen
-from camayoc._store.importing import Imported, Mirror, Remark, import_all, ruling
+from camayoc._store.importing import Imported, Mirror, Remark, import_all
+from camayoc._store.rulings import ruling
 from camayoc._store.store import Store
 
 # Which labels and types give an issue its work kind and idle limit: the settings under `[tracker]`.

@@ -39,11 +39,6 @@ def _forgeries(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:
             yield Violation(draft.iri, predicate, "reserved", advice)
 
 
-def is_import(operation: str) -> bool:
-    """Whether the operation mirrors what was decided elsewhere, and so is no ruling made here."""
-    return operation.startswith("import") or operation in ("pack import", "sync")
-
-
 def contested(change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Record]:
     """The records that the change would end or supersede, and that its writer may not."""
     is_agent, endable = identity.agent is not None, change.endable

@@ -9,14 +9,17 @@ from camayoc._base.errors import NotFoundError, RefusedError, UnreachableError
 from camayoc._model import canonical
 from camayoc._model.change import Change, Receipt, Step, Write, WriteStatus, refuse_any
 from camayoc._model.record import NO_VALUE, Draft, Record, Tag, Writer
-from camayoc._model.vocabulary import BOUND_TO, CAM, NOTE, nfc
+from camayoc._model.vocabulary import BOUND_TO, CAM, DESCRIPTION, NOTE, PURGED, SUPERSEDES, nfc
+from camayoc._store.checkout.overlay import is_filed
+from camayoc._store.checkout.view import View
 from camayoc._store.gate import authority, challenge, precheck
 from camayoc._store.gate.quotas import Quotas
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, Transaction, appending
+from camayoc._store.rulings import COPY, is_import
 from camayoc._store.shacl import validation
 from camayoc._store.shacl.active_shapes import ActiveShapes
-from camayoc._store.standing import PURGED, Succession, rank_of, repeated
+from camayoc._store.standing import Succession, rank_of, repeated
 
 # Turning a change into steps: what each draft would end, what is unchanged, and what ends with it.
 
@@ -26,6 +29,9 @@ _CLAIMS = (CAM + "value", CAM + "chose")
 def step_for(draft: Draft, ledger: Ledger) -> Step:
     """The draft with its envelope completed, from the live record or else by default."""
     step = Step(draft, ledger.current(draft.iri))
+    if step.current is None and isinstance(ledger, View) and is_filed(draft.iri):
+        # A copy that this checkout hides is still there to be ended, and still takes authority.
+        step = Step(draft, ledger.ledger.current(draft.iri))
     inherited = step.live.members if step.live else {}
     is_note = NOTE in draft.classes
     completed = draft.with_members(
@@ -55,7 +61,7 @@ def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: 
     remains = filter(None, (succession.remains(record, tag) for record in erased))
     return [
         *(Step(earlier.get(r.iri) or succession.tombstone(r, tag), r) for r in (*forgotten, *bound)),
-        *(Step(draft, None) for draft in remains),
+        *(Step(draft, None) for draft in (*remains, *change.remains)),
     ]
 
 
@@ -142,8 +148,11 @@ def _sign(step: Step, identity: Identity, store_id: str, time: str) -> Record:
 
 
 class Gate:
-    def __init__(self, ledger: Ledger, identity: Identity, settings_file: Path) -> None:
+    def __init__(
+        self, ledger: Ledger, identity: Identity, settings_file: Path, view: Callable[[], View]
+    ) -> None:
         self._ledger = ledger
+        self._view = view
         self._identity = identity
         self._quotas = Quotas(settings_file, identity, ledger)
 
@@ -174,8 +183,9 @@ class Gate:
         raise refusal
 
     def _admit(self, change: Change, dry_run: bool) -> Receipt:
-        ledger, identity = self._ledger, self._identity
-        operation = change.operation
+        operation, identity = change.operation, self._identity
+        # An import or an undo is about the ledger's own copies. Any other change is about what is shown.
+        ledger = self._ledger if operation.overrides or is_import(operation.name) else self._view()
         in_force = self.shapes
         active = in_force.after(change) if "ShapeSet" in operation.makes else in_force
         if active.core is None:
@@ -191,21 +201,62 @@ class Gate:
         endings = _endings(change, steps, identity, ledger)
         contested = [] if operation.overrides else authority.contested(change, steps, identity, ledger)
         if contested:
-            refuse_any(validation.judge_change(challenge.as_proposed(steps), active, ledger))
+            refuse_any(
+                validation.judge_change(challenge.as_proposed(self._on_ledger(steps)), active, self._ledger)
+            )
             return self._hold(change, asked, steps, contested, dry_run)
-        if steps or endings:
+        written = [*steps, *endings]
+        copies = self._copies(written, ledger) if isinstance(ledger, View) else []
+        if written:
             judge = validation.judge_change if active is in_force else validation.judge_store
-            refuse_any(judge([*steps, *endings], active, ledger))
+            subjects = {step.draft.iri for step in written}
+            beside = [step for step in copies if step.draft.iri not in subjects]
+            refuse_any(judge([*self._on_ledger(written), *beside], active, self._ledger))
 
-        tx, added = self._commit(change, [*steps, *endings], dry_run)
+        self._commit(Change(COPY), copies, dry_run)
+        tx, added = self._commit(change, self._on_ledger(written), dry_run)
         recorded = {step.draft.iri: _write(step.draft.iri, added, "recorded") for step in steps}
         return Receipt(tx, _writes(asked, recorded), [step.draft.iri for step in endings if step.current])
+
+    def copy_followed(self, iri: str) -> None:
+        """Give the ledger a copy of a followed record, for a change that names it by its id there."""
+        with self._ledger.writing():
+            self.admit(Change(COPY, self._view().uncopied([iri])))
+
+    def would_refuse(self, drafts: Sequence[Draft]) -> dict[str, str]:
+        """Why each of these followed drafts would not be admitted. It takes no lock, and writes nothing."""
+        active, refused = self.shapes, {}
+        for draft in drafts:
+            if fault := precheck.fault_of_followed(draft, active):
+                refused[draft.iri] = fault
+        judged = [draft for draft in drafts if draft.iri not in refused and DESCRIPTION not in draft.classes]
+        while judged and active.core:
+            steps = [step_for(draft, self._ledger) for draft in judged]
+            violations = validation.judge_change(steps, active, self._ledger)
+            blamed = {each.record: each.message for each in violations}
+            refused |= {draft.iri: blamed[draft.iri] for draft in judged if draft.iri in blamed}
+            judged = [draft for draft in judged if draft.iri not in refused]
+            if len(judged) == len(steps):
+                break
+        return {iri: f"Refused: {message}" for iri, message in refused.items()}
+
+    def _copies(self, steps: Sequence[Step], view: View) -> list[Step]:
+        """What rests on a followed record must find it in the ledger, to stay with it when its file moves."""
+        linked = (iri for step in steps for each in (SUPERSEDES, BOUND_TO) for iri in step.draft.links(each))
+        unknown = (iri for iri in linked if is_filed(iri) and not self._ledger.live(iri))
+        drafts = view.uncopied([*(step.draft.iri for step in steps), *unknown])
+        return [step_for(draft, self._ledger) for draft in drafts]
+
+    def _on_ledger(self, steps: Sequence[Step]) -> list[Step]:
+        """Each step ends the ledger's record of its subject, whichever the checkout shows."""
+        ledger = self._ledger
+        return [Step(s.draft, ledger.current(s.draft.iri)) if is_filed(s.draft.iri) else s for s in steps]
 
     def _hold(
         self, change: Change, asked: list[Step], steps: list[Step], contested: list[Record], dry_run: bool
     ) -> Receipt:
         held = step_for(challenge.hold(steps, change.forget, contested), self._ledger)
-        if authority.is_import(change.operation.name) and challenge.was_turned_down(held, self._ledger):
+        if is_import(change.operation.name) and challenge.was_turned_down(held, self._ledger):
             return Receipt(None, [], [])
         precheck.screen(Change(change.operation, [held.draft]), self.shapes)
         tx, added = (

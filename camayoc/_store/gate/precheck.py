@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from camayoc._base import limits
-from camayoc._base.errors import LimitError, UsageError, Violation
+from camayoc._base.errors import CamayocError, LimitError, UsageError, Violation
 from camayoc._model import terms
 from camayoc._model.change import Change, refuse_any
 from camayoc._model.record import CONSENTS, NO_VALUE, Draft
@@ -73,6 +73,14 @@ def screen(change: Change, active: ActiveShapes) -> None:
             Violation(iri, None, "one-record", advice) for iri, n in Counter(subjects).items() if n > 1
         ]
     refuse_any(violations)
+
+
+def fault_of_followed(draft: Draft, active: ActiveShapes) -> str | None:
+    """The class and IRI of a followed record are Camayoc's own, so only its text can be at fault."""
+    try:
+        return next((each.message for each in _faults(draft, active) if each.rule == "secret"), None)
+    except CamayocError as error:
+        return error.violations[0].message if error.violations else error.message
 
 
 def _faults(draft: Draft, active: ActiveShapes) -> Iterator[Violation]:

@@ -16,6 +16,7 @@ from camayoc._model.record import Record
 from camayoc._model.standing import Standing, claimed_links, is_decision, own_standing
 from camayoc._model.terms import Literal, Term, encode_term
 from camayoc._model.vocabulary import CAM, LABEL, PLANE, PROV, TOMBSTONE, TYPE, URN, XSD, record_iri
+from camayoc._store.checkout.view import Manifest, View
 from camayoc._store.ledger import Ledger, Position, Shelf, Transaction
 from camayoc._store.standing import Restatement, Succession
 
@@ -28,17 +29,24 @@ class Change(NamedTuple):
     """N-Quads, in pieces of whole lines. The removals come first.
 
     `restated` is read last, and replaces what the graph of standings says of each subject.
+    `dropped` are subjects to remove whole, whose old triples are no longer to be had.
     """
 
     removed: Iterable[str]
     added: Iterable[str]
     restated: Iterable[tuple[str, str]] = ()
+    dropped: Iterable[str] = ()
 
     def apply(self, store: ox.Store) -> None:
         # Not `load` or `update`, which rename blank nodes. A quad is rewritten alike coming and going.
         for batch in _batches(self.removed):
             for quad in _quads(batch):
                 store.remove(quad)
+        nodes: list[ox.NamedNode | ox.BlankNode] = [*map(ox.NamedNode, self.dropped)]
+        for node in nodes:
+            for quad in [*store.quads_for_pattern(node, None, None)]:
+                store.remove(quad)
+                nodes += [quad.object] if isinstance(quad.object, ox.BlankNode) else []
         in_bulk = False
         for batch in _batches(self.added):
             in_bulk |= len(batch) > _BULK_CHARACTERS
@@ -57,8 +65,11 @@ class Dataset(Protocol):
 
     def whole(self, as_of: int | None = None) -> Change: ...
 
-    def since(self, position: Position) -> Change | None:
+    def since(self, position: Position, had: Manifest) -> Change | None:
         """What takes a store from `position` to the head, or `None` if it must be deleted."""
+
+    def followed(self) -> tuple[str, Callable[[], Manifest]]:
+        """The name of the overlay that it holds, and what that has. `since` is given the latter back."""
 
     def edition(self) -> str:
         """Names whatever `since` does not follow. A store of another edition is rebuilt."""
@@ -70,7 +81,7 @@ class Live(NamedTuple):
     `plane:standing` says of each trusted decision whether it is in force.
     """
 
-    ledger: Ledger
+    ledger: View
     axioms: Callable[[], str]
 
     def whole(self, as_of: int | None = None) -> Change:
@@ -79,7 +90,7 @@ class Live(NamedTuple):
         restated = _restated(restatement, self.ledger.shelved([Shelf.TOMBSTONES], as_of))
         return Change((), chain(records, [self.axioms()]), restated)
 
-    def since(self, position: Position) -> Change | None:
+    def since(self, position: Position, had: Manifest) -> Change | None:
         delta = self.ledger.delta(position)
         if delta is None:
             return None
@@ -92,12 +103,19 @@ class Live(NamedTuple):
                     gone.append(record.iri)
                 yield _filed(record)
 
-        added = map(_filed, restatement.watch(delta.added))
+        files = self.ledger.difference(had)
+        restatement.touch(files.unlinked)
+        added = map(_filed, restatement.watch(chain(delta.added, files.added)))
         cleared = ((iri, "") for iri in gone)
-        return Change(removed(), added, chain(cleared, _restated(restatement, delta.tombstones)))
+        return Change(
+            removed(), added, chain(cleared, _restated(restatement, delta.tombstones)), files.dropped
+        )
+
+    def followed(self) -> tuple[str, Callable[[], Manifest]]:
+        return self.ledger.overlay.name, lambda: self.ledger.manifest
 
     def edition(self) -> str:
-        return " ".join(["live/2", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
+        return " ".join(["live/3", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
 
 
 def _filed(record: Record) -> str:
@@ -159,13 +177,16 @@ class History(NamedTuple):
     def whole(self, as_of: int | None = None) -> Change:
         return self._adding(takewhile(lambda t: as_of is None or t.tx <= as_of, self.ledger.transactions()))
 
-    def since(self, position: Position) -> Change | None:
+    def since(self, position: Position, had: Manifest) -> Change | None:
         ledger = self.ledger
         if ledger.position(position.tx) != position or any(
             t.purged for t in ledger.transactions(position.tx)
         ):
             return None
         return self._adding(ledger.transactions(position.tx))
+
+    def followed(self) -> tuple[str, Callable[[], Manifest]]:
+        return "", dict
 
     def edition(self) -> str:
         return "history/2"

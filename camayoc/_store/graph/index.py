@@ -11,6 +11,8 @@ from camayoc._base.errors import UnreachableError, UnreadableError, UsageError
 from camayoc._formats.sparql import check_syntax, refuse_unsafe
 from camayoc._model.terms import Term
 from camayoc._model.vocabulary import PREFIXES
+from camayoc._store.checkout.overlay import Overlay
+from camayoc._store.checkout.view import View
 from camayoc._store.graph.request_limits import REQUEST_LIMITS
 from camayoc._store.graph.results import Results, Row, rows_of
 from camayoc._store.ledger import Ledger
@@ -36,7 +38,14 @@ class GraphIndex:
     `axioms` gives the N-Triples of the subclass axioms that the live shape sets declare.
     """
 
-    def __init__(self, directory: Path, ledger: Ledger, axioms: Callable[[], str]) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        ledger: Ledger,
+        axioms: Callable[[], str],
+        overlay: Callable[[], Overlay] = Overlay,
+    ) -> None:
+        self._overlay = overlay
         self._directory = directory
         self._ledger = ledger
         self._axioms = axioms
@@ -63,7 +72,7 @@ class GraphIndex:
             raise UsageError("The timeout must be more than 0 seconds, and the row limit at least 0.")
         sparql = _checked_text(sparql)
         self._pool.warm()
-        past = None if as_of is None or as_of >= self._ledger.head().tx else as_of
+        past = None if as_of is None or as_of > self._ledger.head().tx else as_of
         dataset = self._history if history else self._live
         return self._mending(
             lambda: self._query(sparql, dataset, past, bindings or {}, seconds, rows, graphs)
@@ -160,14 +169,18 @@ class GraphIndex:
         from camayoc._store.graph.datasets import Live
         from camayoc._store.graph.snapshots import Snapshots
 
-        return Snapshots(self._directory / "live", self._ledger, Live(self._ledger, self._axioms))
+        return Snapshots(
+            self._directory / "live",
+            self._ledger,
+            lambda: Live(View(self._ledger, self._overlay), self._axioms),
+        )
 
     @cached_property
     def _history(self) -> "Snapshots":
         from camayoc._store.graph.datasets import History
         from camayoc._store.graph.snapshots import Snapshots
 
-        return Snapshots(self._directory / "history", self._ledger, History(self._ledger))
+        return Snapshots(self._directory / "history", self._ledger, lambda: History(self._ledger))
 
     @cached_property
     def _pool(self) -> "Pool":

@@ -18,6 +18,7 @@ import pyoxigraph as ox
 
 from camayoc._base.errors import BusyError
 from camayoc._base.files import locked, write_atomically
+from camayoc._store.checkout.view import Manifest
 from camayoc._store.graph.datasets import Change, Dataset
 from camayoc._store.ledger import Ledger, Position
 
@@ -28,7 +29,7 @@ _DAMAGE = re.compile("corrupt|checksum|string store|IO error", re.I)
 class Snapshots:
     """Safe to share between threads and processes. Raises Oxigraph's errors and `OSError` as they come."""
 
-    def __init__(self, directory: Path, ledger: Ledger, dataset: Dataset) -> None:
+    def __init__(self, directory: Path, ledger: Ledger, dataset: Callable[[], Dataset]) -> None:
         self._directory = directory.absolute()
         self._manifest = self._directory / "current.json"
         self._ledger = ledger
@@ -58,7 +59,7 @@ class Snapshots:
                 stack.callback(shutil.rmtree, snapshot, ignore_errors=True)
                 stack.enter_context(locked(snapshot / _PIN, shared=True))
             with self._ledger.reading():
-                _apply(self._dataset.whole(tx), snapshot)
+                _apply(self._dataset().whole(tx), snapshot)
             yield snapshot
 
     def erase(self) -> None:
@@ -67,36 +68,37 @@ class Snapshots:
             self._erase()
 
     def _catch_up(self, asked_at: int) -> Path:
-        edition = self._dataset.edition()
-        base, position, base_edition = self._published()
+        dataset = self._dataset()
+        edition, (overlay, followed) = dataset.edition(), dataset.followed()
+        base, position, base_edition, (base_overlay, had) = self._published()
         # Under a stream of writes, one catch-up serves every query that waited for it.
         recent = position.tx >= asked_at and self._ledger.position(position.tx) == position
-        if base and recent and base_edition == edition:
+        if base and recent and (base_edition, base_overlay) == (edition, overlay):
             return base
         head = self._ledger.head()
-        change = self._dataset.since(position) if base else None
+        change = dataset.since(position, had) if base else None
         if change is None:
             self._erase()
         if change is None or base_edition != edition:
-            base, change = None, self._dataset.whole()
+            base, change = None, dataset.whole()
         snapshot = self._new_folder()
         if base:
             for file in _store_files(base):
                 (_link if file.suffix == ".sst" else shutil.copyfile)(file, snapshot / file.name)
         _apply(change, snapshot)
         manifest = {"folder": snapshot.name, "position": head, "edition": edition, "seal": _seal(snapshot)}
-        write_atomically(self._manifest, json.dumps(manifest))
+        write_atomically(self._manifest, json.dumps({**manifest, "followed": [overlay, followed()]}))
         self._sweep(keep=snapshot)
         return snapshot
 
-    def _published(self) -> tuple[Path | None, Position, str]:
-        """The current snapshot with its position and edition, if its files are as they were left."""
+    def _published(self) -> tuple[Path | None, Position, str, tuple[str, Manifest]]:
+        """The current snapshot with its position, edition and overlay, if its files are as they were left."""
         with suppress(OSError, ValueError, LookupError, TypeError):
             manifest = json.loads(self._manifest.read_bytes())
             snapshot = self._directory / Path(manifest["folder"]).name
             if isinstance(manifest["position"][0], int) and manifest["seal"] == _seal(snapshot):
-                return snapshot, Position(*manifest["position"]), manifest["edition"]
-        return None, Position(0, ""), ""
+                return snapshot, Position(*manifest["position"]), manifest["edition"], manifest["followed"]
+        return None, Position(0, ""), "", ("", {})
 
     def _new_folder(self) -> Path:
         """No name is used twice, so a process may keep a store open under its path."""

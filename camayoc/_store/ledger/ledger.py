@@ -232,6 +232,11 @@ class Ledger(ABC):
         sql = f"SELECT {TRANSACTION} FROM transactions WHERE tx > ? ORDER BY tx {'DESC' * newest_first}"
         return map(rows.to_transaction, self.scan(sql, (after,)))
 
+    def transactions_but(self, operations: Sequence[str], after: int) -> Iterator[Transaction]:
+        others = f"operation NOT IN ({', '.join('?' * len(operations))})"
+        sql = f"SELECT {TRANSACTION} FROM transactions WHERE tx > ? AND {others} ORDER BY tx"
+        return map(rows.to_transaction, self.scan(sql, (after, *operations)))
+
     def clock_at(self, transaction: Transaction) -> str:
         """What the clock said. A transaction's own time cannot follow a clock that is put back."""
         for record in filter(None, map(self.record, transaction.added_ids[:1])):

@@ -6,7 +6,7 @@ deletes it, which is what lets a purge erase it and lets any process replace a d
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -15,6 +15,8 @@ from camayoc._base import limits
 from camayoc._base.errors import BusyError, CamayocError, LimitError, UnreachableError, check_limit
 from camayoc._base.files import locked
 from camayoc._model.record import Record
+from camayoc._store.checkout.overlay import Overlay
+from camayoc._store.checkout.view import Difference, View
 from camayoc._store.ledger import GENESIS, Delta, Ledger
 from camayoc._store.search import embed_queue, tables, vectors
 from camayoc._store.search.embedding import require_embedder
@@ -36,7 +38,16 @@ _ATTEMPTS = 3
 class SearchIndex:
     """Safe to share between threads and processes. It touches no file until it is first read."""
 
-    def __init__(self, directory: Path, ledger: Ledger) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        ledger: Ledger,
+        overlay: Callable[[], Overlay] = Overlay,
+        like: Path | None = None,
+    ) -> None:
+        """A new index starts as a copy of the one in the folder `like`, so that little is embedded again."""
+        self._overlay = overlay
+        self._like = like if like != directory else None
         self._file = directory / "search.sqlite"
         self._lock_file = directory / "search.lock"
         self._ledger = ledger
@@ -113,33 +124,45 @@ class SearchIndex:
             lock = locked(self._lock_file, shared=True, wait=0 if nonblocking else None)
             with lock, self._ledger.reading(), self._open() as db:
                 db.execute("BEGIN")  # Or SQLite would lock and check the file for every statement.
-                if tables.position(db) == self._ledger.head():
-                    return answer(Snapshot(db, self._ledger, self._vector_caches))
+                if tables.is_level(db, view := View(self._ledger, self._overlay)):
+                    return answer(Snapshot(db, view, self._vector_caches))
         return self._alone(answer, damaged, nonblocking)
 
     def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
         with locked(self._lock_file, wait=0 if nonblocking else None), self._ledger.reading():
-            if damaged or not self._advance(nonblocking):
-                self._rebuild(damaged, nonblocking)
+            view = View(self._ledger, self._overlay)
+            if not damaged:
+                self._start_as_copy()
+            if damaged or not self._advance(view, nonblocking):
+                self._rebuild(view, damaged, nonblocking)
             with self._open() as db:
-                return answer(Snapshot(db, self._ledger, self._vector_caches))
+                return answer(Snapshot(db, view, self._vector_caches))
 
-    def _advance(self, nonblocking: bool) -> bool:
-        """Bring the file to the ledger's head, unless it has to be rebuilt."""
+    def _start_as_copy(self) -> None:
+        if self._like and not (self._file.exists() and self._file.stat().st_size):
+            import shutil
+
+            with suppress(OSError, BusyError), locked(self._like / self._lock_file.name, shared=True, wait=0):
+                shutil.copyfile(self._like / self._file.name, draft := self._file.with_suffix(".new"))
+                draft.replace(self._file)
+
+    def _advance(self, view: View, nonblocking: bool) -> bool:
+        """Bring the file level with the view, unless it has to be rebuilt."""
         with self._open() as db:
             position = tables.position(db)
-            delta = self._ledger.delta(position) if position else None
-            if delta and delta.head != position:
+            delta = view.delta(position) if position else None
+            if delta and not tables.is_level(db, view):
                 db.execute("BEGIN")
-                restatement = Restatement(self._ledger, from_nothing=False)
-                tables.apply(db, _short(delta) if nonblocking else delta, restatement)
+                changes = delta, tables.difference(db, view)
+                restatement = Restatement(view, from_nothing=False)
+                tables.apply(db, *(_short(*changes) if nonblocking else changes), view, restatement)
                 db.commit()
             return delta is not None
 
-    def _rebuild(self, damaged: bool, nonblocking: bool) -> None:
-        delta = self._ledger.delta(GENESIS)
+    def _rebuild(self, view: View, damaged: bool, nonblocking: bool) -> None:
+        delta = view.delta(GENESIS)
         assert delta is not None
-        delta = _short(delta) if nonblocking else delta
+        delta, files = _short(delta, view.difference({})) if nonblocking else (delta, view.difference({}))
         self._vector_caches.clear()
         if damaged:
             self._delete()
@@ -149,7 +172,7 @@ class SearchIndex:
                 db.execute("PRAGMA cache_size = -65536")  # KiB
                 db.execute("BEGIN")
                 tables.create(db)
-                tables.apply(db, delta, Restatement(self._ledger, from_nothing=True))
+                tables.apply(db, delta, files, view, Restatement(view, from_nothing=True))
                 vectors.restore(db, kept)
                 db.commit()
 
@@ -161,10 +184,11 @@ class SearchIndex:
         return closing(sqlite3.connect(self._file, isolation_level=None))
 
 
-def _short(delta: Delta) -> Delta:
-    removed, added = (
-        list(islice(each, limits.NONBLOCKING_RECORDS + 1)) for each in (delta.removed, delta.added)
+def _short(delta: Delta, files: Difference) -> tuple[Delta, Difference]:
+    removed, added, followed = (
+        list(islice(each, limits.NONBLOCKING_RECORDS + 1))
+        for each in (delta.removed, delta.added, files.added)
     )
-    if len(removed) + len(added) > limits.NONBLOCKING_RECORDS:
+    if len(removed) + len(added) + len(followed) > limits.NONBLOCKING_RECORDS:
         raise BusyError("The search index is too far behind for a quick answer. Run `camayoc search` once.")
-    return delta._replace(removed=iter(removed), added=iter(added))
+    return delta._replace(removed=iter(removed), added=iter(added)), files._replace(added=iter(followed))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from camayoc._model.record import Record
-from camayoc._store.ledger import Ledger
+from camayoc._store.checkout.view import View
 from camayoc._store.search import vectors
 from camayoc._store.search.ranking import Corpus, Query
 from camayoc._store.search.vectors import Shelf
@@ -21,7 +21,7 @@ class Snapshot(NamedTuple):
     """The index and the ledger at one position. It is valid only inside `SearchIndex.read`."""
 
     db: sqlite3.Connection
-    ledger: Ledger
+    ledger: View
     remembered: dict[Shelf, "VectorCache"]
 
     def decisions(self, query: Query, *, trusted: bool) -> Corpus:

@@ -1,11 +1,13 @@
 """The index's tables, and how a change to the ledger becomes their rows."""
 
+import json
 import sqlite3
 import unicodedata
 
 from camayoc._model.record import Record
 from camayoc._model.standing import Standing, is_decision, own_standing
 from camayoc._model.vocabulary import CAM, CHALLENGE, DECISION, local_name
+from camayoc._store.checkout.view import Difference, View
 from camayoc._store.ledger import GENESIS, Delta, Position
 from camayoc._store.search import vectors, words
 from camayoc._store.search.documents import Document
@@ -13,13 +15,16 @@ from camayoc._store.search.ranking import weigh
 from camayoc._store.search.vectors import Shelf
 from camayoc._store.standing import Restatement
 
-FORMAT = f"3, Unicode {unicodedata.unidata_version}"
+FORMAT = f"4, Unicode {unicodedata.unidata_version}"
 """An index in any other format is rebuilt. Folding depends on the Unicode tables."""
 
 _UNSEARCHED = frozenset((CHALLENGE, CAM + "Ground", CAM + "Belief"))
 
 _SCHEMA = (
-    "CREATE TABLE position (format TEXT, tx INTEGER, hash TEXT, decisions INTEGER, leads INTEGER)",
+    """CREATE TABLE position (
+        format TEXT, tx INTEGER, hash TEXT, decisions INTEGER, leads INTEGER, overlay TEXT)""",
+    "CREATE TABLE followed (manifest TEXT NOT NULL)",
+    "INSERT INTO followed VALUES ('{}')",
     # `classes` has each class by IRI and by lower-case name, between spaces.
     """CREATE TABLE records (
         key INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, iri TEXT NOT NULL, classes TEXT NOT NULL,
@@ -39,7 +44,7 @@ _SCHEMA = (
 def create(db: sqlite3.Connection) -> None:
     for statement in _SCHEMA:
         db.execute(statement)
-    db.execute("INSERT INTO position VALUES (?, ?, ?, 0, 0)", (FORMAT, *GENESIS))
+    db.execute("INSERT INTO position VALUES (?, ?, ?, 0, 0, '')", (FORMAT, *GENESIS))
 
 
 def position(db: sqlite3.Connection) -> Position | None:
@@ -51,13 +56,39 @@ def position(db: sqlite3.Connection) -> Position | None:
     return Position(*found) if found else None
 
 
-def apply(db: sqlite3.Connection, delta: Delta, restatement: Restatement) -> None:
+def is_level(db: sqlite3.Connection, view: View) -> bool:
+    name = view.overlay.name
+    return position(db) == view.head() and db.execute("SELECT overlay FROM position").fetchone() == (name,)
+
+
+def difference(db: sqlite3.Connection, view: View) -> Difference:
+    if db.execute("SELECT overlay FROM position").fetchone() == (view.overlay.name,):
+        return Difference([], [], iter(()))
+    try:
+        return view.difference(json.loads(db.execute("SELECT manifest FROM followed").fetchone()[0]))
+    except (ValueError, TypeError):
+        raise sqlite3.DatabaseError("its list of followed records is damaged") from None
+
+
+def apply(
+    db: sqlite3.Connection, delta: Delta, files: Difference, view: View, restatement: Restatement
+) -> None:
     for record in restatement.watch(delta.removed):
-        _remove(db, record)
+        _remove(db, record.iri)
+    for iri in files.dropped:
+        vectors.set_aside(db, iri)
+        _remove(db, iri)
     for record in restatement.watch(each for each in delta.added if _UNSEARCHED.isdisjoint(each.classes)):
         _add(db, record)
+    for record in restatement.watch(files.added):
+        _add(db, record)
+        vectors.take_back(db, record.id)
+    restatement.touch(files.unlinked)
     moved = ((*_stated(*each), each[0].iri) for each in restatement.standings(delta.tombstones))
     db.executemany("UPDATE records SET status = ?, retired = ? WHERE iri = ?", moved)
+    if db.execute("UPDATE position SET overlay = ?1 WHERE overlay != ?1", (view.overlay.name,)).rowcount:
+        db.execute("UPDATE followed SET manifest = ?", (json.dumps(view.manifest),))
+        vectors.trim_spares(db)
     db.execute("UPDATE position SET tx = ?, hash = ?", delta.head)
 
 
@@ -91,8 +122,8 @@ def _stated(record: Record, standing: Standing) -> tuple[str | None, bool]:
     return standing.status or (record.text(CAM + "status") or "").strip().lower() or None, standing.retired
 
 
-def _remove(db: sqlite3.Connection, record: Record) -> None:
-    for (key,) in db.execute("SELECT key FROM records WHERE id = ?", (bytes.fromhex(record.id),)).fetchall():
+def _remove(db: sqlite3.Connection, iri: str) -> None:
+    for (key,) in db.execute("SELECT key FROM records WHERE iri = ?", (iri,)).fetchall():
         for trusted, keywords in db.execute("SELECT trusted, keywords FROM decisions WHERE key = ?", (key,)):
             postings = ((trusted, term, key) for term in keywords.split())
             db.executemany("DELETE FROM postings WHERE trusted = ? AND term = ? AND key = ?", postings)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _REMEMBERED_TERMS = 1_000
 _MOST_BLOCKS = 32
-_VERSION = "SELECT epoch, hash, (SELECT max(serial) FROM gists) FROM model, position"
+_VERSION = "SELECT epoch, hash, overlay, (SELECT max(serial) FROM gists) FROM model, position"
 # A key and its weight, which is under 4, come as one number: a row for each would cost three times as much.
 _POSTINGS = """
     SELECT coalesce(group_concat(key << 16 | CAST(weight * 16384 + 1 AS INTEGER), ' '), '')

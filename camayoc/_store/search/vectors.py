@@ -8,6 +8,8 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from camayoc._base import limits
+
 SCHEMA = (
     # `epoch` changes whenever `serial` starts again, so that a copy in memory can tell.
     "CREATE TABLE model (fingerprint TEXT, epoch BLOB NOT NULL)",
@@ -19,6 +21,8 @@ SCHEMA = (
         gist BLOB NOT NULL)""",
     "CREATE INDEX gists_by_shelf ON gists (shelf)",
     "CREATE TABLE meanings (key INTEGER PRIMARY KEY, terms TEXT, vectors BLOB, weights BLOB)",
+    # The vectors of followed records that this branch lacks, for when it is switched back.
+    "CREATE TABLE spares (id BLOB UNIQUE, gist BLOB, terms TEXT, vectors BLOB, weights BLOB)",
 )
 TABLES = ("unembedded", "gists", "meanings")
 
@@ -52,6 +56,7 @@ def adopt(db: sqlite3.Connection, fingerprint: str) -> None:
         db.execute("INSERT INTO unembedded SELECT key, shelf FROM gists")
         db.execute("DELETE FROM gists")
         db.execute("DELETE FROM meanings")
+        db.execute("DELETE FROM spares")
         db.execute("UPDATE model SET fingerprint = ?, epoch = ?", (fingerprint, os.urandom(16)))
 
 
@@ -81,6 +86,23 @@ def get(db: sqlite3.Connection, key: int) -> Packed:
     if found is None:
         raise sqlite3.DatabaseError("a record's vectors are missing")
     return Packed(*found)
+
+
+def set_aside(db: sqlite3.Connection, iri: str) -> None:
+    embedded = "FROM records JOIN gists USING (key) JOIN meanings USING (key) WHERE iri = ?"
+    db.execute(f"INSERT OR REPLACE INTO spares SELECT id, {_PACKED} {embedded}", (iri,))
+
+
+def take_back(db: sqlite3.Connection, record_id: str) -> None:
+    key = bytes.fromhex(record_id)
+    if found := db.execute(f"SELECT {_PACKED} FROM spares WHERE id = ?", (key,)).fetchone():
+        put(db, key, Packed(*found))
+
+
+def trim_spares(db: sqlite3.Connection) -> None:
+    db.execute(
+        "DELETE FROM spares WHERE rowid <= (SELECT max(rowid) FROM spares) - ?", (limits.SPARE_VECTORS,)
+    )
 
 
 @contextmanager

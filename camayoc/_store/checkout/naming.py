@@ -1,0 +1,62 @@
+"""The names that people have for what is in files: `ADR-13`, a record's path, and `AGENTS.md:12`."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from camayoc._base import limits
+from camayoc._base.errors import NotFoundError, UsageError
+from camayoc._base.files import read_text
+from camayoc._model.record import Record
+from camayoc._store.checkout import tree
+from camayoc._store.checkout.overlay import LINE, Row
+from camayoc._store.checkout.view import View
+
+_ADR = re.compile(r"adr[-_ #]*(\d{1,9})", re.I)
+_NUMBERED = re.compile(r"(?:[a-z]{1,10}[-_ ]?)?(?!\d{4}-?\d\d-?\d\d)(\d{1,9})(?!\d)", re.I)
+_PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9}))?", re.S)
+_ITEM = re.compile(r"\s*(?:[-*+|#]|\d+[.)]|$)")
+
+
+def named(ref: str, view: View, root: Path) -> Record | None:
+    """Raises if the name is one of these, and fits no record or several."""
+    rows = [row for row in view.overlay.rows.values() if row.source]
+    if number := _ADR.fullmatch(ref):
+        adrs = (row for row in rows if ":adr:" in row.iri)
+        return _only(ref, [row for row in adrs if adr_number(row.source or "") == int(number[1])], view)
+    if not (place := _PLACE.fullmatch(ref)) or "\0" in ref:
+        return None
+    # From the current folder, as a shell completes it, or from the root, as answers show it.
+    for source in (tree.inside(root, Path(place[1]).absolute()), tree.inside(root, place[1]), place[1]):
+        if found := [row for row in rows if row.source == source]:
+            is_whole = place[2] is None or ":adr:" in found[0].iri
+            return _only(ref, found if is_whole else _at(int(place[2]), found, view, root), view)
+    return None
+
+
+def adr_number(source: str) -> int | None:
+    """From its file's name, or from that of a folder that is the record."""
+    *_, folder, name = ("", *source.split("/"))
+    is_folder = os.path.splitext(name)[0].lower() in ("readme", "index")  # noqa: PTH122
+    return int(found[1]) if (found := _NUMBERED.match(folder if is_folder else name)) else None
+
+
+def _at(line: int, rows: Iterable[Row], view: View, root: Path) -> list[Row]:
+    """The rule that starts on a line, or wraps on to it. The one above a gap is never taken for it."""
+    starts = {int(record.text(LINE) or 0): row for row in rows if (record := view.live(row.iri))}
+    source = next(iter(starts.values())).source or ""
+    lines, start = read_text(root / source, limits.RECORD_BYTES).split("\n"), line
+    while start not in starts and 0 < start <= len(lines) and not _ITEM.match(lines[start - 1]):
+        start -= 1
+    if start not in starts:
+        raise NotFoundError(f"No rule stands at {source}:{line}. `camayoc decisions` gives the line of each.")
+    return [starts[start]]
+
+
+def _only(ref: str, rows: list[Row], view: View) -> Record | None:
+    if len(sources := sorted({row.source or "" for row in rows})) > 1:
+        raise UsageError(f"{ref} could be {' or '.join(sources[:5])}. Give the path.")
+    if len(rows) > 1:
+        raise UsageError(f"{ref} holds {len(rows)} passages. Give the line of one, as in {sources[0]}:12.")
+    return view.live(rows[0].iri) if rows else None

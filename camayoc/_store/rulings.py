@@ -1,0 +1,33 @@
+"""Whether the owner has ruled on a subject that comes from elsewhere, so that its source no longer speaks."""
+
+from camayoc._model.change import Operation
+from camayoc._model.record import Record
+from camayoc._store.ledger import Ledger
+
+COPY = Operation("import followed")
+"""The ledger takes a copy of a followed record when a ruling, a ground or a link is to rest on it."""
+
+
+def is_import(operation: str) -> bool:
+    """Whether the operation mirrors what was decided elsewhere, and so is no ruling made here."""
+    return operation.startswith("import") or operation in ("pack import", "sync")
+
+
+def ruling(current: Record | None, ledger: Ledger) -> str | None:
+    """Why an importer must leave a subject alone, if it must."""
+    if current is None:
+        return None
+    if current.purged:
+        return "It was purged in Camayoc, and stays so."
+    if is_import(operation := arrived_by(current, ledger)) or operation == "undo":
+        return None
+    if current.is_tombstone:
+        return "It was forgotten in Camayoc, and stays so."
+    is_owners = current.writer.role == "owner"
+    return "It was corrected in Camayoc, and the correction stands." if is_owners else None
+
+
+def arrived_by(record: Record, ledger: Ledger) -> str:
+    """The operation that first wrote it, however often `undo` has written it again."""
+    transaction = ledger.transaction(ledger.original(record).added)
+    return transaction.operation if transaction else ""
