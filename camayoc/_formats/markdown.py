@@ -2,23 +2,29 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 # HTML is off so that a wrapper such as <details> or <rules> does not hide the Markdown inside it.
-_PARSER = MarkdownIt("js-default")
+_BLOCKS = MarkdownIt("js-default").disable("inline")
+# Inline markup is parsed only on demand, and stays flat: as a tree, deep emphasis would overflow the stack.
+_INLINE = MarkdownIt("js-default", {"maxNesting": 20})
+# Some markup takes the inline parser quadratic time, so a longer paragraph is given to it in pieces.
+_INLINE_CHARACTERS = 10_000
 
 _FRONT_MATTER = re.compile(
-    r"\s*(---|\+\+\+)[ \t]*\n(?P<keys>(?:[ \t]*\n|#.*\n)*+[\w\"'.-]+(?: [\w-]+)?[ \t]*[:=].*\n(?:.*\n)*?)"
+    r"\s*+(---|\+\+\+)[ \t]*\n(?P<keys>(?:[ \t]*\n|#.*\n)*+[\w\"'.-]++(?: [\w-]++)?[ \t]*+[:=].*\n(?:.*\n)*?)"
     r"(?:\1|\.\.\.)[ \t]*$",
     re.MULTILINE,
 )
 # Code is matched too, because what looks like a comment there is text.
 _CODE_OR_HIDDEN = re.compile(
-    r"^[ \t>]*+(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
-    r"(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]* *$|\Z)"
+    r"^[ \t>]*+(?:[-*+] ++|\d++[.)] ++)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
+    r"(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+ *+$|\Z)"
     r"|(?<!`)(?P<ticks>`{1,2})(?!`).+?(?P=ticks)"
     r"|(?P<hidden><!--(?s:.*?)(?:-->|\Z)|^[ \t]*+(?:</?[A-Za-z][\w-]*+(?: [^<>\n]*)?/?>[ \t]*)++$)"
     r"|^(?P<indent>[ \t]*+)[•◦▪●‣][ \t]*",
@@ -71,12 +77,16 @@ def parse(text: str) -> Markdown:
         front_matter = found["keys"]
         text = "\n" * found[0].count("\n") + text[found.end() :]
     text = textwrap.dedent(_CODE_OR_HIDDEN.sub(_visible, text))
-    return Markdown(front_matter, SyntaxTreeNode(_PARSER.parse(text)))
+    definitions: dict[str, object] = {}
+    tokens = _BLOCKS.parse(text, definitions)
+    for token in tokens:
+        token.meta = definitions
+    return Markdown(front_matter, SyntaxTreeNode(tokens))
 
 
 def parse_inline(text: str) -> Line:
     """A value from outside the tree, such as one in the front matter."""
-    return join(lines(SyntaxTreeNode(_PARSER.parseInline(text))))
+    return join(_lines(text, {}))
 
 
 def source(node: SyntaxTreeNode) -> str:
@@ -101,11 +111,25 @@ def without_code(text: str) -> str:
 
 def lines(node: SyntaxTreeNode) -> list[Line]:
     """The lines of a paragraph, heading or cell that are not blank."""
+    return _lines(source(node), node.meta)
+
+
+def _inline_tokens(text: str, definitions: dict[str, object]) -> Iterator[Token]:
+    start = 0
+    while start < len(text):
+        end = start + _INLINE_CHARACTERS
+        if end < len(text):
+            cuts = (text.rfind(gap, end - _INLINE_CHARACTERS // 2, end) for gap in "\n ")
+            end = next((cut for cut in cuts if cut > 0), end)
+        yield from _INLINE.parseInline(text[start:end], definitions)[0].children or ()
+        start = end
+
+
+def _lines(written: str, definitions: dict[str, object]) -> list[Line]:
     found: list[Line] = []
     text, start, target, struck = "", 0, "", False
     links: list[Link] = []
-    inline = node.children[0].token if node.children else None
-    for token in (inline.children if inline else None) or ():
+    for token in _inline_tokens(written, definitions):
         if token.type in ("s_open", "s_close"):
             struck = token.type == "s_open"
         elif struck:

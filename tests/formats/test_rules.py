@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from camayoc._formats.rules import Rule, read_rules
+from camayoc._formats.rules import Rule, read_rule_file
 
 FILE = """---
 globs: *.ts
@@ -23,6 +23,10 @@ alwaysApply: true
 
 Rebase before merging.
 """
+
+
+def read_rules(text):
+    return read_rule_file(text, "AGENTS.md").rules
 
 
 @pytest.mark.parametrize("text", [FILE, "\ufeff" + FILE.replace("\n", "\r\n")])
@@ -57,6 +61,24 @@ def test_headings_and_lines(text):
         ("## Don'ts\n\n### Git\n\n- Push\n\n## Style\n\n- Tabs", ["Don'ts: Push", "Tabs"]),
         ("## Do's and Don'ts\n\n- Test", ["Test"]),
         ("Do not shout.\n\n- Test", ["Do not shout.", "Test"]),
+        (
+            "Never merge when coverage is below the gate.\n\n- Test",
+            ["Never merge when coverage is below the gate.", "Test"],
+        ),
+        (
+            "❌ Never\n\nPush.\n\nForce.\n\n✅ Always\n\nTest.",
+            ["❌ Never: Push.", "❌ Never: Force.", "✅ Always: Test."],
+        ),
+        ("Never\npush on Friday.", ["Never push on Friday."]),
+        (
+            "Do not do any of these:\n\nPush.\n\nForce.\n\nAlways test.",
+            ["Do not do any of these: Push.", "Do not do any of these: Force.", "Always test."],
+        ),
+        ("Never:\n\nPush.\n\n---\n\nTest.", ["Never: Push.", "Test."]),
+        ("## Never\n\n- Push\n\n### Instead\n\n- Ask", ["Never: Push", "Ask"]),
+        ("## In tests only\n\n- Mock time\n\n## Git\n\n- Rebase", ["In tests only: Mock time", "Rebase"]),
+        ("## When releasing\n\n### Git\n\nTag it.", ["When releasing: Tag it."]),
+        ("## For AI agents\n\nTag it.", ["Tag it."]),
         ("We ship daily.\n\n- Test first", ["We ship daily.", "Test first"]),
     ],
 )
@@ -88,6 +110,48 @@ def test_a_lead_in_stays_with_its_items(text, rules):
 )
 def test_shapes(text, rules):
     assert [rule.text for rule in read_rules(text)] == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        (
+            "To ship:\n\n1. Stop it.\n2. Copy:\n   - logs\n3. Start it.",
+            ["To ship: 1. Stop it. 2. Copy: - logs 3. Start it."],
+        ),
+        ("1. Stop it.\n1. Run it:\n   ```\n   make\n   ```", ["1. Stop it. 2. Run it:\n```\nmake\n```"]),
+        ("Import in this order:\n\n1. ours\n2. theirs", ["Import in this order: 1. ours 2. theirs"]),
+        ("1. Use tabs.\n2. Never push.", ["Use tabs.", "Never push."]),
+        ("# Rules\n\n1. Write tests.\n2. Pin versions.", ["Write tests.", "Pin versions."]),
+        ("Never:\n\n1. Delete logs.\n2. Edit locks.", ["Never: Delete logs.", "Never: Edit locks."]),
+    ],
+)
+def test_steps_stay_together_and_numbered_rules_do_not(text, rules):
+    assert [rule.text for rule in read_rules(text)] == rules
+
+
+@pytest.mark.parametrize(
+    ("text", "is_rule"),
+    [
+        ("## Overview\n\nKite tracks parcels.", False),
+        ("## Overview\n\nKite tracks parcels. Never log an address.", True),
+        ("- `api/` - the service", False),
+        ("- `api/` - generated, do not edit", True),
+        ("## Commands\n\n- `make test` - all the tests", True),
+        ("```\nsrc/\n└── api/\n```", False),
+        ("| Module | Holds |\n|-|-|\n| kite | Test helpers |", False),
+        ("The queue holds each job until a worker takes it.", False),
+        ("## Conventions\n\nThe clock is passed in.", True),
+        ("## Layout\n\nNever:\n\n- `vendor/`", True),
+        ("## Layout\n\nSymlink the hooks.", True),
+        ("Indent with four spaces.", True),
+        ("Commits are squashed.", True),
+        ("## Architecture\n\n- PostgreSQL for jobs", True),
+        ("Antes de cada entrega hay que pasar todas las pruebas y pedir una revisión a otra persona.", True),
+    ],
+)
+def test_description_is_no_rule(text, is_rule):
+    assert [rule.is_rule for rule in read_rules(text)] == [is_rule]
 
 
 STARTS = st.sampled_from(["", "\n", "- ", "  - ", "1. ", "> ", "    ", "\n> - "])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from camayoc._formats import markdown
 from camayoc._formats.rules import scope
-from camayoc._formats.rules.conflicts import without_conflicts
+from camayoc._formats.rules.conflicts import find_conflicts, without_conflicts
 from camayoc._formats.rules.imports import find_imports
 from camayoc._formats.rules.statements import Rule, read_statements
 
@@ -26,9 +26,12 @@ class RuleFile(NamedTuple):
 
 def read_rule_file(text: str, path: str) -> RuleFile:
     """`path` is the file's POSIX path from the root, or is absolute or "-" for a file from elsewhere."""
-    text, problems = without_conflicts(markdown.normalised(text))
+    lines = markdown.normalised(text).split("\n")
+    conflicts = find_conflicts(lines)
+    text, problems = without_conflicts(lines, conflicts), [conflict.problem for conflict in conflicts]
     document = markdown.parse(text)
     try:
+        scope.refuse_conflict(lines, conflicts)
         declared = scope.declared(text, document.front_matter, path)
     except scope.UnclearScopeError as error:
         # Without their scope the rules would apply everywhere, and so would those that they import.

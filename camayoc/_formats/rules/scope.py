@@ -4,12 +4,14 @@ import re
 from pathlib import PurePosixPath, PureWindowsPath
 
 from camayoc._base import globs
+from camayoc._formats.rules.conflicts import Conflict
 
 _HOST_FOLDERS = {".claude", ".cursor", ".github", ".gemini", ".codex", ".windsurf", ".clinerules"}
 _FOR_ITS_FOLDER = re.compile(
     r"(?:agents?|claude|gemini)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)rules", re.IGNORECASE
 )
 _EVERYWHERE = {"*", "**", "**/*", "**/**", "/**", "./**", "./**/*"}
+_GLOBS_IN_A_KEY = 256
 _KEY = re.compile(r"[ \t]*+[\"']?(paths|globs|applyTo|alwaysApply)[\"']?[ \t]*+[:=](.*)", re.IGNORECASE)
 _ANY_KEY = re.compile(r"[\"']?[\w-]++[\"']?[ \t]*+[:=](?:\s|$)")
 _QUOTED = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)')\s*+(?:,|$|(?=#))""")
@@ -44,7 +46,24 @@ def declared(text: str, front_matter: str, path: str) -> tuple[str, ...]:
     if included == patterns and _EVERYWHERE.intersection(patterns):
         return ()
     patterns = patterns if included else ["**", *patterns] if patterns else []
-    return tuple(glob for pattern in patterns for glob in globs.under(_folder(path), pattern))
+    folder = _folder(path)
+    return tuple(glob for pattern in patterns for glob in _from_root(folder, pattern))
+
+
+def refuse_conflict(lines: list[str], conflicts: list[Conflict]) -> None:
+    """Stop at a merge conflict in front matter that has a scope, on either side."""
+    if not conflicts or not next(line for line in lines if line.strip()).startswith(("---", "<<<")):
+        return
+    rules = [number for number, line in enumerate(lines, 1) if line.rstrip() == "---"]
+    end = rules[1] if len(rules) > 1 else 0
+    if conflicts[0].first < end and any(map(_KEY.match, lines[:end])):
+        raise UnclearScopeError(conflicts[0].first, "starts a merge conflict in the front matter")
+
+
+def _from_root(folder: str, pattern: str) -> list[str]:
+    # Authors of a nested file often write its globs from the root, so such a glob is read both ways.
+    names_folder = folder and pattern.removeprefix("!").startswith(f"{folder}/")
+    return globs.under(folder, pattern) + ([pattern] if names_folder else [])
 
 
 def _folder(path: str) -> str:
@@ -94,8 +113,11 @@ def _patterns(values: list[str], line: int) -> list[str]:
     if rows and rows[0].startswith("[") and rows[-1].endswith("]"):
         rows = [" ".join(rows)[1:-1]]
     patterns = [glob for row in rows for item in _items(row.removeprefix("- ")) for glob in _items(item)]
+    if len(patterns) > _GLOBS_IN_A_KEY:
+        raise UnclearScopeError(line, f"has more than {_GLOBS_IN_A_KEY} globs")
+    patterns = [pattern.replace(", ", ",") for pattern in patterns]
     for pattern in patterns:
-        is_garbled = pattern[0] in "\"'" or pattern[-1] in "\"':" or ": " in pattern
+        is_garbled = pattern[0] in "\"'" or pattern[-1] in "\"':" or ": " in pattern or " *" in pattern
         if is_garbled or pattern.count("{") != pattern.count("}") or not globs.is_valid(pattern):
             raise UnclearScopeError(line, f"has {pattern[:80]!r}, which cannot be read as a glob")
     return patterns
