@@ -58,8 +58,8 @@ def model(model_folder, project, monkeypatch):
 
 
 def pytest_generate_tests(metafunc):
-    """The tests of the ledger and the gate run on both back ends, unless marked `sqlite_only`."""
-    if metafunc.definition.path.parent.name in ("ledger", "gate"):
+    """Tests of the ledger, gate and checkout run on both back ends, unless marked `sqlite_only`."""
+    if metafunc.definition.path.parent.name in ("ledger", "gate", "checkout"):
         only = metafunc.definition.get_closest_marker("sqlite_only")
         metafunc.parametrize("backend", ["sqlite"] if only else ["sqlite", "postgres"], indirect=True)
 
