@@ -1,6 +1,7 @@
 """Forgetting and undoing. Both add to history, and neither takes anything out of it."""
 
 import re
+from collections.abc import Iterator
 from typing import TypedDict
 
 from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violation
@@ -88,18 +89,23 @@ def undo(store: Store, tx: int | str | None) -> Undone:
 
 
 def _latest_own(store: Store) -> Transaction:
-    """Skips what was undone already, so that undoing again goes further back."""
     keys = store.identity.public_keys
+    for transaction in _standing(store.ledger):
+        if transaction.signer in keys and _is_mine(transaction.actor, store) and not _is_routine(transaction):
+            return transaction
+    raise NotFoundError("You have no change left to undo. To undo another's, name it: `camayoc undo tx:N`.")
+
+
+def _standing(ledger: Ledger, after: int = 0) -> Iterator[Transaction]:
+    """Newest first, without undos and what they undid, so that undoing again goes further back."""
     undone: set[int] = set()
-    for transaction in store.ledger.transactions(newest_first=True):
+    for transaction in ledger.transactions(after, newest_first=True):
         if transaction.tx in undone:
             continue
         if transaction.operation == "undo":
             undone.update(map(int, re.findall(r"\d+", transaction.reason or "")))
-            continue
-        if transaction.signer in keys and _is_mine(transaction.actor, store) and not _is_routine(transaction):
-            return transaction
-    raise NotFoundError("You have no change left to undo. To undo another's, name it: `camayoc undo tx:N`.")
+        else:
+            yield transaction
 
 
 def _is_mine(actor: Actor, store: Store) -> bool:
@@ -126,7 +132,9 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
     tx, ledger = transaction.tx, store.ledger
     written = list(filter(None, map(ledger.record, transaction.added_ids)))
     if transaction.purged or any(record.purged for record in written):
-        raise RefusedError(f"tx:{tx} cannot be undone: what it concerns was purged.")
+        raise RefusedError(
+            f"tx:{tx} cannot be undone: what it concerns was purged. Name another, as in `undo tx:N`."
+        )
     if _is_routine(transaction) and transaction.operation != "sync":
         raise RefusedError(
             f"tx:{tx} cannot be undone: `{transaction.operation}` makes no change of anyone's choosing."
@@ -135,8 +143,7 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
     for record in written:
         now = ledger.current(record.iri)
         assert now
-        # Every check replaces a belief, and a check is nobody's change.
-        if BELIEF not in record.classes and not _says_the_same(record, now, ledger):
+        if not (_only_verified_since(record, ledger) or _says_the_same(record, now, ledger)):
             advice = f"It has changed since, in tx:{now.added}. Undo that first, or write the correction."
             violations.append(Violation(record.iri, None, "changed-since", advice))
         elif before := ledger.live(record.iri, tx - 1):
@@ -153,6 +160,14 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
     restored = {record.iri for record in written}
     keep = [bound.iri for iri in restored for bound in ledger.linking_to(iri, BOUND_TO, tx - 1)]
     return Change(_UNDO, drafts, forgotten, _UNDOES.format(tx), keep=keep, tombstones=tombstones)
+
+
+def _only_verified_since(record: Record, ledger: Ledger) -> bool:
+    """Every verification replaces a belief, and a verification is nobody's change."""
+    if BELIEF not in record.classes:
+        return False
+    later = {each.added for each in ledger.history(record.iri) if each.added > record.added}
+    return not any(each.tx in later and not _is_routine(each) for each in _standing(ledger, record.added))
 
 
 def _says_the_same(record: Record, now: Record, ledger: Ledger) -> bool:

@@ -12,14 +12,24 @@ from camayoc._model.change import Change, Operation
 from camayoc._model.record import Description, Draft, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import BOUND_TO, CAM, CHALLENGE, LABEL, SHAPE_SET, SOURCE, nfc
+from camayoc._model.vocabulary import (
+    BOUND_TO,
+    CAM,
+    CHALLENGE,
+    LABEL,
+    PURGED,
+    SHAPE_SET,
+    SOURCE,
+    SUPERSEDES,
+    nfc,
+)
 from camayoc._store import location
 from camayoc._store.checkout.identity import known_as
 from camayoc._store.checkout.overlay import Followed, is_filed
 from camayoc._store.checkout.sketches import LIKENESS, sketch
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger, Transaction
-from camayoc._store.standing import purge_tombstone
+from camayoc._store.standing import HEIR, purge_tombstone
 from camayoc._store.store import Store
 
 _PURGE = Operation("purge")
@@ -96,7 +106,11 @@ def _extent(record: Record, ledger: Ledger) -> _Extent:
         return _Extent([], [], set(), signatures)
     iri = own[0].iri
     challenges = (held for held in ledger.ever_of_class(CHALLENGE) if iri in Proposal.held_by(held).basis)
-    attached = dict.fromkeys(found.iri for found in (*ledger.ever_linking_to(iri, BOUND_TO), *challenges))
+    naming = (found for each in (SUPERSEDES, HEIR) for found in ledger.ever_linking_to(iri, each))
+    remains = (found for found in naming if found.iri.startswith(PURGED))
+    attached = dict.fromkeys(
+        each.iri for each in (*ledger.ever_linking_to(iri, BOUND_TO), *challenges, *remains)
+    )
     records = own + [version for other in attached for version in ledger.history(other) if not version.purged]
     wordings = {text for version in own for text in _wordings(version)}
     touched, erased = {version.added for version in records}, {version.id for version in records}

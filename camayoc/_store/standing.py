@@ -1,17 +1,18 @@
 """The ledger's records, as the rules of standing and authority read them."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from camayoc._model.authority import Rank
 from camayoc._model.record import Draft, Record, Tag, Values
 from camayoc._model.standing import Standing, Standings, Subject, claimed_links, own_standing, stated_status
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE
+from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.ledger import Ledger
 
 _ROLE = CAM + "role"
-_HEIR = PROV + "wasInvalidatedBy"
+HEIR = PROV + "wasInvalidatedBy"
 
 
 def rank_of(record: Record, ledger: Ledger) -> Rank:
@@ -53,11 +54,17 @@ class Succession(Standings):
         is_middle = record.links(SUPERSEDES) and self.is_superseded(record.iri)
         return _tombstone(record.iri, tag, self._links(record.iri) if is_middle else {})
 
-    def remains(self, record: Record, tag: Tag) -> Draft | None:
-        """What must outlast the purge of a subject's current record, if it supersedes any other."""
-        if not record.links(SUPERSEDES) or not self.counting_links(record.iri):
+    def remains(self, record: Record, tag: Tag, erased: Collection[str]) -> Draft | None:
+        """What must outlast the purge of a subject's current record. It names no `erased` subject."""
+        links = (
+            [iri for iri in self.counting_links(record.iri) if iri not in erased]
+            if claimed_links(record)
+            else []
+        )
+        if not links:
             return None
-        kept = {**self._links(record.iri), _HEIR: self.of(record.iri).successor}
+        heir = self.of(record.iri).successor or record.text(HEIR)
+        kept = {**self._links(record.iri), SUPERSEDES: links, HEIR: None if heir in erased else heir}
         return purge_tombstone(tag, kept)
 
     def _links(self, iri: str) -> dict[str, Values]:
@@ -144,5 +151,13 @@ class _Records:
             return Subject(rank_of(record, self._ledger), links, stated_status(record))
         rank = Rank(trusted=True, owner=record.text(_ROLE) == "owner")
         if record.iri.startswith(PURGED):
-            return Subject(rank, links, state="purged", heir=record.text(_HEIR))
+            links = [iri for iri in links if not self._is_newer(iri, record)]
+            return Subject(rank, links, state="purged", heir=record.text(HEIR))
         return Subject(rank, links, state="forgotten") if links else None
+
+    def _is_newer(self, iri: str, remains: Record) -> bool:
+        """Nobody can take a purged link back, so it holds only for the version that it was left with."""
+        target = self.record(iri)
+        if target is None or target.is_tombstone or is_filed(iri):
+            return False
+        return self._ledger.original(target).added > remains.added

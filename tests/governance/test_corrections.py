@@ -101,3 +101,17 @@ def test_undo_takes_the_latest_change_whatever_git_calls_the_user(memory, projec
         renamed.decisions.decide("Second", provenance="declared")
     memory.undo()
     assert [each["chose"] for each in memory.decisions.list()] == ["First"]
+
+
+def test_a_doubt_cannot_be_undone_once_its_value_has_changed(memory, project):
+    (project / "port.txt").write_text("8080")
+    memory.facts.add("api.port", "8080", provenance="declared")
+    memory.facts.ground("api.port", source="port.txt", predicate="equals")
+    memory.facts.doubt("api.port", reason="It may have moved")
+    doubted = memory.status()["tx"]
+    memory.facts.add("api.port", "1234", provenance="declared")
+    with pytest.raises(RefusedError, match="changed since"):
+        memory.undo(doubted)
+    memory.undo()
+    memory.undo(doubted)
+    assert memory.facts.recall("api.port")["usable"]

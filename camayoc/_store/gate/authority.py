@@ -8,8 +8,10 @@ from camayoc._model.change import Change, Step, refuse_any
 from camayoc._model.record import Draft, Record
 from camayoc._model.standing import claimed_links
 from camayoc._model.vocabulary import BOUND_TO, CAM, SUPERSEDES, TYPE, URN, shorten
+from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger
+from camayoc._store.rulings import ruling
 from camayoc._store.shacl.active_shapes import ActiveShapes
 from camayoc._store.standing import Succession, rank_of
 
@@ -47,6 +49,13 @@ def contested(change: Change, steps: Sequence[Step], identity: Identity, ledger:
     for step in steps:
         if step.draft.trusted and not is_agent and endable is None:
             continue
+        if (
+            is_agent
+            and is_filed(step.draft.iri)
+            and not step.live
+            and (ruled := ruling(step.current, ledger))
+        ):
+            refuse_any([Violation(step.draft.iri, None, "ruling", f"{ruled} Ask the owner.")], ForbiddenError)
         if step.draft.trusted and is_agent:
             _refuse_dangling(step, written, ledger)
         found |= {r.id: r for r in _affected(step, ledger) if is_beyond(step.draft, r, identity, ledger)}
@@ -81,11 +90,14 @@ def targets(step: Step, ledger: Ledger) -> Iterator[Record]:
 def _affected(step: Step, ledger: Ledger) -> Iterator[Record]:
     """A link that was there before is judged again, since its target may have become the owner's.
 
-    So is the rest of a ring that the step could break, which would make the ring's other links count.
+    So is the rest of a ring that the step could break, which would make the ring's other links count, and
+    the rest of a chain that the subject's tombstone holds together.
     """
-    ring = Succession(ledger).cycle(step.draft.iri) if step.live and claimed_links(step.live) else ()
-    linked = (iri for iri in (*step.draft.links(SUPERSEDES), *sorted(ring)) if iri != step.draft.iri)
-    return filter(None, (step.live, *map(ledger.live, linked)))
+    iri, linked = step.draft.iri, step.draft.links(SUPERSEDES)
+    if step.current and not step.current.purged and claimed_links(step.current):
+        succession = Succession(ledger)
+        linked += sorted(succession.cycle(iri) if step.live else succession.reached_from([iri]))
+    return filter(None, (step.live, *(ledger.live(each) for each in linked if each != iri)))
 
 
 def _new_links(step: Step) -> list[str]:

@@ -57,8 +57,8 @@ def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: 
     bound = [record for record in _bound_to(claims, ledger) if record.iri not in spared]
     tag, succession = Tag("declared", by=identity.actor.name), Succession(ledger)
     earlier = {tombstone.iri: repeated(tombstone, tag) for tombstone in change.tombstones}
-    erased = (record for record in map(ledger.record, change.purge) if record and record.ended is None)
-    remains = filter(None, (succession.remains(record, tag) for record in erased))
+    erased = {r.iri: r for r in map(ledger.record, change.purge) if r and not r.purged and r.ended is None}
+    remains = filter(None, (succession.remains(record, tag, erased) for record in erased.values()))
     return [
         *(Step(earlier.get(r.iri) or succession.tombstone(r, tag), r) for r in (*forgotten, *bound)),
         *(Step(draft, None) for draft in (*remains, *change.remains)),

@@ -166,3 +166,26 @@ def test_forgetting_a_successor_revives_its_target_and_purging_one_does_not(memo
     memory.undo()
     memory.purge("urn:example:b")
     assert in_force(memory) == []
+
+
+def test_what_a_purged_decision_superseded_can_be_decided_again_or_erased_whole(memory):
+    memory.write(
+        decision("alice", "one")
+        + decision("b", "two")
+        + decision("c", "three", more="cam:supersedes <urn:example:alice>, <urn:example:b>")
+    )
+    memory.purge("urn:example:c")
+    memory.purge("urn:example:alice")
+    assert not any("alice" in (record.body or "") for record in memory._store.ledger.all_records())
+    assert in_force(memory) == []
+    memory.write(decision("b", "two, after all"))
+    assert in_force(memory) == ["two, after all"]
+    assert memory.audit()["ok"]
+
+
+def test_an_agent_cannot_break_a_chain_by_writing_over_its_forgotten_middle(memory, agent):
+    links = (decision(b, b, more=f"cam:supersedes <urn:example:{a}>") for a, b in ("ab", "bc"))
+    memory.write(decision("a", "a") + "".join(links))
+    memory.forget("urn:example:b")
+    assert agent.write(decision("b", "guess", "inferred"))["status"] == "challenge"
+    assert in_force(memory) == ["c"]

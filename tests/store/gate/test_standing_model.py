@@ -82,13 +82,23 @@ class Model:
             found = found.union(*map(self.links, found))
         return found
 
+    def named_below(self, iri):
+        found = {iri}
+        for _ in IRIS:
+            named = filter(None, map(self.state.get, found))
+            found = found.union(*(said.links for said in named if said.trusted and said.status != "rejected"))
+        return found
+
     def counting(self, iri):
         counts = {to for to in self.links(iri) if iri not in self.below(to)}
         return counts if counts and (self.live(iri) or self.superseded(iri)) else set()
 
     def superseded(self, iri):
         above = (each for each in IRIS if iri in self.links(each) and each not in self.below(iri))
-        by_erased = any(iri in said.links and self.may(said, self.state.get(iri)) for said in self.erased)
+        target = self.state.get(iri)
+        by_erased = any(
+            iri in e.links and self.may(e, target) and target.serial < e.serial for e in self.erased
+        )
         return by_erased or any(self.live(each) or self.superseded(each) for each in above)
 
     def statuses(self):
@@ -104,6 +114,7 @@ class Model:
 
     def contested(self, iri, said):
         ring = {each for each in self.below(iri) if iri in self.below(each)} if self.live(iri) else ()
+        ring = ring if self.live(iri) else self.named_below(iri)
         live = (each for each in {iri, *said.links, *ring} if self.live(each))
         guarded = {each: self.state[each].owner or ("ground", each) in self.state for each in live}
         return [e for e, owner in guarded.items() if not self.may(said, replace(self.state[e], owner=owner))]
@@ -275,7 +286,10 @@ class Store(RuleBasedStateMachine):
         model, iri = self.model, self.pick(number, self.live())
         ring, before = iri in model.below(iri), model.statuses()
         self.owner.purge(iri)
-        model.erased.append(replace(model.state[iri], links=tuple(model.counting(iri))))
+        model.erased = [replace(each, links=tuple(set(each.links) - {iri})) for each in model.erased]
+        model.erased.append(
+            replace(model.state[iri], serial=next(self.serials), links=tuple(model.counting(iri)))
+        )
         held = (
             key for key, each in model.state.items() if isinstance(each, Held) and iri in dict(each.basis)
         )
