@@ -95,14 +95,14 @@ def source(node: SyntaxTreeNode) -> str:
 
 
 def without_code(text: str) -> str:
-    """A paragraph's Markdown with each code span emptied, and with the same lines."""
+    """A paragraph's Markdown with one backtick for each code span, and with the same lines."""
     pieces = re.split(r"(`++)", text)
     last = {ticks: index for index, ticks in enumerate(pieces) if index % 2}
     kept, opening = [], ""
     for index, piece in enumerate(pieces):
         if opening:
             opening = "" if piece == opening else opening
-            kept.append("\n" * piece.count("\n") if opening else "`")
+            kept.append("\n" * piece.count("\n"))
         else:
             opening = piece if index % 2 and last[piece] > index else ""
             kept.append("`" if opening else piece)

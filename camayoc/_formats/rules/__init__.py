@@ -8,7 +8,7 @@ from camayoc._formats.rules.conflicts import find_conflicts, without_conflicts
 from camayoc._formats.rules.imports import find_imports
 from camayoc._formats.rules.statements import Rule, read_statements
 
-__all__ = ["Rule", "RuleFile", "read_rule_file", "read_rules"]
+__all__ = ["Rule", "RuleFile", "read_rule_file"]
 
 
 class RuleFile(NamedTuple):
@@ -38,7 +38,3 @@ def read_rule_file(text: str, path: str) -> RuleFile:
         return RuleFile([], (), scope.implied(path), [], [*problems, str(error)])
     rules, imports = read_statements(document.tree), find_imports(document.tree)
     return RuleFile(rules, declared, declared or scope.implied(path), imports, problems)
-
-
-def read_rules(text: str) -> list[Rule]:
-    return read_rule_file(text, "-").rules

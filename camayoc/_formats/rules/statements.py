@@ -40,7 +40,8 @@ _ALLOWS = re.compile(
 )
 _LIMITS = re.compile(
     r"^\W*+(?:when|whenever|while|if|unless|before|after|during|in|inside|outside|on"
-    r"|for(?! (?:ai|agents?|claude|llms?|more|example)\b)) |\b(?:only|except)\b|\w-specific\b",
+    r"|for(?! (?:ai|agents?|claude|llms?|more|example)\b)) |\b(?:only|except)\b"
+    r"|\b(?!domain|project|repo|task|language|area)\w++-specific\b",
     re.IGNORECASE,
 )
 _BARE_LABEL = re.compile(
@@ -55,6 +56,7 @@ _LEADS_MANY = re.compile(r"\b(?:the following|these|never|not|don['’]t|avoid)[
 _STANDS_ALONE = re.compile(
     r"\W*+(?:always|never|do not|don['’]t|prefer|instead|otherwise|you|we|it|the|this|when|if)\b", re.I
 )
+_FIELD = re.compile(r"\*\*[^*]{1,40}(?::\*\*|\*\*:) ")
 _UNFINISHED = re.compile(
     r"(?:[,(\\/&+—–-]|\b(?:a|an|the|and|or|but|not|never|of|to|in|on|at|by|for|from|with|as|than|that|is|are"
     r"|use|using|via|e\.g\.|i\.e\.))$"
@@ -336,7 +338,8 @@ def _introduce(statements: list[_Statement], *, in_item: bool) -> tuple[list[_St
         return [*earlier, _Statement(final.lead, [" ".join(sentences)], final.line)], (*final.lead, last)
     if (leads or (not is_sentence and len(text.split()) < 4)) and _fits((text,)):
         return earlier, (*final.lead, final.text)
-    return statements, (_bounded(text),) if leads or in_item or not is_sentence or _BANS.search(text) else ()
+    is_complete = is_sentence or (_FIELD.match(text) and not _FORBIDS.search(text) and text[-1] != "`")
+    return statements, (_bounded(text),) if leads or in_item or not is_complete or _BANS.search(text) else ()
 
 
 def _ends_in_lead(paragraph: SyntaxTreeNode) -> bool:

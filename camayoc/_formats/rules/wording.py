@@ -44,23 +44,24 @@ _OBJECT = re.compile(
 )
 # Any other word before an article is a verb too, unless it is inflected or is one of these.
 _OTHER_VERB = re.compile(
-    r"(?!(?:and|but|for|from|with|without|within|into|inside|outside|over|under|after|before|when"
-    r"|whenever|where"
-    r"|while|once|until|since|because|although|though|via|per|not|are|were|both|all|only|also|then|like|through"
-    r"|between|about|what|how|why|whether|now|here|today|either|just|have|often) )"
+    r"(?!(?:and|but|for|from|with|without|within|into|inside|outside|over|under|after|before|when|whenever"
+    r"|where|while|once|until|since|because|although|though|via|per|not|are|were|both|all|only|also|then"
+    r"|like|through|between|about|what|how|why|whether|now|here|today|either|just|have|often) )"
     r"[a-z]{3,16}+(?<![^s]s)(?<!ed)(?<!ing)(?<!ly) (?:the|an?|your|every|that) ",
     re.IGNORECASE,
 )
 _OBLIGES = _any_of(r"""
-    must(?:n't)? should(?:n't)? shall never always(?=_) don't do_not may_not prefer(?:red|ably)? please
-    mandatory forbidden prohibited banned discouraged encouraged recommended (?:un)?acceptable make_sure
-    not_(?:be_)?(?:allowed|permitted) (?:is|are)_(?:required|expected|ok|okay|fine|allowed) needs?_to ha(?:ve|s)_to
+    must(?:n't)? should(?:n't)? shall never always(?=_) don't do_not may_(?:not|only|be_used)
+    prefer(?:red|ably)? please mandatory forbidden prohibited banned discouraged encouraged recommended
+    (?:un)?acceptable make_sure not_(?:be_)?(?:allowed|permitted)
+    (?:is|are)_(?:required|expected|ok|okay|fine|allowed) needs?_to ha(?:ve|s)_to
     we_(?:use|follow|keep|require|want|write|do) (?:belongs?|go|goes)_(?:in|into|under)
 """)
 _RULE_HEADING = _any_of("""
     rules? guidelines? guidance conventions? standards? style styling practices? principles? polic(?:y|ies)
     requirements? constraints? instructions checklist naming formatting boundaries guardrails preferences
-    decisions stack commits? pull_requests? critical gotchas pitfalls do's always invariants required security
+    decisions stack commits? pull_requests? ^critical gotchas pitfalls do's always invariants required
+    security
 """)
 _DESCRIPTION_HEADING = _any_of("""
     overview introduction about background summary architectur(?:e|al) structure layout map organi[sz]ation
@@ -78,7 +79,11 @@ _COMMAND = re.compile(
     r"`(?:\./|\$ |(?:make|just|npm|npx|pnpm|yarn|bun|uv|pip|poetry|python3?|pytest|ruff|tox|cargo|go|mvn"
     r"|gradle|bundle|rake|dotnet|docker|mix|composer|swift|bazel|cmake) )"
 )
-_SUBJECT = re.compile(r"(?:`|(?:the|this|these|that|it|they|there|an?|see)\b)", re.IGNORECASE)
+_SUBJECT = re.compile(
+    r"(?:`|(?:the|this|these|that|it|they|there|an?|see|more|note|provides|contains|handles|returns"
+    r"|supports|includes|creates|defines|enables|allows|ensures|requires)\b)",
+    re.IGNORECASE,
+)
 _SHELL = re.compile(r"`{3,}+(?:sh|bash|zsh|shell|console|powershell|pwsh)\b")
 _DRAWING = re.compile(r"[├└│┌▼]|-->")
 _RESTRICTS = re.compile(
@@ -123,6 +128,9 @@ def is_rule(text: str, lead: Sequence[str], headings: Sequence[str], *, is_row: 
         return is_plain and titles[-1].lower() == "architecture" and not re.search("[:`—]| - ", prose)
     if any(_section(title) == "rules" for title in [*headings[-1:], *lead]):
         return True
+    # The items of a sentence that describes are description too.
+    if lead and _SUBJECT.match(_plain(lead[-1])):
+        return False
     if is_name or not _ENGLISH.search(prose):
         return not is_name
     return is_plain or bool(section and len(prose.split()) <= 2 * _SHORT_WORDS)
@@ -177,6 +185,8 @@ def _lead_instructs(lead: str) -> bool:
 @lru_cache(maxsize=256)
 def _section(title: str) -> str | None:
     """What a heading or a lead-in promises."""
+    if title.lstrip("*_").lower().startswith("why "):
+        return "description"
     if _RULE_HEADING.search(title) or _OBLIGES.search(title):
         return "rules"
     return "description" if _DESCRIPTION_HEADING.search(title) else None
