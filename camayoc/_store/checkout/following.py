@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from camayoc._base.files import read_text
 from camayoc._model.vocabulary import mint
 from camayoc._store.ledger import Ledger
 
@@ -32,8 +31,7 @@ def is_rule_file(file: str) -> bool:
 def configured(files: Iterable[Path]) -> Lists | None:
     """The `[follow]` of the first of these settings that has one."""
     for file in files:
-        # Every answer comes through here, and a store that follows nothing need not load a TOML parser.
-        if file.is_file() and "follow" in read_text(file):
+        if file.is_file():
             from camayoc._base.settings import Settings
 
             settings = Settings(file)

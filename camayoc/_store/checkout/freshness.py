@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from camayoc._base import git, limits
 from camayoc._base.errors import CamayocError
+from camayoc._base.files import read_bytes
 from camayoc._model.record import Draft
 from camayoc._model.vocabulary import PURGED
 from camayoc._store import location
@@ -72,21 +73,25 @@ class Checkout:
         """What the files say now."""
         with self._lock, self._ledger.reading():
             saved = self._saved()
-            state, lists, problem = self._with_ledger(saved), *self._lists()
-            if not (any(lists.values()) or state.subjects or problem):
+            state, remembered = self._with_ledger(saved), following.remembered(self._ledger, self._store)
+            files = dict.fromkeys(
+                each / location.SETTINGS for each in (self.root / self._store.name, self._store)
+            )
+            # Parsing the settings would cost more than all the rest, so their text stands for them.
+            texts = {file: text for file in files if b"follow" in (text := _content(file))}
+            if not (texts or any(remembered.values()) or state.subjects):
                 self._save(state, saved)
                 return Overlay()
             shapes = self._ledger.shelved_ids(Shelf.SHAPE_SETS)
-            state = state._replace(
-                settings=self.cache.name([lists, shapes, git.head_mark(self.root), problem])
-            )
+            settings = [[*map(zlib.crc32, texts.values())], remembered, shapes, git.head_mark(self.root)]
+            state = state._replace(settings=self.cache.name(settings))
             marks = (
                 _still(self.root, saved.marks)
                 if (state.settings, state.changed) == (saved.settings, saved.changed)
                 else None
             )
             if marks is None or not self._load(saved.overlay):
-                state = self._rebuilt(state, lists, [state.changed, shapes], problem)
+                state = self._rebuilt(state, *_lists(remembered, texts), shapes)
             else:
                 state = state._replace(marks=marks)
             self._save(state, saved)
@@ -115,21 +120,6 @@ class Checkout:
         for name in (_WORKTREES, *(() if self.is_main else ("search", "graph"))):
             with suppress(FileNotFoundError):
                 shutil.rmtree(self._store / location.INDEXES / name)
-
-    def _lists(self) -> tuple[following.Lists, str | None]:
-        """Settings that cannot be read are reported, and those of the last bootstrap stand in."""
-        remembered = following.remembered(self._ledger, self._store)
-        files = dict.fromkeys(
-            each / location.SETTINGS for each in (self.root / self._store.name, self._store)
-        )
-        try:
-            return remembered | (following.configured(files) or {}), None
-        except CamayocError:
-            # Not the parser's words: they can quote the file, and this goes into an agent's context.
-            return (
-                remembered,
-                "Its [follow] cannot be read. It takes adr, rules and except, as lists of globs.",
-            )
 
     def _saved(self) -> _State:
         with suppress(ValueError, TypeError):
@@ -161,7 +151,7 @@ class Checkout:
         return self._overlay.name == name
 
     def _rebuilt(
-        self, state: _State, lists: following.Lists, ledger_state: object, problem: str | None
+        self, state: _State, lists: following.Lists, problem: str | None, shapes: list[str]
     ) -> _State:
         from camayoc._store.checkout.building import Builder
 
@@ -172,7 +162,7 @@ class Checkout:
             self._ledger,
             self.cache,
             state.subjects,
-            [ledger_state, problem],
+            [state.changed, shapes, lists, problem],
         )
         reader = builder.reader
         if problem:
@@ -195,6 +185,22 @@ class Checkout:
         # What changed while it was read may have been missed, so the next answer looks again.
         is_sure = all(_stat(self.root, path)[0] < began for path in others)
         return state._replace(marks=marks if is_sure else None, overlay=builder.name)
+
+
+def _content(file: Path) -> bytes:
+    try:
+        return read_bytes(file, regular=True)
+    except CamayocError:
+        return b""
+
+
+def _lists(remembered: following.Lists, settings: Iterable[Path]) -> tuple[following.Lists, str | None]:
+    """Settings that cannot be read are reported, and those of the last bootstrap stand in."""
+    try:
+        return remembered | (following.configured(settings) or {}), None
+    except CamayocError:
+        # Not the parser's words: they can quote the file, and this goes into an agent's context.
+        return remembered, "Its [follow] cannot be read. It takes adr, rules and except, as lists of globs."
 
 
 def _still(root: Path, marks: _Marks | None) -> _Marks | None:
