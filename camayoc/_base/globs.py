@@ -4,9 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-# A glob that is longer, or that stands for more alternatives, matches nothing.
-_CHARACTERS = 4_096
-_ALTERNATIVES = 256
+from camayoc._base import limits
 
 _LITERAL = r"(?:[^\\*?\[/]|\\[^/])++"
 # The usual shapes, which are matched without the time that it takes to load a library.
@@ -100,7 +98,7 @@ def _compiled(glob: str) -> _Test | None:
 
 def _alternatives(glob: str) -> list[str]:
     """What a glob's braces stand for, or nothing if that is too much. Braces without a comma are text."""
-    if len(glob) > _CHARACTERS:
+    if len(glob) > limits.GLOB_CHARACTERS:
         return []
     # For the glob and for each open brace: the alternatives before its last comma, and those after it.
     levels: list[tuple[list[str], list[str]]] = [([], [""])]
@@ -117,7 +115,7 @@ def _alternatives(glob: str) -> list[str]:
             before, last = levels.pop()
             choices = before + last if before else [f"{{{text}}}" for text in last]
         before, last = levels.pop()
-        if len(before) + len(last) * len(choices) > _ALTERNATIVES:
+        if len(before) + len(last) * len(choices) > limits.GLOB_ALTERNATIVES:
             return []
         levels.append((before, [start + end for start in last for end in choices]))
     return levels[0][1] if len(levels) == 1 else [glob]

@@ -66,3 +66,12 @@ LIKENESS_COMPARISONS = 20_000
 SPARE_VECTORS = 5_000
 GIT_SECONDS = 30.0
 GIT_PATHS = 1_000
+
+# A glob that is longer, or that stands for more alternatives, matches nothing.
+GLOB_CHARACTERS = 4_096
+GLOB_ALTERNATIVES = 256
+# Some markup takes the inline parser quadratic time, so a longer paragraph is given to it in pieces.
+MARKDOWN_INLINE_CHARACTERS = 10_000
+RULE_FILE_GLOBS = 256
+# A lead-in, a heading or a column's name is repeated in many rules, so its length is bounded.
+RULE_LEAD_CHARACTERS = 1_000

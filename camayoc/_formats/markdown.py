@@ -9,12 +9,12 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
+from camayoc._base import limits
+
 # HTML is off so that a wrapper such as <details> or <rules> does not hide the Markdown inside it.
 _BLOCKS = MarkdownIt("js-default").disable("inline")
 # Inline markup is parsed only on demand, and stays flat: as a tree, deep emphasis would overflow the stack.
 _INLINE = MarkdownIt("js-default", {"maxNesting": 20})
-# Some markup takes the inline parser quadratic time, so a longer paragraph is given to it in pieces.
-_INLINE_CHARACTERS = 10_000
 
 _FRONT_MATTER = re.compile(
     r"\s*+(---|\+\+\+)[ \t]*\n(?P<keys>(?:[ \t]*\n|#.*\n)*+[\w\"'.-]++(?: [\w-]++)?[ \t]*+[:=].*\n(?:.*\n)*?)"
@@ -117,9 +117,9 @@ def lines(node: SyntaxTreeNode) -> list[Line]:
 def _inline_tokens(text: str, definitions: dict[str, object]) -> Iterator[Token]:
     start = 0
     while start < len(text):
-        end = start + _INLINE_CHARACTERS
+        end = start + limits.MARKDOWN_INLINE_CHARACTERS
         if end < len(text):
-            cuts = (text.rfind(gap, end - _INLINE_CHARACTERS // 2, end) for gap in "\n ")
+            cuts = (text.rfind(gap, end - limits.MARKDOWN_INLINE_CHARACTERS // 2, end) for gap in "\n ")
             end = next((cut for cut in cuts if cut > 0), end)
         yield from _INLINE.parseInline(text[start:end], definitions)[0].children or ()
         start = end

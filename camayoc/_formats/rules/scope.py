@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath, PureWindowsPath
 
-from camayoc._base import globs
+from camayoc._base import globs, limits
 from camayoc._formats.rules.conflicts import Conflict
 
 _HOST_FOLDERS = {".claude", ".cursor", ".github", ".gemini", ".codex", ".windsurf", ".clinerules"}
@@ -11,7 +11,6 @@ _FOR_ITS_FOLDER = re.compile(
     r"(?:agents?|claude|gemini)(?:\.local|\.override)?\.md|\.(?:cursor|windsurf|cline)rules", re.IGNORECASE
 )
 _EVERYWHERE = {"*", "**", "**/*", "**/**", "/**", "./**", "./**/*"}
-_GLOBS_IN_A_KEY = 256
 _KEY = re.compile(r"[ \t]*+[\"']?(paths|globs|applyTo|alwaysApply)[\"']?[ \t]*+[:=](.*)", re.IGNORECASE)
 _ANY_KEY = re.compile(r"[\"']?[\w-]++[\"']?[ \t]*+[:=](?:\s|$)")
 _QUOTED = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'([^']*+)')\s*+(?:,|$|(?=#))""")
@@ -113,8 +112,8 @@ def _patterns(values: list[str], line: int) -> list[str]:
     if rows and rows[0].startswith("[") and rows[-1].endswith("]"):
         rows = [" ".join(rows)[1:-1]]
     patterns = [glob for row in rows for item in _items(row.removeprefix("- ")) for glob in _items(item)]
-    if len(patterns) > _GLOBS_IN_A_KEY:
-        raise UnclearScopeError(line, f"has more than {_GLOBS_IN_A_KEY} globs")
+    if len(patterns) > limits.RULE_FILE_GLOBS:
+        raise UnclearScopeError(line, f"has more than {limits.RULE_FILE_GLOBS} globs")
     patterns = [pattern.replace(", ", ",") for pattern in patterns]
     for pattern in patterns:
         is_garbled = pattern[0] in "\"'" or pattern[-1] in "\"':" or ": " in pattern or " *" in pattern

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from markdown_it.tree import SyntaxTreeNode
 
+from camayoc._base import limits
 from camayoc._formats import markdown
 from camayoc._formats.rules import wording
 from camayoc._formats.rules.imports import is_only_imports
@@ -70,8 +71,6 @@ _DEPENDS = re.compile(
 _WRAP_WIDTH = 60
 _LABEL_WORDS = 2
 _LIMIT_WORDS = 5
-# A lead-in, a heading or a column's name is repeated in many rules, so its length is bounded.
-_LEAD_CHARACTERS = 1_000
 
 _Lead = tuple[str, ...]
 # Some text and its line.
@@ -249,7 +248,11 @@ def _read_list(node: SyntaxTreeNode, lead: _Lead, heading: str) -> list[_Stateme
         own = markdown.source(item.children[0]) if len(item.children) == 1 else ""
         label = () if item.children and _is_lead(markdown.source(item.children[0])) else label
         # A lead-in whose items were left at its own level.
-        if own.rstrip("*_").endswith(":") and len(own) <= _LEAD_CHARACTERS and _has_content(following):
+        if (
+            own.rstrip("*_").endswith(":")
+            and len(own) <= limits.RULE_LEAD_CHARACTERS
+            and _has_content(following)
+        ):
             label = (" ".join(own.split()),)
         else:
             statements += _read(item.children, (*lead, *label), heading, in_item=True)
@@ -359,11 +362,11 @@ def _runs_on(rule: str, text: str) -> bool:
 
 
 def _fits(lead: _Lead) -> bool:
-    return sum(map(len, lead)) <= _LEAD_CHARACTERS
+    return sum(map(len, lead)) <= limits.RULE_LEAD_CHARACTERS
 
 
 def _bounded(text: str) -> str:
-    half = _LEAD_CHARACTERS // 2
+    half = limits.RULE_LEAD_CHARACTERS // 2
     return text if _fits((text,)) else f"{text[:half]} … {text[-half:]}"
 
 
