@@ -24,9 +24,10 @@ from camayoc._governance.sharing.receive import Received
 from camayoc._governance.sharing.sync import Synced, Unlisted
 from camayoc._governance.tokens import NewToken, Token, TokenRole, Tokens
 from camayoc._governance.why import Link, RecordState, Version, Why
+from camayoc._knowledge.decisions.applying import Applies, Rule
 from camayoc._knowledge.decisions.candidates import Match, MatchPart
 from camayoc._knowledge.decisions.decisions import Decisions
-from camayoc._knowledge.decisions.rows import Decision
+from camayoc._knowledge.decisions.rows import Decision, Origin
 from camayoc._knowledge.decisions.settled import Settled, SettledMethod, SettledVerdict
 from camayoc._knowledge.deployments import Deployment, Deployments
 from camayoc._knowledge.facts.calibration import Calibration, Recalibrator, ReliabilityBin
@@ -92,6 +93,7 @@ else:
 
 __all__ = [
     "Applied",
+    "Applies",
     "AreaCoverage",
     "Audit",
     "AuditProblem",
@@ -151,6 +153,7 @@ __all__ = [
     "NewToken",
     "Note",
     "Notes",
+    "Origin",
     "PackVerdict",
     "Packs",
     "ParameterType",
@@ -180,6 +183,7 @@ __all__ = [
     "Remark",
     "Results",
     "Row",
+    "Rule",
     "SetMember",
     "Settled",
     "SettledMethod",

@@ -2,16 +2,19 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from camayoc._base import limits
+from camayoc._base import git, limits
 from camayoc._base.errors import BusyError, CamayocError
 from camayoc._memory import Memory
 from camayoc._model.record import SHORT_ID
 from camayoc._store import location
+from camayoc._store.checkout.overlay import Summary
 from camayoc._store.status import Status
 
 if TYPE_CHECKING:
@@ -35,15 +38,22 @@ class Context:
         self._named, self._cwd, self._agent = named, cwd, agent
         self._may_be_behind = False
 
-    def at_session_start(self) -> Iterator[str]:
+    def at_session_start(self) -> Iterator[str | None]:
+        """`None` takes back what was offered."""
         try:
             memory = self._open()
+            # Files that are slow to read are no fault, so the hook is silent if its time ends here.
+            yield ""
+            try:
+                followed = memory._store.view.overlay.summary
+            finally:
+                yield None
             status = memory.status()
         except CamayocError as error:
             yield f"camayoc: UNREACHABLE. Memory could not be read. {_one_line(error.message)}"
             return
         self._may_be_behind = (status["records"] or 0) > limits.NONBLOCKING_RECORDS
-        opening = [_state(status), _HABIT]
+        opening = [_state(status), *_followed(followed), _HABIT]
         yield _fitted([*opening, "Refuted facts could not be listed. `camayoc conflicts` lists them."])
         listed = [*_refuted(memory), *_awaiting(memory, status["to_review"] or 0)]
         yield _fitted([*opening, *([_DATA, *listed] if listed else [])])
@@ -73,17 +83,43 @@ class Context:
             self._open().search(limit=1)
 
     def _open(self) -> Memory:
-        """The project's store comes before that of a folder to which the agent has moved."""
-        store: str | Path | None = self._named or os.environ.get("CAMAYOC_STORE")
-        if not store:
-            given = (os.environ.get("CLAUDE_PROJECT_DIR"), self._cwd)
-            near = []
-            for folder in given:
-                with suppress(OSError, ValueError):
-                    if isinstance(folder, str) and folder and Path(folder).is_dir():
-                        near.append(location.nearest(Path(folder).resolve()))
-            store = next(filter(Path.is_dir, near), near[0] if near else None)
-        return Memory(store, agent=self._agent, surface="hook")
+        return Memory(self._entered, agent=self._agent, surface="hook")
+
+    @cached_property
+    def _entered(self) -> Path:
+        """The store, once this process has moved to the agent's worktree, which answers are then about.
+
+        The project's store comes before that of a folder to which the agent has moved.
+        """
+        folders = []
+        for given in (os.environ.get("CLAUDE_PROJECT_DIR"), self._cwd):
+            with suppress(OSError, ValueError):
+                if isinstance(given, str) and given and Path(given).is_dir():
+                    folders.append(Path(given).resolve())
+        near = []
+        for folder in () if self._named or os.environ.get("CAMAYOC_STORE") else folders:
+            with suppress(OSError, ValueError):
+                near.append(location.nearest(folder))
+        store = next(filter(Path.is_dir, near), near[0]) if near else location.find(self._named)
+        for folder in folders:
+            with suppress(OSError, CamayocError):
+                ours, theirs = git.folders(store.resolve().parent), git.folders(folder)
+                if ours and theirs and ours.common_dir == theirs.common_dir:
+                    os.chdir(folder)
+        return store
+
+
+def _followed(summary: Summary) -> list[str]:
+    troubled = len({re.sub(r":\d+$", "", file) for file, _ in summary.problems})
+    if not (summary.files or troubled):
+        return []
+    line = (
+        f"Followed in this checkout: ADRs: {summary.adrs:,}; rules: {summary.rules:,}; "
+        f"files: {len(summary.files):,}; files with problems: {troubled:,}"
+    )
+    return [
+        line + " (see `camayoc status`)" * bool(troubled) + ". `rules PATH` lists what applies to a file."
+    ]
 
 
 def _state(status: Status) -> str:
@@ -120,12 +156,14 @@ def _listed(heading: str, lines: Sequence[str], tool: str) -> list[str]:
 
 def _decision(match: "Match") -> str:
     status = {"rejected": ", REJECTED", "proposed": ", only proposed"}.get(match["status"] or "", "")
+    status += ", uncommitted" * match["uncommitted"]
     by = f" by {_quoted(match['by'], 60)}" if match["by"] else ""
     parts = {
         "chose": None if match["chose"] == match["title"] else match["chose"],
         "passage": None if match["passage"] in match["chose"][:_QUOTED_CHARACTERS] else match["passage"],
         "under": match["section"],
-        "source": match["source"],
+        "only for": ", ".join(match["paths"]),
+        "source": f"{match['source']}:{match['line']}" if match["line"] else match["source"],
         "DRIFTED": match["drift"],
     }
     details = "".join(f"; {name} {_quoted(text)}" for name, text in parts.items() if text)
@@ -137,7 +175,7 @@ def _decision(match: "Match") -> str:
 def _attributed(row: Mapping[str, Any]) -> str:
     writer, evidence = row.get("writer"), row.get("evidence")
     said = f"; written by {_quoted(writer['name'], 60)} ({_one_line(writer['role'])})" if writer else ""
-    if evidence and evidence != row.get("source"):
+    if evidence and evidence not in (row.get("source"), f"{row.get('source')}:{row.get('line')}"):
         said += f"; evidence {_quoted(evidence, 120)}" + ", which DOES NOT EXIST" * row["evidence_missing"]
     elif row.get("evidence_missing"):
         said += "; that source DOES NOT EXIST"

@@ -73,7 +73,8 @@ def _last_offer(pipe: int) -> str | None:
     while (left := deadline - time.monotonic()) > 0 and (chunk := _read(pipe, left)):
         received += chunk
     offers = received.split(b"\n")[:-1]
-    return str(json.loads(offers[-1])) if offers else None
+    last: str | None = json.loads(offers[-1]) if offers else None
+    return last
 
 
 def _work(hook: str, store: str | None, agent: str, pipe: int) -> NoReturn:

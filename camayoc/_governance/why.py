@@ -11,8 +11,9 @@ from camayoc._model.change import Consent, Provenance, WriterRole, provenance_of
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.standing import DecisionStatus
-from camayoc._model.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, TYPE, record_iri, shorten
+from camayoc._model.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, SOURCE, TYPE, record_iri, shorten
 from camayoc._store.attribution import Writer, attribution
+from camayoc._store.checkout.overlay import LINE, UNCOMMITTED, Followed
 from camayoc._store.ledger import Ledger
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
@@ -21,7 +22,10 @@ RecordState = Literal["live", "ended", "forgotten", "purged"]
 
 
 class Version(TypedDict):
-    """A record, with the transaction that added it. `state` is live, ended, forgotten or purged."""
+    """A record, with the transaction that added it. `state` is live, ended, forgotten or purged.
+
+    One that is only in a followed file has `tx` 0, and an empty `time` and `signer`.
+    """
 
     id: str
     state: RecordState
@@ -53,7 +57,8 @@ class Why(Version):
     """The record that was asked for, the live records that link to its subject, and the subject's history.
 
     `links_cut` says that more records link to it. `checks` are the latest of its present value.
-    `status` and `superseded_by` are what `decisions` says of a live record.
+    `status` and `superseded_by` are what `decisions` says of a live record, and so are `source`, `line`
+    and `uncommitted`.
     """
 
     iri: str | None
@@ -63,6 +68,9 @@ class Why(Version):
     evidence_missing: bool
     status: DecisionStatus | None
     superseded_by: str | None
+    source: str | None
+    line: int | None
+    uncommitted: bool
     linked_from: list[Link]
     links_cut: bool
     history: list[Version]
@@ -95,6 +103,9 @@ def why(store: Store, ref: str) -> Why:
             "evidence_missing": bool(attributed and attributed["evidence_missing"]),
             "status": standing.status if standing else None,
             "superseded_by": standing.successor if standing else None,
+            "source": None if record.purged else record.text(SOURCE),
+            "line": int(record.text(LINE) or 1) if isinstance(record, Followed) else None,
+            "uncommitted": isinstance(record, Followed) and record.text(UNCOMMITTED) is not None,
             "linked_from": links[:_LINKS_SHOWN],
             "links_cut": len(links) > _LINKS_SHOWN,
             "history": [_version(each, ledger) for each in reversed(history)],

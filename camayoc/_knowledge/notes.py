@@ -2,19 +2,20 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._base.strict_json import compact, refuse_deep_json
+from camayoc._knowledge.paths import checked_globs, paths_of
 from camayoc._model import canonical
 from camayoc._model.change import Change, Consent, Operation, Provenance, Write, WriterRole, provenance_of
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
 from camayoc._model.packs import SignedRecord
 from camayoc._model.record import CONSENTS, Draft, Record, Tag, Values
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, NOTE, RDF, TYPE, URN, mint, nfc
+from camayoc._model.vocabulary import CAM, NOTE, PATH, RDF, TYPE, URN, mint, nfc
 from camayoc._store.attribution import attribution, warned
 from camayoc._store.gate import authority
 from camayoc._store.store import Store
@@ -44,6 +45,7 @@ class Note(TypedDict):
     evidence_missing: bool
     timestamp: str
     wraps: SignedRecord | None
+    paths: list[str]
 
 
 class Notes:
@@ -59,6 +61,7 @@ class Notes:
         *,
         kind: str | None = None,
         subject: str | None = None,
+        path: str | Iterable[str] = (),
         supersedes: str | None = None,
         provenance: str | None = None,
         evidence: str | None = None,
@@ -68,12 +71,14 @@ class Notes:
     ) -> Write:
         """Keep text or any JSON value. `supersedes` names the note that this one corrects.
 
+        `path` gives the globs that it concerns, from the project's root. A correction keeps them by default.
         Returns its IRI and `status`. Raises `UsageError` if the content is not JSON or `supersedes` is not
         a note, and `RefusedError` if it breaks a shape, as it does without `provenance`.
         """
         store, tag, value = self._store, self._store.tag(provenance, evidence, by), json_copy(content)
         if kind in ("tombstone", "manifest"):
             raise UsageError(f"The kind {kind!r} has a meaning in packs. Choose another.")
+        given = checked_globs(path, store.project)
 
         def plan() -> Change:
             old = self._corrected(supersedes, value) if supersedes else None
@@ -82,10 +87,11 @@ class Notes:
                 "kind": kind or known["kind"],
                 "subject": known["subject"] if subject is None else subject,
             }
-            same = old or self._same(value, scope, **members)
+            paths = given or (paths_of(old) if old else [])
+            same = old or self._same(value, scope, paths, **members)
             # Random, since a shared correction keeps the IRI of what may have been private.
             iri = same.iri if same else f"{URN}note:{os.urandom(10).hex()}"
-            draft = note_draft(iri, value, tag, scope=scope, consent=consent, **members)
+            draft = note_draft(iri, value, tag, paths=paths, scope=scope, consent=consent, **members)
             if same and not old and consent in (None, same.members["consent"]):
                 store.gate.admit(Change(_REMEMBER, [draft]), dry_run=True)
                 if provenance == same.provenance or authority.is_beyond(
@@ -105,10 +111,13 @@ class Notes:
             raise UsageError(f"{ref!r} is a {record.class_name}, and a note can correct only a note.")
         return record
 
-    def _same(self, value: Any, scope: str | None, kind: str, subject: str | None) -> Record | None:
+    def _same(
+        self, value: Any, scope: str | None, paths: Sequence[str], kind: str, subject: str | None
+    ) -> Record | None:
         alike = self._store.ledger.linking_to(_fingerprint(value, kind, subject), _FINGERPRINT)
         # Any writer can put a fingerprint on any note, so it only says where to look.
         notes = (record for record in alike if NOTE in record.classes and _holds(record, value))
+        notes = (note for note in notes if set(paths_of(note)) == set(paths))
         return next((note for note in notes if scope in (None, note.members["scope"])), None)
 
     def list(
@@ -134,11 +143,14 @@ class Notes:
         ]
 
 
-def note_draft(iri: str, value: Any, tag: Tag, *, wraps: str | None = None, **members: Any) -> Draft:
+def note_draft(
+    iri: str, value: Any, tag: Tag, *, wraps: str | None = None, paths: Iterable[str] = (), **members: Any
+) -> Draft:
     properties: dict[str, Values] = {
         CONTENT: Literal(value) if isinstance(value, str) else Literal(compact(value), RDF + "JSON"),
         _FINGERPRINT: None if wraps else _fingerprint(value, members["kind"], members["subject"]),
         WRAPS: Literal(wraps, RDF + "JSON") if wraps else None,
+        PATH: map(Literal, paths),
     }
     return Draft.of(iri, NOTE, tag, properties, value=value, **members)
 
@@ -204,4 +216,5 @@ def _describe(record: Record, project: Path) -> Note:
         "evidence_missing": attributed["evidence_missing"],
         "timestamp": record.time,
         "wraps": _wrapped(record),
+        "paths": paths_of(record),
     }

@@ -34,6 +34,7 @@ _ARGUMENTS = {
     "cam:rationale": "why",
     "cam:over": "over",
     "cam:about": "about",
+    "cam:path": "path",
     "cam:supersedes": "supersedes",
     "cam:key": "key",
     "cam:value": "value",

@@ -51,6 +51,10 @@ def settled(
             autocompletion=lambda: ["auto", "lexical", "hybrid", "jev"],
         ),
     ] = "auto",
+    path: Annotated[
+        list[str] | None,
+        typer.Option(metavar="P", help="A file or folder. Leaves out rules for other paths."),
+    ] = None,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
@@ -65,7 +69,9 @@ def settled(
             answer = find_settled(None, proposal, limit=limit, declared=declared, method=method)
         else:
             decisions = open_memory(store).decisions
-            answer = decisions.settled(proposal, limit=limit, declared=declared, method=method)
+            answer = decisions.settled(
+                proposal, limit=limit, declared=declared, method=method, path=path or ()
+            )
     output.show(answer, as_json, _answer)
 
 
@@ -183,9 +189,11 @@ def _details(match: "Match", places: dict[str, str]) -> list[tuple[str, object]]
         ("passage", None if match["passage"] in chose else said),
         ("known", " ".join(filter(None, known))),
         ("written by", output.writer(match)),
-        ("source", match["source"]),
-        ("evidence", None if (cited := output.evidence(match)) == match["source"] else cited),
-        ("ref", output.short(match["id"]) or match["iri"]),
+        ("only for", ", ".join(match["paths"])),
+        ("headings" if match["origin"] == "rule" else "about", "; ".join(match["about"])),
+        ("source", output.place(match)),
+        ("evidence", output.other_evidence(match)),
+        ("ref", match["ref"]),
         ("score", f"{match['score']:.2f}"),
     ]
 

@@ -1,6 +1,10 @@
 """The commands for recording and listing decisions."""
 
+import os
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,9 +24,14 @@ from camayoc._app.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from camayoc._knowledge.decisions.applying import Rule
     from camayoc._knowledge.decisions.rows import Decision
 
 commands = Commands("Decide")
+
+_LINE = 120
+_WIDEST_REF = 24
+_LEAST_TEXT = 40
 
 
 @commands.command("decide", calls="decisions.decide()")
@@ -33,6 +42,10 @@ def decide(
     over: Annotated[list[str] | None, typer.Option(metavar="OPTION", help="An option passed over.")] = None,
     about: Annotated[
         list[str] | None, typer.Option(metavar="TOPIC", help="A topic that it concerns.")
+    ] = None,
+    path: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="The files that it is for, from the project's root."),
     ] = None,
     supersedes: Annotated[
         str | None, typer.Option(metavar="REF", help="The decision that it overrules.")
@@ -58,6 +71,7 @@ def decide(
         why=why,
         over=over or (),
         about=about or (),
+        path=path or (),
         supersedes=supersedes,
         scope=scope,
         consent=consent,
@@ -70,30 +84,92 @@ def decisions(
     every: Annotated[
         bool, typer.Option("--all", help="Add the overruled, the rejected and the leads.")
     ] = False,
+    path: Annotated[
+        list[str] | None, typer.Option(metavar="P", help="Only those that bear on this file or folder.")
+    ] = None,
+    about: Annotated[
+        str | None, typer.Option(metavar="T", help="Only those with this in a topic, heading or title.")
+    ] = None,
+    status: Annotated[
+        str | None,
+        typer.Option(metavar="S", help="Only proposed, accepted, rejected, deprecated or superseded."),
+    ] = None,
+    origin: Annotated[str | None, typer.Option(metavar="O", help="Only adr, rule or recorded.")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="Only the first N.")] = None,
     as_of: AsOf = None,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
     """List the decisions in force.
 
-    Example: camayoc decisions --all --as-of 2026-03-01
+    Example: camayoc decisions --origin adr --status superseded
     """
-    output.show(open_memory(store).decisions.list(all=every, as_of=as_of), as_json, _table)
+    listed = open_memory(store).decisions.list(
+        all=every, as_of=as_of, path=path or (), about=about, status=status, origin=origin, limit=limit
+    )
+    if listed or as_json:
+        output.show(listed, as_json, _lines)
+    elif path or about or status or origin:
+        output.say("No decisions match.")
+    else:
+        output.say("No decisions to list. Record one with `camayoc decide`, or run `camayoc bootstrap`.")
 
 
-def _table(listed: "Sequence[Decision]") -> None:
-    if not listed:
-        output.say("No decisions to list. Record one with `camayoc decide`, or run `camayoc import adr DIR`.")
-        return
-    rows = [
-        (
-            output.short(d["id"]),
-            d["date"],
-            "lead" if d["provenance"] == "inferred" else d["status"],
-            d["title"],
-            output.writer(d),
-            output.evidence(d),
+@commands.command(
+    "rules", calls="decisions.rules()", note="See [rules for a path](settled.md#rules-for-a-path)."
+)
+def rules(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Files or folders. They need not exist.")
+    ],
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """List what is in force for these paths, the most particular first.
+
+    Example: camayoc rules src/billing/invoice.py
+    """
+    output.show(open_memory(store).decisions.rules(*paths), as_json, _groups)
+
+
+def _groups(found: "Sequence[Rule]") -> None:
+    if not found:
+        output.say("Nothing in force is for these paths, or names them.")
+    for place, (heading, group) in enumerate(groupby(found, _heading)):
+        output.say("\n" * bool(place) + heading)
+        # Half of a rule can say the opposite of the whole.
+        _lines([*group], cut=False)
+
+
+def _heading(rule: "Rule") -> str:
+    if rule["applies"] == "paths":
+        return f"For {', '.join(rule['paths'])}"
+    return "Naming the path" if rule["applies"] == "names" else "For every path"
+
+
+def _lines(listed: "Sequence[Decision]", *, cut: bool = True) -> None:
+    room, width = _LINE, min(max(len(decision["ref"]) for decision in listed), _WIDEST_REF)
+    with suppress(OSError, ValueError):
+        room = os.get_terminal_size(sys.stdout.fileno()).columns or _LINE
+    lines = []
+    for decision in listed:
+        marks = ", ".join(_marks(decision))
+        start = f"{decision['ref']:<{width}}  {marks and f'[{marks}] '}"
+        text, most = " ".join(decision["title"].split()), max(room - len(start), _LEAST_TEXT)
+        lines.append(
+            start.replace("\n", " ") + (f"{text[: most - 1]}…" if cut and len(text) > most else text)
         )
-        for d in listed
-    ]
-    output.table(["id", "date", "status", "decision", "written by", "evidence"], rows)
+    output.say("\n".join(lines))
+
+
+def _marks(decision: "Decision") -> list[str]:
+    """Whatever sets it apart from an accepted decision of the owner's."""
+    status = "lead" if decision["provenance"] == "inferred" else decision["status"]
+    is_agents = decision["writer"] and decision["writer"]["role"] == "agent"
+    marks = (
+        status != "accepted" and status,
+        decision["uncommitted"] and "uncommitted",
+        is_agents and f"written by {output.writer(decision)}",
+        decision["evidence_missing"] and f"cites {output.evidence(decision)}",
+    )
+    return [mark for mark in marks if isinstance(mark, str)]

@@ -100,6 +100,20 @@ def evidence(row: Mapping[str, Any]) -> str | None:
     return f"{cited}, which does not exist" if row.get("evidence_missing") else cited
 
 
+def place(row: Mapping[str, Any]) -> str | None:
+    """The file that a record is from, with its line."""
+    if not row["source"]:
+        return None
+    line, mark = f":{row['line']}" if row["line"] else "", " (uncommitted)" if row["uncommitted"] else ""
+    return f"{row['source']}{line}{mark}"
+
+
+def other_evidence(row: Mapping[str, Any]) -> str | None:
+    """What a record cites, unless `place` says it."""
+    cited = evidence(row)
+    return None if cited in (row["source"], f"{row['source']}:{row['line']}") else cited
+
+
 def imported(result: "Imported") -> None:
     for label, remarks in (("skipped", result["skipped"]), ("warning", result["warnings"])):
         for remark in remarks:

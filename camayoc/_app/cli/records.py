@@ -16,6 +16,7 @@ commands = Commands("Records")
 
 
 _SAID_ELSEWHERE = ("rdf:type", "cam:provenance", "cam:declaredBy", "cam:evidence", "cam:text")
+_PLACE = ("source", "line", "uncommitted")
 
 
 @commands.command(
@@ -63,15 +64,17 @@ def _counts(written: "Written") -> None:
 def _story(told: "Why") -> None:
     output.say(f"{told['kind'] or 'record'} {told['iri'] or told['id']} ({told['state']})")
     lead = " (a lead, not trusted)" if told["provenance"] == "inferred" else ""
+    said_below = [*(_PLACE if told["line"] else ["source"]), *(["status"] if told["status"] else [])]
     output.fields(
         [
-            *(pair for pair in _content(told) if pair[0] != "status" or not told["status"]),
+            *(pair for pair in _content(told) if pair[0] not in said_below),
+            ("source", output.place(told)),
             ("status", told["status"]),
             ("replaced by", told["superseded_by"]),
             ("known as", told["provenance"] and told["provenance"] + lead),
             ("declared by", told["by"]),
             ("written by", output.writer(told)),
-            ("evidence", output.evidence(told)),
+            ("evidence", output.other_evidence(told)),
             ("scope", told["scope"]),
             ("consent", told["consent"]),
             ("id", told["id"]),
@@ -90,6 +93,9 @@ def _story(told: "Why") -> None:
         )
     output.say("\nHistory, newest first")
     for version in told["history"]:
+        if not version["tx"]:
+            output.say(f"  now  {output.short(version['id'])}  read from the file; `git log` has its past")
+            continue
         who = f"{version['operation']} by {version['actor']} ({version['role']})"
         when = f"tx:{version['tx']}  {version['time'][:19]}Z"
         output.say(f"  {when}  {output.short(version['id'])}  {version['state']}  {who}")

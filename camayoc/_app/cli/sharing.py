@@ -44,6 +44,10 @@ def remember(
     content: Annotated[str, typer.Argument(help="Text, or JSON.")],
     kind: Kind = None,
     subject: Subject = None,
+    path: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="The files that it concerns, from the project's root."),
+    ] = None,
     supersedes: Annotated[str | None, typer.Option(metavar="REF", help="The note that it corrects.")] = None,
     provenance: Provenance = None,
     evidence: Evidence = None,
@@ -62,6 +66,7 @@ def remember(
         _as_typed(content),
         kind=kind,
         subject=subject,
+        path=path or (),
         supersedes=supersedes,
         scope=scope,
         consent=consent,

@@ -18,8 +18,10 @@ from camayoc._knowledge.decisions.candidates import (
 )
 from camayoc._knowledge.decisions.rows import Decision, describe
 from camayoc._knowledge.jev.service import ask_nouls
+from camayoc._knowledge.paths import Asked
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import DECISION
+from camayoc._store.checkout.view import View
 from camayoc._store.search import Passage, Query
 from camayoc._store.standing import Succession
 
@@ -46,13 +48,22 @@ class Judged:
     """Candidates scored by Jev. `nearest` are a local search's matches, which are the first to be sent."""
 
     def __init__(
-        self, store: "Store | None", proposal: str, outside: Sequence[Declared], nearest: Sequence[Match]
+        self,
+        store: "Store | None",
+        proposal: str,
+        outside: Sequence[Declared],
+        nearest: Sequence[Match],
+        paths: Asked | None,
     ) -> None:
-        self._succession = Succession(store.ledger) if store else None
+        view = store.view if store else None
+        self._succession = Succession(view) if view else None
+        self._paths = paths
         self._project = store.project if store else None
         self._query = Query(proposal)
         self._nearest = {match["iri"]: match for match in nearest}
-        decisions, private = _decisions(store, outside)
+        decisions, private = _decisions(store, view, outside)
+        if paths:
+            decisions = [found for found in decisions if isinstance(found, Declared) or paths.admits(found)]
         places = {iri: place for place, iri in enumerate(self._nearest)}
         decisions.sort(key=lambda found: (places.get(found.iri, len(places)), _is_lead(found)))
         sent = decisions[: limits.JEV_SHORTLIST]
@@ -85,7 +96,7 @@ class Judged:
 
     def _following(self, *, trusted: bool) -> Iterator[Candidate]:
         hits = (_ByProbability(found, score) for found, score in self._scored if _is_lead(found) != trusted)
-        return following(hits, self._succession, trusted=trusted)
+        return following(hits, self._succession, self._paths, trusted=trusted)
 
     def _text(self, found: Found) -> str:
         said = self._describe(found)
@@ -112,12 +123,14 @@ class Judged:
         return describe(found, self._succession, self._project)
 
 
-def _decisions(store: "Store | None", outside: Sequence[Declared]) -> tuple[list[Found], int]:
+def _decisions(
+    store: "Store | None", view: View | None, outside: Sequence[Declared]
+) -> tuple[list[Found], int]:
     """Those that may be sent, and how many are private. Naming one in the file does not let it out."""
     records: dict[str, Record] = {}
-    if store:
-        with store.ledger.reading():
-            records = {record.iri: record for record in store.instances(DECISION)}
+    if store and view:
+        with view.reading():
+            records = {record.iri: record for record in store.instances(DECISION, view=view)}
     private = {iri for iri, record in records.items() if record.members["consent"] == "private"}
     known = private | {iri for iri, record in records.items() if record.trusted}
     stored = (record for iri, record in records.items() if iri not in private)

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from camayoc._formats.declared import Declared
-from camayoc._knowledge.decisions.rows import Decision, describe
+from camayoc._knowledge.decisions.rows import Decision, Origin, describe
+from camayoc._knowledge.paths import Asked
 from camayoc._model.change import Provenance
 from camayoc._model.record import Record
 from camayoc._model.standing import DecisionStatus, is_decision
@@ -114,6 +115,12 @@ class Match(TypedDict):
     writer: Writer | None
     evidence: str | None
     evidence_missing: bool
+    ref: str
+    about: list[str]
+    origin: Origin
+    line: int | None
+    paths: list[str]
+    uncommitted: bool
 
 
 class Candidate(NamedTuple):
@@ -153,8 +160,10 @@ class Candidates:
         project: Path | None,
         outside: Sequence[Declared],
         proposal: "Proposal | None" = None,
+        asked: Asked | None = None,
     ) -> None:
         """With the model's reading of the `proposal`, they are compared by meaning too."""
+        self._asked = asked
         self._query = query
         self._snapshot = snapshot
         self._project = project
@@ -203,6 +212,12 @@ class Candidates:
             "writer": decision["writer"],
             "evidence": decision["evidence"],
             "evidence_missing": decision["evidence_missing"],
+            "ref": decision["ref"],
+            "about": decision["about"],
+            "origin": decision["origin"],
+            "line": decision["line"],
+            "paths": decision["paths"],
+            "uncommitted": decision["uncommitted"],
         }
 
     def _following(self, ranking: "Ranking | HybridRanking", *, trusted: bool) -> Iterator[Candidate]:
@@ -211,7 +226,7 @@ class Candidates:
             Candidate(self._found(key), score, may_decide=not lone, key=key, thresholds=self._thresholds)
             for key, score, lone in ranking.hits()
         )
-        return following(hits, self._succession, trusted=trusted)
+        return following(hits, self._succession, self._asked, trusted=trusted)
 
     def _describe(self, record: Record) -> Decision:
         if record.id not in self._described:
@@ -232,13 +247,19 @@ class Candidates:
 def following(
     hits: Iterable[Candidate],
     succession: Succession | None,
+    asked: Asked | None,
     *,
     trusted: bool,
 ) -> Iterator[Candidate]:
     """Each hit gives its score to the decision in force. Best first and each once, like the hits.
 
-    At most one overruled decision is shown for each that is in force.
+    At most one overruled decision is shown for each that is in force. Those for other paths than the
+    `asked` ones take no place and give no score.
     """
+
+    def is_elsewhere(found: Record | Declared) -> bool:
+        return asked is not None and isinstance(found, Record) and not asked.admits(found)
+
     shown: dict[str, Candidate] = {}
     explained: set[str] = set()
     for hit in hits:
@@ -246,6 +267,8 @@ def following(
         if succession and isinstance(latest, Record):
             latest = succession.end_of_chain(latest)
             lapsed = succession.standing(latest).lapsed
+        if is_elsewhere(hit.found) or is_elsewhere(latest):
+            continue
         overruled = latest.iri != hit.iri
         if latest.iri not in shown:
             # A lead must not settle by way of its successor.
@@ -283,4 +306,9 @@ def as_decision(entry: Declared) -> Decision:
         "writer": None,
         "evidence": None,
         "evidence_missing": False,
+        "ref": entry.iri,
+        "origin": "recorded",
+        "line": None,
+        "paths": [],
+        "uncommitted": False,
     }

@@ -1,16 +1,19 @@
 """`memory.decisions`."""
 
+import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import camayoc
-from camayoc._base.errors import UsageError
+from camayoc._base.errors import UsageError, check_limit
 from camayoc._base.files import StrPath
-from camayoc._knowledge.decisions.rows import Decision, describe
+from camayoc._knowledge.decisions.rows import Decision, Origin, describe
+from camayoc._knowledge.paths import Asked, checked_globs
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Record, literal
+from camayoc._model.standing import DecisionStatus
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, DECISION, LABEL, SUPERSEDES, mint
+from camayoc._model.vocabulary import CAM, DECISION, LABEL, PATH, SUPERSEDES, mint, nfc
 from camayoc._store.attribution import warned
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
@@ -41,18 +44,21 @@ class Decisions:
         why: str | None = None,
         over: str | Iterable[str] = (),
         about: str | Iterable[str] = (),
+        path: str | Iterable[str] = (),
         supersedes: str | None = None,
         scope: str | None = None,
         consent: str | None = None,
     ) -> Write:
-        """Record a choice. The same choice, title, topics and `supersedes` again is the same decision.
+        """Record a choice. The same choice, title, topics, paths and `supersedes` again is the same decision.
 
+        `path` limits it to globs from the project's root.
         Returns its IRI and `status`, which is `challenge` if the owner must rule on it. Raises
         `RefusedError` if it breaks a shape, as it does without `provenance`. Raises `NotFoundError` or
         `UsageError` if `supersedes` names no live decision.
         """
         tag = self._store.tag(provenance, evidence, by)
         topics, options = _several(about), _several(over)
+        paths = checked_globs(path, self._store.project)
 
         def plan() -> Change:
             older = self._decision(supersedes).iri if supersedes else None
@@ -63,9 +69,12 @@ class Decisions:
                 CAM + "over": map(Literal, options),
                 CAM + "about": map(Literal, topics),
                 CAM + "status": Literal("accepted"),
+                PATH: map(Literal, paths),
                 SUPERSEDES: older,
             }
-            iri = mint("decision", choice, title or "", older or "", *sorted(set(topics)))
+            iri = mint(
+                "decision", choice, title or "", older or "", *sorted(set(topics)), *(f"\0{p}" for p in paths)
+            )
             return Change(_DECIDE, [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
 
         return warned(self._store.gate.admit(plan).writes[0], [tag], self._store)
@@ -78,9 +87,11 @@ class Decisions:
         declared: StrPath | None = None,
         method: str = "auto",
         impatient: bool = False,
+        path: StrPath | Iterable[StrPath] = (),
     ) -> "camayoc.types.Settled":
         """Return a verdict on a proposal, and the earlier decisions that bear on it, best first.
 
+        With `path`, which is read as in `rules`, the decisions that are for other paths are left out.
         An `impatient` call, for hooks, never downloads, waits for a lock or does long work on the index. It
         compares words alone instead, and raises `BusyError` if even that would take long. Raises
         `UsageError` for a bad `method` or `limit`, and `LimitError` if the proposal is too long for the
@@ -89,8 +100,35 @@ class Decisions:
         from camayoc._knowledge.decisions.settled import settled
 
         return settled(
-            self._store, proposal, limit=limit, declared=declared, method=method, nonblocking=impatient
+            self._store,
+            proposal,
+            limit=limit,
+            declared=declared,
+            method=method,
+            nonblocking=impatient,
+            asked=self._asked(path),
         )
+
+    def rules(self, *paths: StrPath) -> "Sequence[camayoc.types.Rule]":
+        """Return what is in force for these files or folders, the most particular first.
+
+        A path need not exist. It is read from the current folder, or from the project's root if that folder
+        is outside the project. Raises `UsageError` if there is none, or one is outside the project.
+        """
+        from camayoc._knowledge.decisions.applying import rules
+
+        if not (asked := self._asked(paths)):
+            raise UsageError("Name at least one file or folder.")
+        return rules(self._store, asked)
+
+    def _asked(self, path: StrPath | Iterable[StrPath]) -> Asked | None:
+        paths = [path] if isinstance(path, str | os.PathLike) else [*path]
+        return Asked(self._store.project, paths) if paths else None
+
+    def _from_root(self, paths: Iterable[str]) -> Sequence[str]:
+        """For a caller to whom this process's folder means nothing."""
+        # Not pathlib, which drops a folder's last slash.
+        return [p.strip() and os.path.join(self._store.project, p.replace("\\", "/")) for p in paths]  # noqa: PTH118
 
     def _browse(
         self, text: str = "", *, group: "Group" = "in-force", offset: int = 0, limit: int = 20
@@ -130,17 +168,57 @@ class Decisions:
             raise UsageError(f"{ref!r} is a {record.class_name}, and only a decision can be superseded.")
         return record
 
-    def list(self, *, all: bool = False, as_of: str | None = None) -> Sequence[Decision]:
-        """Return the decisions in force, oldest first. `all` adds the superseded, rejected and leads."""
-        ledger, project, tx = self._store.view, self._store.project, self._store.as_of_without_files(as_of)
-        with ledger.reading():
-            succession = Succession(ledger, tx)
+    def list(
+        self,
+        *,
+        all: bool = False,
+        as_of: str | None = None,
+        path: StrPath | Iterable[StrPath] = (),
+        about: str | None = None,
+        status: str | None = None,
+        origin: str | None = None,
+        limit: int | None = None,
+    ) -> Sequence[Decision]:
+        """Return the decisions in force, oldest first. `all` adds the superseded, rejected and leads.
+
+        `path` keeps those that `rules` would, and `about` those with that text in a topic, heading or title.
+        `status` needs no `all`. Raises `UsageError` for a bad `path`, `status`, `origin` or `limit`.
+        """
+        from camayoc._knowledge.decisions.applying import Applying
+
+        _check_choice("status", status, get_args(DecisionStatus))
+        _check_choice("origin", origin, get_args(Origin))
+        if limit is not None:
+            check_limit(limit)
+        applying = Applying(asked) if (asked := self._asked(path)) else None
+        view, project, tx = self._store.view, self._store.project, self._store.as_of_without_files(as_of)
+        succession = Succession(view, tx)
+
+        def is_wanted(record: Record) -> bool:
+            if (about and not _is_about(record, about)) or (applying and not applying.bearing(record)):
+                return False
+            standing = succession.standing(record)
+            if status:
+                return standing.status == status and (all or standing.trusted)
+            return all or standing.in_force
+
+        with view.reading():
             listed = [
-                (ledger.original(record).added, describe(record, succession, project))
-                for record in self._store.instances(DECISION, tx, ledger)
-                if all or succession.standing(record).in_force
+                (view.original(record).added, describe(record, succession, project))
+                for record in filter(is_wanted, self._store.instances(DECISION, tx, view))
             ]
-        return [decision for _, decision in sorted(listed, key=lambda pair: pair[0])]
+        listed.sort(key=lambda pair: pair[0])
+        return [decision for _, decision in listed if origin in (None, decision["origin"])][:limit]
+
+
+def _check_choice(name: str, given: str | None, choices: Sequence[str]) -> None:
+    if given is not None and given not in choices:
+        raise UsageError(f"Unknown {name} {given!r}. Use {', '.join(choices[:-1])} or {choices[-1]}.")
+
+
+def _is_about(record: Record, topic: str) -> bool:
+    said = "\n".join([*record.texts(CAM + "about"), *record.texts(LABEL)])
+    return nfc(topic).strip().casefold() in nfc(said).casefold()
 
 
 def _several(texts: str | Iterable[str]) -> list[str]:

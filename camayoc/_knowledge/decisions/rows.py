@@ -1,18 +1,34 @@
 """A decision as the row that lists and answers show."""
 
+from collections import Counter
+from functools import lru_cache
 from pathlib import Path
-from typing import TypedDict
+from typing import Literal, TypedDict
 
+from camayoc._knowledge.paths import paths_of
 from camayoc._model.change import Provenance, provenance_of
-from camayoc._model.record import Record
+from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.standing import DecisionStatus, Standing
-from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL, SOURCE
+from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL, SOURCE, URN
 from camayoc._store.attribution import Writer, attribution
+from camayoc._store.checkout.naming import adr_number
+from camayoc._store.checkout.overlay import LINE, UNCOMMITTED, Followed, Overlay, is_filed
+from camayoc._store.checkout.view import View
+from camayoc._store.ledger import Ledger
+from camayoc._store.rulings import ruling
 from camayoc._store.standing import Succession
+
+Origin = Literal["adr", "rule", "recorded"]
+
+_ADR = URN + "adr:"
 
 
 class Decision(TypedDict):
-    """`by` is who said it, and `writer` who recorded it. One from a file of declared decisions has none."""
+    """`by` is who said it, and `writer` who recorded it. One from a file of declared decisions has none.
+
+    `ref` is the name to say it by, such as ADR-13 or AGENTS.md:12. `paths` are the globs that it is limited
+    to. `line` is where it starts in `source`, and `uncommitted` says that the last commit lacks that text.
+    """
 
     iri: str
     id: str
@@ -30,12 +46,18 @@ class Decision(TypedDict):
     writer: Writer | None
     evidence: str | None
     evidence_missing: bool
+    ref: str
+    origin: Origin
+    line: int | None
+    paths: list[str]
+    uncommitted: bool
 
 
 def describe(record: Record, succession: Succession, project: Path) -> Decision:
     standing = succession.standing(record)
     chose = "\n".join(record.texts(CAM + "chose"))
     source, attributed = record.text(SOURCE), attribution(record, project)
+    line = int(record.text(LINE) or 1) if isinstance(record, Followed) else None
     return {
         "iri": record.iri,
         "id": record.id,
@@ -55,7 +77,41 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
         "writer": attributed["writer"],
         "evidence": attributed["evidence"],
         "evidence_missing": attributed["evidence_missing"],
+        "ref": _name(record.iri, source, line, succession.ledger) or record.id[:SHORT_ID],
+        "origin": _origin(record, succession.ledger),
+        "line": line,
+        "paths": paths_of(record),
+        "uncommitted": line is not None and record.text(UNCOMMITTED) is not None,
     }
+
+
+def _origin(record: Record, ledger: Ledger) -> Origin:
+    if not isinstance(record, Followed) and (not is_filed(record.iri) or ruling(record, ledger)):
+        return "recorded"
+    return "adr" if record.iri.startswith(_ADR) else "rule"
+
+
+def _name(iri: str, source: str | None, line: int | None, ledger: Ledger) -> str | None:
+    """What people call a followed record, unless that could mean another."""
+    if not (source and line and isinstance(ledger, View)):
+        return None
+    if not iri.startswith(_ADR):
+        return f"{source}:{line}" if _starts(ledger.overlay)[source, b"%d" % line] == 1 else None
+    number = adr_number(source)
+    return f"ADR-{number}" if number is not None and _numbers(ledger.overlay)[number] == 1 else source
+
+
+@lru_cache(maxsize=1)
+def _numbers(overlay: Overlay) -> Counter[int | None]:
+    return Counter(adr_number(row.source or "") for row in overlay.rows.values() if row.iri.startswith(_ADR))
+
+
+@lru_cache(maxsize=1)
+def _starts(overlay: Overlay) -> Counter[tuple[str | None, bytes]]:
+    """How many passages start on each line. Decoding every record for this would be slow."""
+    before = f'<{LINE}> \\"'.encode()
+    rules = (row for row in overlay.followed() if not row.iri.startswith(_ADR))
+    return Counter((row.source, overlay.body(row).partition(before)[2].partition(b"\\")[0]) for row in rules)
 
 
 def standing_of(status: DecisionStatus | None, provenance: Provenance | None) -> Standing:

@@ -12,6 +12,7 @@ from camayoc._base.errors import BusyError, CamayocError, LimitError, UsageError
 from camayoc._base.files import StrPath
 from camayoc._formats.declared import Declared, read_declared
 from camayoc._knowledge.decisions.candidates import Band, Candidate, Candidates, Match
+from camayoc._knowledge.paths import Asked
 from camayoc._model.vocabulary import BOUND_TO
 from camayoc._store.search import Query, Snapshot
 from camayoc._store.search.embed_queue import read_embedded
@@ -63,6 +64,7 @@ def settled(
     declared: StrPath | None = None,
     method: str = "auto",
     nonblocking: bool = False,
+    asked: Asked | None = None,
 ) -> Settled:
     """As `Decisions.settled`. With a `declared` file, `store` may be `None`."""
     _check(limit, method)
@@ -71,11 +73,11 @@ def settled(
     query = Query(proposal)
     outside = [] if declared is None else read_declared(declared)
     wanted = limits.JEV_SHORTLIST if method == "jev" else limit
-    found = _Question(store, query, outside, wanted, nonblocking).ask(method)
+    found = _Question(store, query, outside, wanted, nonblocking, asked).ask(method)
     if method == "jev":
         from camayoc._knowledge.decisions.asking_jev import Judged
 
-        judged = Judged(store, proposal, outside, nearest=found["matches"])
+        judged = Judged(store, proposal, outside, found["matches"], asked)
         found = _answer(judged, limit, "jev")
         found = cast(Settled, found | judged.remarks(found["advice"]))
     return found if store is None else _with_drift(found, store)
@@ -87,6 +89,7 @@ class _Question(NamedTuple):
     outside: Sequence[Declared]
     limit: int
     nonblocking: bool
+    asked: Asked | None
 
     def ask(self, method: str) -> Settled:
         """By meaning if that can be done, else by words. `hybrid` and `lexical` insist on one."""
@@ -125,7 +128,7 @@ class _Question(NamedTuple):
 
     def _candidates(self, snapshot: Snapshot | None, proposal: "Proposal | None" = None) -> Candidates:
         project = self.store.project if self.store else None
-        return Candidates(self.query, snapshot, project, self.outside, proposal)
+        return Candidates(self.query, snapshot, project, self.outside, proposal, self.asked)
 
     def _embedder(self, *, insist: bool) -> Embedder:
         """The model, or an error that says why this question cannot be put to it."""
@@ -157,8 +160,9 @@ def _answer(candidates: "Candidates | Judged", limit: int, method: SettledMethod
 
 
 def _with_drift(answer: Settled, store: "Store") -> Settled:
+    view = store.view
     for match in answer["matches"]:
-        if not match["superseded_by"] and any(store.ledger.linking_to(match["iri"], BOUND_TO)):
+        if not match["superseded_by"] and any(view.linking_to(match["iri"], BOUND_TO)):
             from camayoc._knowledge.facts.queries import drift
 
             match["drift"] = drift(store, match["iri"])

@@ -68,7 +68,7 @@ def ask(
     stored = _sparql(question, suite)
     if question.history:
         store.identity.require_owner("ask about the history")
-    tx = store.as_of(as_of)
+    tx = store.as_of(as_of) if question.history else store.as_of_without_files(as_of)
     bindings = _bindings(question, params, _present(store, as_of), store)
     return store.graph.query(sparql or stored, as_of=tx, history=question.history, bindings=bindings)
 

@@ -8,7 +8,7 @@ const TONES = new Map(
   Object.entries({
     good: ["accepted", "verified", "confirmed", "usable", "live"],
     bad: ["rejected", "refuted", "conflicted", "not usable", "challenge", "purged", "forgotten"],
-    unsure: ["inferred", "lead", "unlocated", "errored", "inconclusive", "doubted", "stale"],
+    unsure: ["inferred", "lead", "unlocated", "errored", "inconclusive", "doubted", "stale", "uncommitted"],
     known: ["declared", "observed", "proposed", "settled"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );
@@ -46,9 +46,13 @@ export const note = (word, ...children) => el(`p.note.${tone(word)}`, null, chil
 
 export const writtenBy = ({ writer }) => writer && `written by ${writer.name} (${writer.role})`;
 
+/** The file that a record is from, with its line. */
+export const place = ({ source, line, uncommitted }) =>
+  source ? [el("code", null, line ? `${source}:${line}` : source), uncommitted && badge("uncommitted")] : [];
+
 /** What a record cites. A source is shown elsewhere, so it is repeated only to say that it is missing. */
-export function evidence({ evidence, evidence_missing: isMissing, source }) {
-  if (!evidence || (evidence === source && !isMissing)) return null;
+export function evidence({ evidence, evidence_missing: isMissing, source, line }) {
+  if (!evidence || ([source, `${source}:${line}`].includes(evidence) && !isMissing)) return null;
   const cited = ["Evidence ", el("code", null, clip(evidence, 200))];
   return isMissing ? note("refuted", ...cited, ", which does not exist.") : meta(el("span", null, cited));
 }

@@ -4,7 +4,7 @@ import { remember, to } from "../address.js";
 import { get } from "../api.js";
 import { announce, el, fill } from "../dom.js";
 import { count, date } from "../format.js";
-import { badge, bullets, empty, evidence, filters, heading, meta, note, prose } from "../parts.js";
+import { badge, bullets, empty, evidence, filters, heading, meta, note, place, prose } from "../parts.js";
 import { recordLink, region, tag, terms, tone, writtenBy } from "../parts.js";
 
 const PAGE = 20;
@@ -17,14 +17,15 @@ export const NO_DECISIONS = [
 
 /** A lead's own status would read as if someone had accepted it, so only its tag is shown. */
 export function standing(decision, ...more) {
-  const { status, provenance, by, source } = decision;
+  const { status, provenance, by, paths } = decision;
   return meta(
     provenance !== "inferred" && badge(status),
     tag(provenance),
     by && `by ${by}`,
     writtenBy(decision),
     decision.date && date(decision.date),
-    source && el("code", { title: source }, source.split("/").at(-1)),
+    place(decision),
+    paths.length > 0 && `only for ${paths.join(", ")}`,
     ...more,
   );
 }

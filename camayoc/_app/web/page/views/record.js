@@ -5,29 +5,32 @@ import { get, session } from "../api.js";
 import { el } from "../dom.js";
 import { clip, shortId } from "../format.js";
 import { graph } from "../graph.js";
-import { badge, bullets, evidence, loaded, meta, note, prose, recordLink, retitle } from "../parts.js";
+import { badge, bullets, evidence, loaded, meta, note, place, prose, recordLink, retitle } from "../parts.js";
 import { section, tag, terms, tone, when, writtenBy } from "../parts.js";
 
 const FIRST = ["cam:key", "cam:value", "cam:chose", "cam:rationale", "cam:over", "cam:status"];
 const SHOWN_ABOVE = ["rdf:type", "cam:provenance"];
+const PLACE = ["cam:source", "cam:line", "cam:uncommitted"];
 const RETIRED = ["superseded", "deprecated", "rejected"];
 
 function properties(record) {
   const names = new Set([...FIRST, ...Object.keys(record.properties)]);
   // What a decision says of itself may have been overruled since.
   if (record.status === "superseded") names.delete("cam:status");
+  if (record.line) PLACE.forEach((name) => names.delete(name));
   const values = (name) => (SHOWN_ABOVE.includes(name) ? [] : (record.properties[name] ?? []));
   return terms([...names].map((name) => [el("code", null, name), bullets(values(name).map((text) => prose(text)))]));
 }
 
 function versionItem(version, shown) {
   const { id, operation, actor, role, state, time, tx, reason } = version;
-  const title = `${operation} by ${actor}`;
+  const title = tx ? `${operation} by ${actor}` : "Read from the file";
+  const written = tx ? [role, when(time), `tx:${tx}`] : "git has its past";
   return el(
     `li.${tone(state)}`,
     null,
     el("h3", null, id === shown.id ? title : recordLink(id, title)),
-    meta(badge(state), tag(version.provenance), role, when(time), `tx:${tx}`, id === shown.id && "shown above"),
+    meta(badge(state), tag(version.provenance), written, id === shown.id && "shown above"),
     terms([
       ["Value", prose(version.properties["cam:value"]?.[0])],
       ["Reason", prose(reason)],
@@ -77,6 +80,7 @@ export default function record({ ref }) {
       meta(
         !gone && [badge(record.kind), record.provenance !== "inferred" && badge(record.status), tag(record.provenance)],
         writtenBy(record),
+        place(record),
         el("code", null, shortId(record.id)),
         isClaim && el("a", { href: to("fact", { ref: record.iri }) }, "Confidence and checks"),
         session.role === "owner" && el("a", { href: to("timeline", { ref: record.id }) }, "Its timeline"),

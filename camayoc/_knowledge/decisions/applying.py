@@ -1,0 +1,123 @@
+"""Which decisions bear on a path: by their globs, by naming it, or by being rules for every path."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from camayoc._knowledge.decisions.rows import Decision, describe
+from camayoc._knowledge.paths import Asked, Particularity, paths_of
+from camayoc._model.record import Record
+from camayoc._model.standing import is_decision
+from camayoc._model.vocabulary import CAM, DECISION, DESCRIPTION, LABEL, URN
+from camayoc._store.checkout.view import View
+from camayoc._store.standing import Succession
+from camayoc._store.store import Store
+
+Applies = Literal["paths", "names", "everywhere"]
+
+_ORDER: tuple[Applies, ...] = ("paths", "names", "everywhere")
+_RULE = URN + "rule:"
+_TEXTS = (LABEL, *(CAM + name for name in ("text", "chose", "rationale", "about")))
+_BROAD = frozenset(("src", "lib", "app", "main", "java", "kotlin", "python", "test", "tests", "docs"))
+"""A folder whose path has only these, or is at the top, holds too much for its name to say anything."""
+_DISTINCTIVE = re.compile(r"[a-z0-9][_A-Z-][A-Za-z].*\.")
+"""A file's name of several words is taken to mean that file, even without its folders."""
+_BEFORE = re.compile(r"(?:(?<![\w./@-])(?:\.{0,2}/)*|/(?:blob|tree)/[\w.-]+/)\Z")
+_AFTER_FILE = re.compile(r"(?![\w/-]|\.\w)")
+_AFTER_FOLDER = re.compile(r"(?:/\*{0,2})?+(?![\w/{<-]|\.\w)")
+_LOOK_BACK = 100
+
+
+class Rule(Decision):
+    """A decision in force for a path. `applies` says why."""
+
+    applies: Applies
+
+
+class Bearing(NamedTuple):
+    applies: Applies
+    particularity: Particularity = (0, 0)
+
+
+class _Name(NamedTuple):
+    """A way in which a text can name a path. `after` is what may follow it."""
+
+    text: str
+    after: re.Pattern[str] | None
+    particularity: Particularity
+
+
+class Applying:
+    def __init__(self, asked: Asked) -> None:
+        self._asked = asked
+        names = {name for path in asked.paths for name in self._names_of(path)}
+        self._names = sorted(names, key=lambda name: name.particularity, reverse=True)
+
+    def bearing(self, record: Record) -> Bearing | None:
+        if paths := paths_of(record):
+            matched = self._asked.matched_by(paths)
+            return None if matched is None else Bearing("paths", matched)
+        if self._may_name(record.body or ""):
+            text = "\n".join(each for predicate in _TEXTS for each in record.texts(predicate))
+            if name := next((name for name in self._names if _holds(text, name)), None):
+                return Bearing("names", name.particularity)
+        return Bearing("everywhere") if record.iri.startswith(_RULE) else None
+
+    def candidates(self, store: Store, view: View) -> Iterator[Record]:
+        """The decisions that may bear. Most of those from files are passed over without being decoded."""
+        for row in view.overlay.rows.values():
+            if row.of_class == DESCRIPTION or (row.paths and self._asked.matched_by(row.paths) is None):
+                continue
+            record = view.live(row.iri) if row.place is None else view.overlay.record(row)
+            may_bear = (
+                row.paths or row.iri.startswith(_RULE) or (record and self._may_name(record.body or ""))
+            )
+            if record and may_bear and is_decision(record):
+                yield record
+        # A view with no files holds the rest.
+        yield from store.instances(DECISION, view=View(view.ledger))
+
+    def _may_name(self, body: str) -> bool:
+        return any(name.text in body for name in self._names)
+
+    def _names_of(self, path: str) -> Iterator[_Name]:
+        *folders, file = path.split("/")
+        if file:
+            yield _Name(path, _AFTER_FILE, (len(folders) + 1, len(path)))
+            for start in range(1, len(folders) + bool(_DISTINCTIVE.search(file))):
+                ending = "/".join((*folders[start:], file))
+                if not os.path.lexists(self._asked.root / ending):
+                    yield _Name(ending, _AFTER_FILE, (len(folders) + 1, len(ending)))
+        elif folders:
+            yield _Name(path, None, (len(folders), 0))
+        for depth in range(2, len(folders) + 1):
+            if not _BROAD.issuperset(folders[:depth]):
+                yield _Name("/".join(folders[:depth]), _AFTER_FOLDER, (depth, 0))
+
+
+def rules(store: Store, asked: Asked) -> list[Rule]:
+    applying, view = Applying(asked), store.view
+    with view.reading():
+        succession = Succession(view)
+        found = [
+            (bearing, record)
+            for record in applying.candidates(store, view)
+            if (bearing := applying.bearing(record)) and succession.standing(record).in_force
+        ]
+        found.sort(key=lambda pair: pair[0].particularity, reverse=True)
+        found.sort(key=lambda pair: _ORDER.index(pair[0].applies))
+        return [
+            {**describe(record, succession, store.project), "applies": bearing.applies}
+            for bearing, record in found
+        ]
+
+
+def _holds(text: str, name: _Name) -> bool:
+    """As a whole path, and not as the start, end or middle of another."""
+    at = -1
+    while (at := text.find(name.text, at + 1)) >= 0:
+        ends = name.after is None or name.after.match(text, at + len(name.text))
+        if ends and _BEFORE.search(text, max(at - _LOOK_BACK, 0), at):
+            return True
+    return False
