@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 commands = Commands("Facts")
 
+_UNRECORDED = "This is a worktree, so what was read here is not recorded."
+
 
 @commands.command("ground", calls="facts.ground()", note="See [sources](sources.md).")
 def ground(
@@ -39,8 +41,11 @@ def ground(
     Example: camayoc ground release.owner --source 'Release.md#owner' --predicate contains
     """
     origin = {"source": source, "rev": rev, "command": command, "generator": generator}
-    grounded = open_memory(store).facts.ground(ref, predicate=predicate, independent=independent, **origin)
+    facts = open_memory(store).facts
+    grounded = facts.ground(ref, predicate=predicate, independent=independent, **origin)
     output.show(grounded, as_json, show_claim)
+    if not (as_json or facts._records_checks):
+        output.say(f"The ground is bound for every checkout. {_UNRECORDED}")
 
 
 @commands.command("unground", calls="facts.unground()")
@@ -79,6 +84,8 @@ def verify(
         output.show(verified, as_json, _tally)
     else:
         output.show(verified[0], as_json, show_claim)
+    if not (as_json or facts._records_checks):
+        output.say(_UNRECORDED)
     outcomes = {claim["outcome"] for claim in verified}
     raise typer.Exit(4 if "refuted" in outcomes else 1 if "failed" in outcomes else 0)
 

@@ -33,6 +33,9 @@ class Scheduler:
 
     def run(self, stop: Event) -> None:
         """Tick until `stop` is set, in any thread. Only a lack of authority, which cannot pass, is raised."""
+        if not self._memory.facts._records_checks:
+            self._log("No facts are checked from a worktree. For that, serve from the main checkout.")
+            stop.wait()
         while not stop.is_set():
             self._report([*self._tick(), *self._reread_interval()])
             stop.wait(min(self.seconds, TIMEOUT_MAX))

@@ -1,19 +1,21 @@
 """What the checks so far say of one claim. Pure values: each check gives a new belief."""
 
+import hashlib
 import json
 import math
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from camayoc._base import times
+from camayoc._base import limits, times
 from camayoc._base.strict_json import compact
 from camayoc._knowledge.facts import confidence
 from camayoc._knowledge.facts.fact import HINT, STATED, Claim, double
-from camayoc._knowledge.facts.ground import Ground
+from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._model.record import Draft, Record, Tag, Values, literal
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, CAM, RDF, XSD, mint
+from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.ledger import Ledger
 
 # How one ground's checks have gone, and the JSON in which a belief keeps that.
@@ -76,13 +78,9 @@ def _ordered_by_time(
     return tracks | {iri: tracks[iri]._replace(order=order) for order, iri in enumerate(standing, 1)}
 
 
-CLOCK_SKEW = timedelta(minutes=1)
-"""How far two right clocks may differ."""
-
-
 def is_misdated(moment: datetime, now: datetime) -> bool:
     """Whether a recorded time has yet to come, so that it says nothing of how long ago it was."""
-    return moment - now > CLOCK_SKEW
+    return (moment - now).total_seconds() > limits.CLOCK_SKEW_SECONDS
 
 
 # What the scheduler remembers of a claim's checks. Times are in seconds, from the epoch.
@@ -144,7 +142,8 @@ class Belief(NamedTuple):
 
     `members` has the confidence in each member of a set, and when it was last seen. `history` is as it was
     saved, and takes in this transaction's checks when the belief is saved again; `attempted` is the time of
-    the last of them. `hint` is where the sender of an imported fact checks it.
+    the last of them. `hint` is where the sender of an imported fact checks it. `wording` is a hash of the
+    text that was judged, for a claim in a followed file, which can change without a write.
     """
 
     confidence: float
@@ -158,15 +157,20 @@ class Belief(NamedTuple):
     history: CheckHistory = CheckHistory()
     hint: str | None = None
     attempted: datetime | None = None
+    wording: str | None = None
 
     @classmethod
     def about(cls, claim: Claim, ledger: Ledger, as_of: int | None = None) -> "Belief":
         if record := ledger.live(belief_iri(claim.iri), as_of):
-            return cls.of(record)._replace(samples=())
+            belief = cls.of(record)._replace(samples=())
+            if is_filed(claim.iri) and not belief.wording and (copy := ledger.live(claim.iri, record.added)):
+                return belief._replace(wording=_wording(Claim.of(copy)))
+            return belief
         original = ledger.original(claim.record)
         former = ledger.live(belief_iri(claim.iri), original.added - 1)
         history = _history(former).inherited() if former and not former.purged else CheckHistory()
-        written = datetime.fromisoformat(original.time)
+        # A record that is only in a file was never written.
+        written = datetime.fromisoformat(original.time) if original.time else times.now()
         return cls(claim.prior, confidence.FRESH_VARIANCE, written, history=history)
 
     @classmethod
@@ -180,7 +184,9 @@ class Belief(NamedTuple):
             tracks = _ordered_by_time(tracks, saved["doubt"], anchor)
         samples = [Sample(**sample) for sample in saved["samples"]]
         state = (float(number), float(variance), datetime.fromisoformat(anchor))
-        learnt = {name: saved[name] for name in ("doubt", "members", "tested")}
+        learnt = {name: saved[name] for name in ("doubt", "members", "tested")} | {
+            "wording": saved.get("wording")
+        }
         return cls(
             *state, tracks, samples=samples, history=_history(record), hint=record.text(HINT), **learnt
         )
@@ -267,6 +273,13 @@ class Belief(NamedTuple):
             anchor=datetime.fromisoformat(standing[-1].at) if standing else self.anchor
         )._capped()
 
+    def reworded(self, claim: Claim, ledger: Ledger) -> "Belief":
+        """For the text that a followed file has now. A test of another text says nothing of this one."""
+        if not is_filed(claim.iri) or (wording := _wording(claim)) == self.wording:
+            return self
+        void = [g for g in grounds_of(claim.iri, ledger) if g.iri in self.tracks and not g.independent]
+        return (self.without(void) if void else self)._replace(wording=wording)
+
     def as_draft(self, claim: Claim, tag: Tag, *, first_test: bool = False) -> Draft:
         saved = {
             "tracks": {iri: saved_track(track) for iri, track in self.tracks.items()},
@@ -274,6 +287,7 @@ class Belief(NamedTuple):
             "members": self.members,
             "samples": [sample._asdict() for sample in self.samples],
             "tested": self.tested,
+            **({"wording": self.wording} if self.wording else {}),
         }
         properties: dict[str, Values] = {
             BOUND_TO: claim.iri,
@@ -322,6 +336,10 @@ class Belief(NamedTuple):
 
 def belief_iri(claim_iri: str) -> str:
     return mint("belief", claim_iri)
+
+
+def _wording(claim: Claim) -> str:
+    return hashlib.sha256(claim.text.encode()).hexdigest()
 
 
 def _history(record: Record) -> CheckHistory:

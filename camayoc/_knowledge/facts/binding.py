@@ -1,7 +1,7 @@
 """Binding grounds to claims, and unbinding them. A check must be able to fail."""
 
 from collections.abc import Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violation
 from camayoc._knowledge.facts import checking, predicates, sources
@@ -9,6 +9,7 @@ from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.checking import CANNOT_FAIL, CHECKED, Seen
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.facts.ground import Ground, grounds_of
+from camayoc._knowledge.facts.sources.roots import from_project
 from camayoc._model.change import Change, Operation, refuse_any
 from camayoc._model.vocabulary import GROUND, TYPE
 from camayoc._store.store import Store
@@ -18,8 +19,8 @@ _UNGROUND = Operation("unground", makes=("Belief",))
 _GRANT = Operation("grant", makes=("Ground",))
 
 
-def bind(store: Store, claim: Claim, ground: Ground) -> None:
-    """Bind a ground and record its first check, in one transaction."""
+def bind(store: Store, claim: Claim, ground: Ground) -> Seen:
+    """Bind a ground and return its first check, which the main checkout records in the same transaction."""
     predicates.validate(ground.locator, ground.predicate, name=ground.source.name)
     _refuse_duplicate(ground, grounds_of(claim.iri, store.ledger), store)
     seen = checking.run(ground, claim.value, store)
@@ -27,22 +28,28 @@ def bind(store: Store, claim: Claim, ground: Ground) -> None:
     ground = ground._replace(independent=ground.independent or predicates.ignores_claim(ground.predicate))
 
     def plan() -> Change:
-        if not checking.is_current(claim.record.id, store):
+        view = store.view
+        if not checking.is_current(claim.record, view):
             raise RefusedError("The claim changed while its source was being read. Try again.")
         bound = grounds_of(claim.iri, store.ledger)
         _refuse_duplicate(ground, bound, store)
         placed = ground._replace(order=max((other.order for other in bound), default=0) + 1)
-        belief = Belief.about(claim, store.ledger).without([ground])
-        drafts = [placed.as_draft(store.tag("declared", None, None)), checking.revised(belief, claim, [seen])]
+        belief, drafts = Belief.about(claim, view), [placed.as_draft(store.tag("declared", None, None))]
+        if store.checkout.is_main:
+            drafts.append(checking.revised(belief.reworded(claim, view).without([ground]), claim, [seen]))
+        elif ground.iri in belief.tracks:
+            # What the ground that this replaces said must not pass for what this one says.
+            drafts.append(belief.without([ground]).as_draft(claim, CHECKED))
         return Change(_GROUND, drafts)
 
     store.gate.admit(plan)
+    return seen
 
 
 def unbind(store: Store, claim: Claim, which: str | None, every: bool) -> None:
     def plan() -> Change:
         chosen = _chosen(grounds_of(claim.iri, store.ledger), which, every)
-        belief = Belief.about(claim, store.ledger).without(chosen)
+        belief = Belief.about(claim, store.view).without(chosen)
         return Change(_UNGROUND, [belief.as_draft(claim, CHECKED)], [ground.iri for ground in chosen])
 
     store.gate.admit(plan)
@@ -50,7 +57,9 @@ def unbind(store: Store, claim: Claim, which: str | None, every: bool) -> None:
 
 def grant(store: Store, file: str, net: Sequence[str], read: Sequence[str], env: Sequence[str]) -> list[str]:
     """Give the generators of this file name its present text and these rights. Returns their claims' IRIs."""
-    source = sources.with_rights(sources.generator_source(file, store), net=net, read=read, env=env)
+    paths = [read] if isinstance(read, str) else read
+    paths = [_portable(path, store) for path in paths]
+    source = sources.with_rights(sources.generator_source(file, store), net=net, read=paths, env=env)
     granted: list[Ground] = []
 
     def plan() -> Change:
@@ -65,6 +74,12 @@ def grant(store: Store, file: str, net: Sequence[str], read: Sequence[str], env:
 
     store.gate.admit(plan)
     return list(dict.fromkeys(ground.claim for ground in granted))
+
+
+def _portable(path: str, store: Store) -> str:
+    """A full path into one checkout would be wrong in every other, and lost with its worktree."""
+    is_full = isinstance(path, str) and Path(path).is_absolute()
+    return from_project(Path(path), store).as_posix() if is_full else path
 
 
 def _refuse_duplicate(ground: Ground, bound: Sequence[Ground], store: Store) -> None:

@@ -12,7 +12,9 @@ from camayoc._knowledge.facts.belief import Belief, Check
 from camayoc._knowledge.facts.fact import Claim, as_text
 from camayoc._knowledge.facts.ground import UNTRUSTED, Ground
 from camayoc._model.change import Change, Operation
-from camayoc._model.record import Draft, Tag
+from camayoc._model.record import Draft, Record, Tag
+from camayoc._store.checkout.overlay import is_filed
+from camayoc._store.checkout.view import View
 from camayoc._store.gate import precheck
 from camayoc._store.store import Store
 
@@ -101,7 +103,7 @@ def revised(belief: Belief, claim: Claim, sightings: Iterable[Seen]) -> Draft:
 
 
 def check(store: Store, jobs: Iterable[Job], operation: Operation) -> dict[str, list[Seen]]:
-    """Run the jobs and record the results, which are returned by the claim's IRI."""
+    """Run the jobs, and return the results by the claim's IRI. Only the main checkout records them."""
     from concurrent.futures import ThreadPoolExecutor
 
     store.identity.require_owner("check grounds")
@@ -122,14 +124,18 @@ def check(store: Store, jobs: Iterable[Job], operation: Operation) -> dict[str, 
     with ThreadPoolExecutor(workers) as pool:
         while batch := list(islice(waiting, _BATCH)):
             found = list(zip(batch, (pool.map if workers > 1 else map)(attempt, batch), strict=True))
-            _record(store, found, operation)
+            if store.checkout.is_main:
+                _record(store, found, operation)
             results.update({job.claim.iri: sightings for job, sightings in found})
     return results
 
 
-def is_current(record_id: str, store: Store) -> bool:
-    record = store.ledger.record(record_id)
-    return record is not None and record.ended is None
+def is_current(record: Record, view: View) -> bool:
+    if is_filed(record.iri):
+        now = view.live(record.iri)
+        return now is not None and Claim.of(now).text == Claim.of(record).text
+    held = view.record(record.id)
+    return held is not None and held.ended is None
 
 
 def _judge(reading: sources.Reading, ground: Ground, value: Any) -> predicates.Judgement:
@@ -137,17 +143,20 @@ def _judge(reading: sources.Reading, ground: Ground, value: Any) -> predicates.J
 
 
 def _record(store: Store, found: Sequence[tuple[Job, list[Seen]]], operation: Operation) -> None:
+    view = store.view
+
     def counts(seen: Seen) -> bool:
         # That this user may not run a ground says nothing of the claim to those who may.
         record = seen.ground.record
-        return seen.check.reason != UNTRUSTED and record is not None and is_current(record.id, store)
+        return seen.check.reason != UNTRUSTED and record is not None and is_current(record, view)
 
     def plan() -> Change:
         drafts = []
         # A result belongs to the version of the claim, and of the ground, that was read.
         for job, sightings in found:
-            if is_current(job.claim.record.id, store) and (kept := list(filter(counts, sightings))):
-                drafts.append(revised(Belief.about(job.claim, store.ledger), job.claim, kept))
+            if is_current(job.claim.record, view) and (kept := list(filter(counts, sightings))):
+                belief = Belief.about(job.claim, view).reworded(job.claim, view)
+                drafts.append(revised(belief, job.claim, kept))
         return Change(operation, drafts)
 
     store.gate.admit(plan)

@@ -50,7 +50,7 @@ class Curve(TypedDict):
 
 
 def curve(store: Store, claim: Claim) -> Curve:
-    ledger, now = store.ledger, times.now()
+    ledger, now = store.view, times.now()
     with ledger.reading():
         latest = [*islice(past_beliefs(claim.iri, ledger), _MOST_BELIEFS + 1)]
         records, cut = latest[::-1], len(latest) > _MOST_BELIEFS
@@ -76,7 +76,7 @@ def curve(store: Store, claim: Claim) -> Curve:
         for (start, end), aged in zip(pairwise([*starts, now]), ageing, strict=True)
         for point in _sampled(aged, start, end, span / _POINTS)
     ]
-    recalled = describe(store, claim.record, When(now))
+    recalled = describe(store, claim.record, When(now), ledger)
     future = _ahead(recalled["confidence"], claim.half_life_from(spells[-1][1].anchor), now, span)
     return {"claim": recalled, "past": past, "future": future, "events": events, "cut": cut}
 
@@ -123,4 +123,4 @@ def _as_of(claim: Claim, tx: int, ledger: Ledger) -> Claim:
 
 
 def _written(record: Record) -> datetime:
-    return datetime.fromisoformat(record.time)
+    return datetime.fromisoformat(record.time) if record.time else times.now()

@@ -19,6 +19,7 @@ from camayoc._knowledge.facts.recall import Recalled, When, describe, why_retire
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import DECISION, fact_iri
+from camayoc._store.checkout.view import View
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
@@ -91,13 +92,13 @@ class Facts:
 
         Raises `NotFoundError`, which names similar keys, if there is no such fact.
         """
-        store = self._store
+        store, view = self._store, self._store.view
         when = self._when(as_of)
-        record = store.ledger.live(fact_iri(key), when.tx)
+        record = view.live(fact_iri(key), when.tx)
         if record is None:
             try:
                 named = store.resolve(key)
-                record = None if named.purged else store.ledger.live(named.iri, when.tx)
+                record = None if named.purged else view.live(named.iri, when.tx)
             except NotFoundError:
                 pass
         if record is None:
@@ -107,7 +108,7 @@ class Facts:
             raise NotFoundError(
                 f"There is no fact {key!r}." + (f" Similar keys: {', '.join(similar)}." if similar else "")
             )
-        return describe(store, self._claim(record).record, when)
+        return describe(store, self._claim(record).record, when, view)
 
     def _curve(self, ref: str) -> Curve:
         """A claim's confidence since it took its present value, with each check, and how it will age."""
@@ -142,8 +143,8 @@ class Facts:
             origin, locator = sources.command_source(command, store), ""
         else:
             origin, locator = sources.generator_source(str(generator), store), ""
-        bind(store, claim, Ground(claim.iri, origin, locator, predicate.strip(), independent))
-        return self._standing(claim.iri)
+        seen = bind(store, claim, Ground(claim.iri, origin, locator, predicate.strip(), independent))
+        return self._standing(claim.iri, [] if self._records_checks else [seen])
 
     def unground(self, ref: str, ground: str | None = None, *, all: bool = False) -> Recalled:
         """Unbind a ground, named by its source or its number from 1 unless it is the only one.
@@ -167,16 +168,18 @@ class Facts:
         from camayoc._knowledge.facts.binding import grant
 
         self._store.identity.require_owner("grant")
-        return [self._standing(iri) for iri in grant(self._store, str(file), net, read, env)]
+        claims = grant(self._store, str(file), net, read, env)
+        return [self._standing(iri) for iri in filter(self._store.view.live, claims)]
 
     def verify(self, ref: str) -> Verified:
         """Check every ground of a claim, record the results, and return the claim with its `outcome`.
 
         Owner only. Raises `NotFoundError` if it has no ground, and `RefusedError` for a decision that is no
-        longer in force. A source that fails is an outcome, not an error.
+        longer in force. A source that fails is an outcome, not an error. In a linked git worktree the
+        results are returned and not recorded.
         """
         claim = self._in_force(ref, "verify")
-        verified = self._verify([claim.record])
+        verified = self._verify([claim.record], self._store.view)
         if not verified:
             raise NotFoundError(f"{ref!r} has no ground to check. Bind one with `camayoc ground`.")
         return verified[0]
@@ -185,12 +188,13 @@ class Facts:
         """As `verify`, for every claim that has a ground. Returns them all. Owner only."""
         from camayoc._knowledge.facts.queries import grounded
 
-        return self._verify(list(grounded(self._store.ledger)))
+        view = self._store.view
+        return self._verify(list(grounded(view)), view)
 
     def tick(self) -> camayoc.types.Ticked:
         """Check the claims whose files changed, and as many due ones as `[budget]` allows.
 
-        Returns those that were checked. Owner only.
+        Returns those that were checked. Owner only. Raises `RefusedError` in a linked git worktree.
         """
         from camayoc._knowledge.facts.scheduling.tick import tick
 
@@ -216,7 +220,7 @@ class Facts:
 
         def plan() -> Change:
             claim = self._claim(store.resolve_live(f"<{iri}>"))
-            belief = Belief.about(claim, store.ledger).doubted(reason, probability(confidence), times.now())
+            belief = Belief.about(claim, store.view).doubted(reason, probability(confidence), times.now())
             return Change(_DOUBT, [belief.as_draft(claim, store.tag("declared", None, None))], reason=reason)
 
         store.gate.admit(plan)
@@ -261,13 +265,21 @@ class Facts:
 
         return import_ken(self._store, folder, scope=scope, consent=consent)
 
-    def _verify(self, records: Sequence[Record]) -> list[Verified]:
+    @property
+    def _records_checks(self) -> bool:
+        """A branch in a worktree must never change what the main checkout believes."""
+        return self._store.checkout.is_main
+
+    def _verify(self, records: Sequence[Record], view: View) -> list[Verified]:
         store = self._store
-        jobs = (checking.Job(Claim.of(record), grounds_of(record.iri, store.ledger)) for record in records)
+        jobs = (checking.Job(Claim.of(record), grounds_of(record.iri, view)) for record in records)
         verified: list[Verified] = []
-        for iri, sightings in checking.check(store, jobs, _VERIFY).items():
-            if sightings and store.ledger.live(iri):
-                recalled = self._standing(iri, reread=False)
+        results = checking.check(store, jobs, _VERIFY)
+        view = store.view
+        for iri, sightings in results.items():
+            if sightings and (record := view.live(iri)):
+                unsaved = [] if self._records_checks else sightings
+                recalled = describe(store, record, When(times.now(), reread=False), view, unsaved)
                 outcomes = {seen.check.outcome for seen in sightings}
                 worst: VerifyOutcome = (
                     "refuted"
@@ -279,8 +291,8 @@ class Facts:
                 verified.append({**recalled, "outcome": worst})
         return verified
 
-    def _standing(self, iri: str, *, reread: bool = True) -> Recalled:
-        return describe(self._store, self._store.resolve_live(f"<{iri}>"), When(times.now(), reread=reread))
+    def _standing(self, iri: str, unsaved: Sequence[checking.Seen] = ()) -> Recalled:
+        return describe(self._store, self._store.resolve_live(f"<{iri}>"), When(times.now()), unsaved=unsaved)
 
     def _owned(self, ref: str, action: str) -> Claim:
         self._store.identity.require_owner(action)
@@ -288,7 +300,7 @@ class Facts:
 
     def _in_force(self, ref: str, action: str) -> Claim:
         claim = self._owned(ref, action)
-        if reason := why_retired(claim.record, Succession(self._store.ledger)):
+        if reason := why_retired(claim.record, Succession(self._store.view)):
             raise RefusedError(f"Cannot {action} {ref!r}. {reason}")
         return claim
 

@@ -83,9 +83,9 @@ class Ground(NamedTuple):
         try:
             self.source.require_runnable(store)
             if self.locator.startswith("#ts:"):
-                from camayoc._knowledge.facts.predicates import syntax
+                from camayoc._knowledge.facts.predicates import locators
 
-                syntax.require_extra()
+                locators.require_extra(self.locator, self.source.name)
         except CamayocError as error:
             return error.message
         return None

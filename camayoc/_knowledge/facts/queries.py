@@ -50,8 +50,8 @@ def still_claimed(records: Iterable[Record | None], ledger: Ledger) -> Iterator[
 
 def conflicts(store: Store, *, reread: bool = True) -> Conflicts:
     found: Conflicts = {"conflicts": [], "distrusted": [], "drifted": []}
-    when = When(times.now(), reread=reread)
-    for claim in (describe(store, record, when) for record in grounded(store.ledger)):
+    view, when = store.view, When(times.now(), reread=reread)
+    for claim in (describe(store, record, when, view) for record in grounded(view)):
         if not is_refuted(claim):
             continue
         if claim["key"] is None:
@@ -71,9 +71,9 @@ def is_refuted(claim: Recalled) -> bool:
 
 def drift(store: Store, iri: str) -> str | None:
     """How a source now departs from a decision, if one does."""
-    record = store.ledger.live(iri) if store.ledger.live(belief_iri(iri)) else None
-    record = next(still_claimed([record], store.ledger), None)
-    described = describe(store, record, When(times.now())) if record else None
+    view = store.view
+    record = next(still_claimed([view.live(iri)], view), None)
+    described = describe(store, record, When(times.now()), view) if record else None
     return described["advice"] if described and is_refuted(described) else None
 
 
@@ -124,12 +124,12 @@ class Refuted(TypedDict):
 
 def refuted(store: Store, limit: int) -> Refuted:
     """Those that a check refuted and, if the store has few grounds, those that a file refutes now."""
-    ledger, when = store.ledger, When(times.now())
-    grounds = list(islice(ledger.linking_to(GROUND, TYPE), limits.GROUNDS_REREAD + 1))
+    view, when = store.view, When(times.now())
+    grounds = list(islice(view.linking_to(GROUND, TYPE), limits.GROUNDS_REREAD + 1))
     current = len(grounds) <= limits.GROUNDS_REREAD
-    bound = chain(ledger.linking_to(REFUTATION, FOUND), grounds if current else ())
-    records = map(ledger.live, _distinct(iri for record in bound for iri in record.links(BOUND_TO)))
-    claims = (describe(store, record, when) for record in still_claimed(records, ledger))
+    bound = chain(view.linking_to(REFUTATION, FOUND), grounds if current else ())
+    records = map(view.live, _distinct(iri for record in bound for iri in record.links(BOUND_TO)))
+    claims = (describe(store, record, when, view) for record in still_claimed(records, view))
     found = list(islice(filter(is_refuted, claims), limit + 1))
     return {"claims": found[:limit], "more": len(found) > limit, "current": current}
 

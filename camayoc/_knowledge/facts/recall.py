@@ -2,18 +2,21 @@
 
 import math
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypedDict, cast
 
 from camayoc._base import times
 from camayoc._knowledge.facts import checking
 from camayoc._knowledge.facts.belief import EVIDENCE, Belief, Check, Track, is_misdated
+from camayoc._knowledge.facts.checking import Seen
 from camayoc._knowledge.facts.fact import HINT, Claim, as_text, spell
 from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import Record
 from camayoc._store.attribution import Attribution, attribution
+from camayoc._store.checkout.overlay import is_filed
+from camayoc._store.checkout.view import View
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
@@ -125,24 +128,34 @@ class When(NamedTuple):
     forecast: bool = False
 
 
-def describe(store: Store, record: Record, when: When) -> Recalled:
-    claim = Claim.of(record)
-    with store.ledger.reading():
-        grounds = grounds_of(claim.iri, store.ledger, when.tx)
-        belief = Belief.about(claim, store.ledger, when.tx)
-        retired = why_retired(record, Succession(store.ledger, when.tx))
+def describe(
+    store: Store, record: Record, when: When, view: View | None = None, unsaved: Sequence[Seen] = ()
+) -> Recalled:
+    """`unsaved` are checks just made in a worktree, which count for this answer alone."""
+    claim, view, is_main = Claim.of(record), view or store.view, store.checkout.is_main
+    with view.reading():
+        grounds = grounds_of(claim.iri, view, when.tx)
+        belief = Belief.about(claim, view, when.tx)
+        belief = belief.reworded(claim, view) if when.tx is None else belief
+        retired = why_retired(record, Succession(view, when.tx))
+    for seen in unsaved:
+        belief = _learnt(belief, claim, seen, is_main)
     anchor, present = belief.anchor, min(when.now, times.now())
     misdated = claim.half_life is not None and is_misdated(anchor, present)
     due = present if misdated else claim.due_from(anchor)
     # What can be run here today says nothing of the past.
     obstacles = {g.iri: g.obstacle(store) for g in grounds if g.enabled and when.tx is None}
-    reread = [g for g in grounds if when.reread and g.enabled and g.source.watched and g.iri in belief.tracks]
-    reread = [g for g in reread if g.iri in obstacles and not obstacles[g.iri]]
+    read_here = {seen.ground.iri for seen in unsaved}
+    runnable = [g for g in grounds if when.reread and g.iri in obstacles and not obstacles[g.iri]]
+    reread = [g for g in runnable if g.iri not in read_here and _is_reread(g, claim, belief, is_main)]
     belief = _with_files_as_they_are(belief, claim, reread, store)
+    read_here.update(ground.iri for ground in reread)
+    elsewhere = set() if is_main else belief.tracks.keys() - read_here
     changeable = [ground for ground in grounds if ground.enabled and not ground.source.pinned]
-    just_read = bool(reread) and reread == changeable and not when.forecast
+    just_read = bool(changeable) and all(g in reread for g in changeable) and not when.forecast
     overdue = due is not None and (misdated or when.now > due) and not just_read
-    advice = retired or _bad_news(belief, grounds, obstacles) or _lack(belief, grounds, overdue, misdated)
+    advice = retired or _bad_news(belief, grounds, obstacles, elsewhere)
+    advice = advice or _lack(belief, grounds, overdue, misdated)
     return {
         "key": claim.key,
         "value": claim.value,
@@ -165,18 +178,33 @@ def describe(store: Store, record: Record, when: When) -> Recalled:
         "last_verified": times.stamp(anchor),
         "due": times.stamp(due) if due else None,
         "stale": overdue or any(track.failures for track in belief.tracks.values()),
-        "reread": bool(reread),
+        "reread": bool(reread) or any(seen.ground.source.watched for seen in unsaved),
         "members": {member: {"confidence": e, "seen": at} for member, (e, at) in belief.members.items()},
     }
+
+
+def _is_reread(ground: Ground, claim: Claim, belief: Belief, is_main: bool) -> bool:
+    """A worktree saves no check, and a followed file loses its own unawares, so neither waits for a first."""
+    if not is_main:
+        return ground.source.watched or ground.source.at_head
+    return ground.source.watched and (ground.iri in belief.tracks or is_filed(claim.iri))
+
+
+def _learnt(belief: Belief, claim: Claim, seen: Seen, is_main: bool) -> Belief:
+    """Where a worktree's source gives no verdict, the main checkout's verdict is not its own."""
+    if not is_main and seen.check.outcome not in EVIDENCE:
+        belief = belief.without([seen.ground])
+    return checking.learn(belief, claim, [seen])
 
 
 def _with_files_as_they_are(belief: Belief, claim: Claim, grounds: Sequence[Ground], store: Store) -> Belief:
     """Files are compared by content, since a time stamp can miss an edit. Only news moves the belief."""
     for ground in grounds:
-        last = belief.tracks[ground.iri].last
-        seen = checking.read(ground, claim.value, store, unless=last.digest)
-        if seen and (seen.check.outcome, seen.check.span_hash) != (last.outcome, last.span_hash):
-            belief = checking.learn(belief, claim, [seen])
+        last = belief.tracks[ground.iri].last if ground.iri in belief.tracks else None
+        seen = checking.read(ground, claim.value, store, unless=last.digest if last else None)
+        known = last and (last.outcome, last.span_hash)
+        if seen and (seen.check.outcome, seen.check.span_hash) != known:
+            belief = _learnt(belief, claim, seen, store.checkout.is_main)
     return belief
 
 
@@ -188,8 +216,16 @@ def why_retired(record: Record, succession: Succession) -> str | None:
     return f"It was {standing.status}{successor}, so it is no longer in force and is not checked."
 
 
-def _bad_news(belief: Belief, grounds: Sequence[Ground], obstacles: Mapping[str, str | None]) -> str | None:
-    for label, last in _latest(belief.tracks, grounds):
+def _bad_news(
+    belief: Belief, grounds: Sequence[Ground], obstacles: Mapping[str, str | None], elsewhere: Collection[str]
+) -> str | None:
+    """`elsewhere` are the grounds that only the main checkout has read."""
+    latest = [
+        (g.label + " (as read in the main checkout)" * (g.iri in elsewhere), belief.tracks[g.iri].last)
+        for g in grounds
+        if g.iri in belief.tracks
+    ]
+    for label, last in latest:
         if last.outcome == "refuted":
             others = " Other grounds confirm it." if belief.state == "conflicted" else ""
             says = f" It says: {last.excerpt}" if last.excerpt else ""
@@ -197,7 +233,7 @@ def _bad_news(belief: Belief, grounds: Sequence[Ground], obstacles: Mapping[str,
     for ground in grounds:
         if obstacle := obstacles.get(ground.iri):
             return f"It cannot be checked against {ground.label} here. {obstacle}"
-    for label, last in _latest(belief.tracks, grounds):
+    for label, last in latest:
         if last.outcome not in EVIDENCE:
             return f"It could not be checked against {label}. {last.reason or ''}".rstrip()
     return None

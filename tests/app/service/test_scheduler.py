@@ -39,7 +39,9 @@ def play(folder, *ticks, interval=None):
             return IDLE
         return step
 
-    memory = SimpleNamespace(path=folder, facts=SimpleNamespace(tick=tick), _current=lambda: memory)
+    memory = SimpleNamespace(
+        path=folder, facts=SimpleNamespace(tick=tick, _records_checks=True), _current=lambda: memory
+    )
     Scheduler(memory, log.append, interval).run(stop)
     return log, stop.seconds
 

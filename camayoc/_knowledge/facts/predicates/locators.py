@@ -61,6 +61,13 @@ def locate(text: str, spec: str, name: str) -> Span:
     return _quote(span, locator.text) if locator.kind == "quote" else span
 
 
+def require_extra(spec: str, name: str) -> None:
+    """Raise if what a `#ts:` locator needs for this file is not installed."""
+    from camayoc._knowledge.facts.predicates import syntax
+
+    syntax.require_extra(parse(spec).text, _suffix(name))
+
+
 def _suffix(name: str) -> str:
     return name.rpartition(".")[2].lower() if "." in name else ""
 

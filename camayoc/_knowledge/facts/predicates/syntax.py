@@ -36,9 +36,15 @@ _TESTS = re.compile(r"(?:any-)?(?:not-)?(?:eq|match)\?|(?:not-)?any-of\?")
 _NEEDS_EXTRA = "A #ts: locator needs an extra: pip install 'camayoc[tree-sitter]'."
 
 
-def require_extra() -> None:
-    if not find_spec("tree_sitter"):
+def require_extra(spec: str, suffix: str) -> None:
+    """Each grammar is a package of its own, so one can be missing alone."""
+    language, _ = _split(spec, suffix)
+    if not find_spec("tree_sitter") or (language and not find_spec(_package(language))):
         raise UsageError(_NEEDS_EXTRA)
+
+
+def _package(language: str) -> str:
+    return f"tree_sitter_{'typescript' if language == 'tsx' else language}"
 
 
 def validate(spec: str, suffix: str) -> None:
@@ -99,7 +105,7 @@ def _compile(language: str, query: str) -> "tuple[Language, Query]":
     from tree_sitter import Language, Query
 
     typed = language in ("typescript", "tsx")
-    module = importlib.import_module(f"tree_sitter_{'typescript' if typed else language}")
+    module = importlib.import_module(_package(language))
     grammar = Language(getattr(module, f"language_{language}" if typed else "language")())
     # The binding runs #match? with Python's `re`, which can hang. Under another name it comes to `_matches`.
     renamed = re.sub(

@@ -10,7 +10,8 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from camayoc._knowledge.facts.belief import CLOCK_SKEW, LEAST_COST
+from camayoc._base import limits
+from camayoc._knowledge.facts.belief import LEAST_COST
 from camayoc._knowledge.facts.confidence import UNSTATED
 from camayoc._knowledge.facts.fact import half_life_of
 from camayoc._knowledge.facts.scheduling.policy import Claims, Numbers
@@ -84,8 +85,8 @@ def load(store: Store, now: float, changed: Collection[str] = ()) -> Claims:
     rows: list[Any] = store.graph.select(QUERY)
     # A fact has no status, so only a link can retire it.
     doubtful = {row[0] for row in rows if row[2] == SUPERSEDES or not row[0].startswith(URN + "fact:")}
-    succession = Succession(store.ledger)
-    retired = {iri for iri in doubtful if succession.of(iri).retired}
+    succession = Succession(store.view)
+    retired = {iri for iri in doubtful if not succession.live(iri) or succession.of(iri).retired}
     links = {(row[1], row[0]) for row in rows if row[1] and row[2] != SUPERSEDES and row[1] != row[0]}
     by_iri = {row[0]: row for row in rows if row[0] not in retired}
     iris = sorted(by_iri)
@@ -94,7 +95,7 @@ def load(store: Store, now: float, changed: Collection[str] = ()) -> Claims:
     states = [term[0] if term else "ungrounded" for term in state]
     standing, anchors, counts = np.array(states, dtype=str), _times(anchor, now), _numbers(sources)
     # A time that has yet to come is unknown. Such a claim is urgent until it is attempted by a right clock.
-    horizon, attempts = now + CLOCK_SKEW.total_seconds(), _times(attempted, 0.0)
+    horizon, attempts = now + limits.CLOCK_SKEW_SECONDS, _times(attempted, 0.0)
     attempts[attempts > horizon] = 0.0
     anchors = np.where(anchors > horizon, np.maximum(attempts, 1.0), anchors)
     return Claims(

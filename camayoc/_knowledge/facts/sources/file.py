@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from camayoc._base import git, limits
 from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
 from camayoc._knowledge.facts.sources import source
-from camayoc._knowledge.facts.sources.roots import PROJECT, Root, confine, find_root, real
+from camayoc._knowledge.facts.sources.roots import PROJECT, Root, confine, find_root, in_checkout, real
 from camayoc._knowledge.facts.sources.source import Reading, Source, spell
 
 if TYPE_CHECKING:
@@ -98,6 +98,10 @@ class File(Source):
     def pinned(self) -> bool:
         return self.rev is not None
 
+    @property
+    def at_head(self) -> bool:
+        return self.rev is not None and self.rev.startswith(("HEAD", "@"))
+
     def fetch(self, store: "Store", claim: str) -> Reading:
         root = find_root(self.root, store)
         target = confine(root, self.path, store, follow=self.watched)
@@ -112,7 +116,8 @@ def file_source(root_name: str, path: str, rev: str | None, store: "Store") -> F
     root = find_root(root_name, store)
     typed = Path(os.path.normpath(path))
     if typed.is_absolute() and not typed.is_relative_to(root.folder):
-        typed = real(typed.parent) / typed.name  # The root itself may have been reached through a link.
+        # The root itself may have been reached through a link, or in the main checkout.
+        typed = in_checkout(real(typed.parent), store) / typed.name
     target = confine(root, str(typed), store, follow=False)
     if rev is None:
         confine(root, str(typed), store, follow=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from camayoc._base.errors import RefusedError, UsageError
 from camayoc._base.files import StrPath
-from camayoc._knowledge.facts.sources.roots import real
+from camayoc._knowledge.facts.sources.roots import from_project, main_project, real
 from camayoc._knowledge.facts.sources.scripts import Rights, Script, script_hash, script_text
 from camayoc._knowledge.facts.sources.source import Reading, Source
 
@@ -47,13 +47,12 @@ class Generator(Script):
             raise RefusedError(f"{self.name} or its rights changed since it was bound. Bind it again.")
         # The script is imported, but should run as it does under `deno run`.
         text = "import.meta.main = true; " + sandbox.without_shebang(self.text)
-        return sandbox.run(text, "", rights, {"VALUE": claim}, store.project, store)
+        return sandbox.run(text, "", rights, {"VALUE": claim}, main_project(store), store)
 
 
 def generator_source(file: StrPath, store: "Store") -> Source:
     """A copy of a script as it is now, with no rights. The file must exist."""
-    script = real(Path(file))
-    path = script.relative_to(store.project) if script.is_relative_to(store.project) else script
+    path = from_project(real(Path(file)), store)
     text = script_text(Path(file))
     if not text.strip():
         raise UsageError(f"{file} is empty. A generator must print the text to check.")

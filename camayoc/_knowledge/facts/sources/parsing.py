@@ -2,6 +2,8 @@
 
 import os
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camayoc._base.errors import UsageError
@@ -42,9 +44,21 @@ def parse_source(text: str, store: "Store", *, rev: str | None = None) -> tuple[
         raise UsageError("The source names nothing. Write it as docs/Release.md#owner or wiki:Release.md.")
     if is_handler(root, store):
         return handler_source(root, name, typed if rev is None else rev, store), locator
-    if typed and os.path.lexists(find_root(root, store).folder / _plain(place)):  # Such as icon@2x.svg.
-        name, typed = _plain(place), closed[2] if closed else None
+    folder = find_root(root, store).folder
+    whole, name = (each if prefix else _from_subfolder(each, folder) for each in (_plain(place), name))
+    if typed and os.path.lexists(folder / whole):  # Such as icon@2x.svg.
+        name, typed = whole, closed[2] if closed else None
     return file_source(root, name, typed if rev is None else rev, store), locator
+
+
+def _from_subfolder(name: str, project: Path) -> str:
+    """A path starts at the project, unless it leads up or only the working folder has the file."""
+    with suppress(OSError):
+        here = Path.cwd()
+        is_only_here = os.path.lexists(here / name) and not os.path.lexists(project / name)
+        if here != project and here.is_relative_to(project):
+            return str(here / name) if is_only_here or name.startswith("../") else name
+    return name
 
 
 def _split_locator(text: str, opening: str) -> tuple[str, str]:

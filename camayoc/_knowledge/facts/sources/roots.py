@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from camayoc._base import git
 from camayoc._base.errors import RefusedError, UsageError
 from camayoc._store import location
 
@@ -26,7 +27,8 @@ def find_root(name: str, store: "Store") -> Root:
     if name == PROJECT:
         return Root(name, store.project)
     if name == STORE:
-        return Root(name, real(store.directory))
+        here = store.project / real(store.directory).name
+        return Root(name, real(here if here.is_dir() else store.directory))
     settings = store.settings
     repo = settings.get("sources", name, "repo")
     if not repo or settings.get("sources", name, "handler"):
@@ -34,7 +36,30 @@ def find_root(name: str, store: "Store") -> Root:
     vcs = settings.get("sources", name, "vcs").lower()
     if vcs not in ("git", "jj"):
         raise settings.invalid("sources", name, "vcs", expected='"git" or "jj"')
-    return Root(name, real(store.directory / Path(repo).expanduser()), vcs)
+    return Root(name, real(in_checkout(real(store.directory / Path(repo).expanduser()), store)), vcs)
+
+
+def main_project(store: "Store") -> Path:
+    return real(store.directory).parent
+
+
+def in_checkout(path: Path, store: "Store") -> Path:
+    """This worktree's counterpart of a path in the main checkout. Any other path stays as it is."""
+    if store.checkout.is_main:
+        return path
+    here, main, holder = map(git.folders, (store.project, main_project(store), path))
+    if not (here and main and path.is_relative_to(main.root)):
+        return path
+    # A submodule is in each worktree, but a clone or a worktree inside the main checkout is only there.
+    nested = holder.root if holder and holder.root.is_relative_to(main.root) else main.root
+    is_here_too = (here.root / nested.relative_to(main.root) / ".git").exists()
+    return here.root / path.relative_to(main.root) if is_here_too else path
+
+
+def from_project(path: Path, store: "Store") -> Path:
+    """A path without links, from the project's folder if it is in it, here or in the main checkout."""
+    here = in_checkout(path, store)
+    return here.relative_to(store.project) if here.is_relative_to(store.project) else path
 
 
 def confine(root: Root, path: str, store: "Store", *, follow: bool) -> Path:
@@ -55,7 +80,8 @@ def confine(root: Root, path: str, store: "Store", *, follow: bool) -> Path:
 def closed_paths(store: "Store") -> list[Path]:
     """These hold private and forgotten records, and every claim would find itself in them."""
     folder = real(store.directory)
-    return [folder / name for name in (*location.LEDGER_FILES, location.INDEXES)]
+    copies = dict.fromkeys((folder, store.project / folder.name))
+    return [each / name for each in copies for name in (*location.LEDGER_FILES, location.INDEXES)]
 
 
 def real(path: Path) -> Path:

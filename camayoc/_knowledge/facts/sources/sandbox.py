@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 
 from camayoc._base.errors import LimitError, NotFoundError, RefusedError
 from camayoc._knowledge.facts.sources import source
-from camayoc._knowledge.facts.sources.roots import closed_paths, real
+from camayoc._knowledge.facts.sources.roots import closed_paths, in_checkout, real
 from camayoc._knowledge.facts.sources.scripts import Rights
 from camayoc._knowledge.facts.sources.source import ReadFailure, Reading
 
@@ -32,11 +32,11 @@ _LONGEST_LIST = 100_000
 """Linux allows 128 KB in one argument."""
 
 
-def granted(paths: Iterable[str], base: Path, project: Path) -> list[Path]:
+def granted(paths: Iterable[str], base: Path, store: "Store") -> list[Path]:
     """A path in the project stays in it, even if a pull has since put a link in its place."""
-    found = []
+    found, project = [], store.project
     for path in paths:
-        spelt = Path(os.path.normpath(real(base) / Path(path).expanduser()))
+        spelt = in_checkout(Path(os.path.normpath(real(base) / Path(path).expanduser())), store)
         target = real(spelt)
         if spelt.is_relative_to(project) and not target.is_relative_to(project):
             raise RefusedError(f"{path} is a link that leaves the project. Grant {target} if you mean it.")
@@ -97,12 +97,13 @@ def run(
 ) -> Reading:
     """Import `text` as `module`, run the code in `then`, and take what is printed.
 
-    Each of `given` is a variable, as both `KEN_NAME` and `CAMAYOC_NAME`. Paths to read start at `base`.
+    Each of `given` is a variable, as both `KEN_NAME` and `CAMAYOC_NAME`. Paths to read start at `base`, in
+    the main checkout, and those in the repository are opened in this worktree.
     """
     settings = store.settings
     variables = {f"{prefix}_{name}": value for name, value in given.items() for prefix in ("KEN", "CAMAYOC")}
     launcher = _LAUNCHER % (json.dumps(variables), json.dumps(base64.b64encode(text.encode()).decode()))
-    opened, closed = granted(rights.read, base, store.project), closed_paths(store)
+    opened, closed = granted(rights.read, base, store), closed_paths(store)
     flags = [
         *_flag("--allow-net", rights.net),
         *_flag("--allow-read", opened),
@@ -132,14 +133,14 @@ def _flag(name: str, entries: Iterable[object]) -> list[str]:
 
 def find_deno(settings: "Settings", project: Path) -> str:
     runtime: str = settings.get("sandbox", "runtime")
-    path = Path(runtime)
+    path, projects = Path(runtime), (project, real(settings.file.parent).parent)
     if runtime == "deno":
         with suppress(ImportError, FileNotFoundError):
             from deno import find_deno_bin  # type: ignore[import-untyped]
 
             return str(find_deno_bin())
     # The settings come with the repository, which must not choose a program of its own as the sandbox.
-    elif not (path.is_absolute() and path.name == "deno") or real(path).is_relative_to(project):
+    elif not (path.is_absolute() and path.name == "deno") or any(map(real(path).is_relative_to, projects)):
         raise settings.invalid("sandbox", "runtime", expected='"deno", or its full path outside the project')
     if found := shutil.which(runtime):
         return found

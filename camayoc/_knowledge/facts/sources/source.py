@@ -83,6 +83,11 @@ class Source(ABC):
     def pinned(self) -> bool:
         return False
 
+    @property
+    def at_head(self) -> bool:
+        """Whether it is pinned to a revision that each worktree has its own of."""
+        return False
+
     def require_runnable(self, store: "Store") -> None:  # noqa: B027
         """Raise what `fetch` would for want of a permission or an extra. It is quick, and runs nothing."""
 
