@@ -14,13 +14,14 @@ from camayoc._base import limits
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import CAM, LABEL, SOURCE, URN, mint, nfc
 from camayoc._store.checkout.documents import Statement
+from camayoc._store.checkout.naming import adr_number
 from camayoc._store.checkout.sketches import LIKENESS, resemblance, sketch
 from camayoc._store.ledger import Ledger
 
 _REWORDED = 0.7
 """How alike two wordings must be to count as one rule."""
 _REWRITTEN, _FEWEST_WORDS = 0.8, 40
-"""The same for two ADRs. Short ones are mostly their template, and so are all alike."""
+"""The same for two ADRs with different numbers. Short ones are mostly their template, and so are all alike."""
 
 
 class Known(NamedTuple):
@@ -129,7 +130,8 @@ def _likeness(subject: Known, said: Statement) -> float:
     from difflib import SequenceMatcher
 
     words = nfc(said.text).lower().split()
-    if said.adr and len(words) < _FEWEST_WORDS:
+    needs_more = said.adr and (adr_number(said.source) or 0) != adr_number(subject.source)
+    if needs_more and len(words) < _FEWEST_WORDS:
         return 0
     if subject.sketch:
         likeness = resemblance(subject.sketch, sketch(said.text))
@@ -140,7 +142,7 @@ def _likeness(subject: Known, said: Statement) -> float:
         before = subject.text.lower().split()
         shared = 2 * len(set(before).intersection(words)) / (len(set(before)) + len(set(words)) or 1)
         likeness = SequenceMatcher(None, before[:200], words[:200]).ratio() if shared > _REWORDED / 2 else 0
-    return likeness if likeness >= (_REWRITTEN if said.adr else _REWORDED) else 0
+    return likeness if likeness >= (_REWRITTEN if needs_more else _REWORDED) else 0
 
 
 def _name(source: str) -> str:
@@ -154,6 +156,10 @@ _ADR_PASSES: tuple[_Pass, ...] = (
     _equal(
         lambda k: k.title and (k.title, _name(k.source)),
         lambda s: [(s.adr and s.adr["title"], _name(s.source))],
+    ),
+    _equal(
+        lambda k: k.title and (k.title, adr_number(k.source)),
+        lambda s: [(s.adr and s.adr["title"], adr_number(s.source))],
     ),
     _alike,
 )

@@ -126,3 +126,13 @@ def test_an_agent_cannot_bring_back_what_the_owner_forgot(repository):
     iri = repository.memory.forget("AGENTS.md:1")["iri"]
     with Memory(agent="scout") as agent, pytest.raises(ForbiddenError):
         agent.write(f'<{iri}> a cam:Decision ; cam:chose "Anything" ; cam:provenance "inferred" .')
+
+
+def test_a_short_adr_that_is_renamed_and_edited_at_once_is_known_by_its_number(repository):
+    repository.adr("0013-packages", "Use uv")
+    repository.memory.forget("ADR-13")
+    (repository.root / "docs/adr/0013-packages.md").unlink()
+    repository.adr("0013-uv", "Use uv", more="Everywhere.")
+    assert repository.in_force() == []
+    repository.adr("0013-uv", "Send mail with Postfix")
+    assert repository.in_force() == ["Send mail with Postfix"]
