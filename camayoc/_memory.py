@@ -135,8 +135,19 @@ class Memory:
 
     # Setting up
 
+    def follow(self) -> camayoc.types.Discovered:
+        """Find the project's ADRs and instruction files, and save where they are under `[follow]`.
+
+        Returns what is followed. An existing `[follow]` only gains ADR folders that are new. Nothing is
+        looked for unless the store is a project's `.camayoc`, and a home folder is no project. Raises
+        `UnreadableError` if the settings cannot be read or edited.
+        """
+        from camayoc._knowledge.decisions.discovery import follow
+
+        return follow(self._store)
+
     def status(self) -> Status:
-        """Return whether the gate is proven, and how many records there are and await review."""
+        """Return whether the gate is proven, the numbers of records and leads, and what is followed."""
         return status(self._store)
 
     def planes(self) -> list[Plane]:

@@ -4,12 +4,27 @@ from typing import Literal, TypedDict
 
 from camayoc._base.errors import CamayocError
 from camayoc._model.vocabulary import PLANE
+from camayoc._store.checkout.overlay import Summary
 from camayoc._store.ledger import Shelf
 from camayoc._store.location import SETTINGS
 from camayoc._store.store import Store
 
 PROOF = "proof"
 """The name under which the ledger keeps the digest of the shapes that were last proven."""
+
+
+class FileProblem(TypedDict):
+    source: str
+    reason: str
+
+
+class FollowingStatus(TypedDict):
+    """How many ADRs and rules this checkout's files give, how many files those are, and what is wrong."""
+
+    adrs: int
+    rules: int
+    files: int
+    problems: list[FileProblem]
 
 
 class Status(TypedDict):
@@ -22,6 +37,7 @@ class Status(TypedDict):
     refusals: int | None
     tx: int | None
     message: str
+    following: FollowingStatus | None
 
 
 class Plane(TypedDict):
@@ -45,7 +61,17 @@ def status(store: Store) -> Status:
             "refusals": store.gate.refusals,
             "tx": ledger.head().tx,
             "message": _message(store, proven),
+            "following": following_status(ledger.overlay.summary),
         }
+
+
+def following_status(summary: Summary) -> FollowingStatus:
+    return {
+        "adrs": summary.adrs,
+        "rules": summary.rules,
+        "files": len(summary.files),
+        "problems": [{"source": source, "reason": reason} for source, reason in summary.problems],
+    }
 
 
 def _message(store: Store, proven: bool) -> str:
@@ -67,6 +93,7 @@ def unreachable(where: str, cause: str) -> Status:
         "refusals": None,
         "tx": None,
         "message": f"Memory could not be read. {cause}",
+        "following": None,
     }
 
 

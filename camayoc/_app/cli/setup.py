@@ -13,11 +13,12 @@ from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
 from camayoc._store import location
-from camayoc._store.status import Plane, Status, unreachable
+from camayoc._store.status import FollowingStatus, Plane, Status, unreachable
 
 if TYPE_CHECKING:
     from camayoc._agents.setup import Installed
     from camayoc._governance.proof.prove import Proof
+    from camayoc._knowledge.decisions.discovery import Discovered
 
 commands = Commands("Set up")
 
@@ -28,7 +29,9 @@ _NEXT = """
 Next:
   camayoc decide "PostgreSQL for the job queue" --over Redis --provenance declared
   camayoc settled "put the job queue in Redis"
-  camayoc import adr docs/decisions"""
+  camayoc {}"""
+_MOST_NAMED = 5
+_LINE_CHARACTERS = 240
 
 
 class Agent(StrEnum):
@@ -37,7 +40,8 @@ class Agent(StrEnum):
 
 
 @commands.command(
-    "bootstrap", note="It is `init`, then `prove`, and can [set up an agent](agents.md#without-the-plugin)."
+    "bootstrap",
+    note="It is `init`, `prove` and `follow()`, and can [set up an agent](agents.md#without-the-plugin).",
 )
 def bootstrap(
     agent: Annotated[
@@ -51,11 +55,14 @@ def bootstrap(
     hooks: Annotated[
         bool, typer.Option("--with-claude-hooks", help="Add the hooks to .claude/settings.json.")
     ] = False,
+    no_follow: Annotated[
+        bool, typer.Option("--no-follow", help="Do not look for ADRs and instruction files.")
+    ] = False,
     verbose: Verbose = False,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Make a store here and prove its gate. Safe to run again.
+    """Make a store here, prove its gate, and follow the project's ADRs and rules. Safe to run again.
 
     Exits 0 if proven, 1 if it could not be set up, 2 if a bad record was accepted, 3 with no verdict.
 
@@ -69,13 +76,17 @@ def bootstrap(
     proof = _prove(memory.prove, verbose, as_json)
     agents = [each.value for each in agent or ()]
     installed = _connect(memory, agents, hooks, as_json) if proof["verdict"] == "proven" else []
+    following = _follow(memory, not no_follow, as_json) if proof["verdict"] == "proven" else None
     if as_json:
-        output.print_json({**proof, "installed": installed} if agent or hooks else proof)
+        connected = {"installed": installed} if agent or hooks else {}
+        output.print_json({**proof, **connected, "following": following})
     if proof["verdict"] == "proven" and (failure := embed(memory, retry=True)) and not as_json:
         output.say(f"model: unavailable, so only words will be compared. {failure}")
     if proof["verdict"] == "proven" and not as_json:
         output.say("camayoc: governed memory ready. Query first; record at the moment; tag honestly.")
-        output.say(_NEXT)
+        output.say(
+            _NEXT.format("decisions" if following and following["files"] else "import adr docs/decisions")
+        )
     raise typer.Exit(_EXIT[proof["verdict"]])
 
 
@@ -174,6 +185,53 @@ def _connect(memory: Memory, agents: list[str], hooks: bool, as_json: bool) -> "
     return installed
 
 
+def _follow(memory: Memory, look: bool, as_json: bool) -> FollowingStatus | None:
+    """The store is sound whatever goes wrong here, so a failure is only a warning."""
+    found = None
+    try:
+        with output.working("Looking for ADRs and instruction files"):
+            found = memory.follow() if look else None
+    except CamayocError as error:
+        output.warn(f"warning: Nothing new is followed. {error.message}")
+    following = found or memory.status()["following"]
+    if following and not as_json:
+        _following(following, found)
+    return following
+
+
+def _following(following: FollowingStatus, found: "Discovered | None") -> None:
+    if not (following["files"] or following["problems"]):
+        return
+    output.say(f"following: {_counts(following)}")
+    if found:
+        places = [("ADRs in", _some(found["adr_folders"])), ("rules in", _some(found["rule_files"]))]
+        output.fields([*places, ("settings", found["settings"])])
+    output.fields(_problems(following, _MOST_NAMED))
+
+
+def _counts(following: FollowingStatus) -> str:
+    adrs, rules = output.count(following["adrs"], "ADR"), output.count(following["rules"], "rule")
+    return f"{adrs} and {rules}, from {output.count(following['files'], 'file')}"
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(map(_one_line, names[:_MOST_NAMED])) + f" and {more:,} more" * (more > 0)
+
+
+def _problems(following: FollowingStatus, most: int) -> list[tuple[str, str]]:
+    lines = [_one_line(f"{each['source']}: {each['reason']}") for each in following["problems"][:most]]
+    if (more := len(following["problems"]) - most) > 0:
+        lines.append(f"and {more:,} more, which `camayoc status --json` lists")
+    return [("problems", "\n".join(lines))]
+
+
+def _one_line(text: str) -> str:
+    """A file's name could otherwise pass for a line of ours."""
+    line = " ".join(text.split())
+    return line if len(line) <= _LINE_CHARACTERS else f"{line[:_LINE_CHARACTERS]}…"
+
+
 def _verdict(proof: "Proof", verbose: bool) -> None:
     causes = Counter(probe["detail"] for probe in proof["probes"] if probe["outcome"] == "no_verdict")
     for probe in proof["probes"]:
@@ -199,9 +257,10 @@ def _verdict(proof: "Proof", verbose: bool) -> None:
 
 def _status(found: Status) -> None:
     output.say(f"camayoc: {found['state'].upper()}. {found['message']}")
-    output.fields(
-        [("store", found["store"]), ("records", found["records"]), ("to review", found["to_review"])]
-    )
+    said = [("store", found["store"]), ("records", found["records"]), ("to review", found["to_review"])]
+    if following := found["following"]:
+        said += [("following", _counts(following) if following["files"] else None), *_problems(following, 1)]
+    output.fields(said)
 
 
 def _planes(listed: list[Plane]) -> None:
