@@ -1,4 +1,4 @@
-"""Damage, a disk that is full or read-only, no home folder, closed streams and Ctrl-C."""
+"""Damage, a disk that is full, no home folder, closed streams and Ctrl-C."""
 
 import json
 import os
@@ -77,20 +77,6 @@ def test_malformed_settings_are_named_and_stop_no_recall(stocked, text):
     with pytest.raises(UnreadableError, match=r"camayoc\.toml is not valid TOML"):
         stocked.facts.tick()
     assert stocked.facts.recall("svc.owner")["value"] == "ana"
-
-
-def test_a_read_only_store_says_what_it_needs(stocked):
-    stocked.close()
-    stocked.path.chmod(0o555)
-    # Root ignores modes unless it gives up the capability to.
-    drop = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    try:
-        if drop and subprocess.run(["sh", "-c", f"{' '.join(drop)} true"], capture_output=True).returncode:
-            pytest.skip("root cannot give up its capabilities here")
-        done = subprocess.run([*drop, sys.executable, "-m", "camayoc", "decisions"], capture_output=True)
-    finally:
-        stocked.path.chmod(0o755)
-    assert (done.returncode, b"use a copy of the folder" in done.stderr) == (1, True)
 
 
 def test_a_full_disk_is_named_and_loses_nothing(stocked):

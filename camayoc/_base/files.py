@@ -1,5 +1,6 @@
 """Reading users' files, writing ours, and locking them."""
 
+import errno
 import fcntl
 import os
 import sys
@@ -13,7 +14,9 @@ from camayoc._base.errors import BusyError, LimitError, NotFoundError, Unreadabl
 
 StrPath = str | os.PathLike[str]
 
-_POLL_SECONDS = 0.002
+POLL_SECONDS = 0.002
+
+_REFUSALS = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 def read_text(file: StrPath, limit: int | None = None) -> str:
@@ -79,23 +82,50 @@ def write_atomically(file: Path, text: str, *, mode: int = 0o666, replace: bool 
         draft.unlink(missing_ok=True)
 
 
+def is_read_only(lock: Path) -> bool:
+    """Whether this process may not write the folder that a lock file guards. It makes both if it may."""
+    try:
+        if not os.access(lock.parent, os.W_OK):
+            lock.parent.mkdir(parents=True, exist_ok=True)
+        # Some sandboxes refuse what `access` allows.
+        os.close(os.open(lock, os.O_RDWR | os.O_CREAT, 0o666))
+    except OSError as error:
+        return error.errno in _REFUSALS
+    return not os.access(lock.parent, os.W_OK)
+
+
 @contextmanager
 def locked(file: Path, *, shared: bool = False, wait: float | None = None) -> Iterator[None]:
     """Hold a lock on `file` against other processes and threads. It is not re-entrant.
 
-    The system releases it if its process dies.
+    The system releases it if its process dies. A shared lock needs no leave to write, and where its file
+    cannot even be made, the reader goes on without it.
     """
     wait = limits.LOCK_SECONDS if wait is None else wait
     deadline = time.monotonic() + wait
-    descriptor = os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
+    if (descriptor := _open_lock(file, shared)) is None:
+        yield
+        return
     try:
         while not _try_lock(descriptor, shared):
             if time.monotonic() >= deadline:
                 raise BusyError(f"Another process has held {file} for {wait:g} s. Try again.")
-            time.sleep(_POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
         yield
     finally:
         os.close(descriptor)
+
+
+def _open_lock(file: Path, shared: bool) -> int | None:
+    try:
+        return os.open(file, os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        if not shared or error.errno not in (*_REFUSALS, errno.ENOENT):
+            raise
+    try:
+        return os.open(file, os.O_RDONLY)
+    except FileNotFoundError:
+        return None
 
 
 def _try_lock(descriptor: int, shared: bool) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UnreachableError, UsageError
-from camayoc._base.files import locked, read_text
+from camayoc._base.files import is_read_only, locked, read_text
 from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Record, Tag
 from camayoc._model.vocabulary import SOURCE, TYPE, fact_iri
@@ -41,7 +41,11 @@ def open_ledger(directory: Path) -> Ledger:
     if not os.path.exists(directory if url else file):  # noqa: PTH110
         raise UnreachableError(f"There is no store at {directory}. Run `camayoc bootstrap` to make one.")
     if not url:
-        return SqliteLedger(file)
+        if not is_read_only(file.with_suffix(".lock")):
+            return SqliteLedger(file)
+        from camayoc._store.ledger.read_only import ReadOnlyLedger
+
+        return ReadOnlyLedger(file)
     ledger = _postgres(url)
     try:
         if not ledger.exists():

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import rdflib
 
     from camayoc._store.graph.pool import Pool
-    from camayoc._store.graph.snapshots import Snapshots
+    from camayoc._store.graph.snapshots import Snapshot, Snapshots
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ class GraphIndex:
         self._directory = directory
         self._ledger = ledger
         self._axioms = axioms
-        self._opened: tuple[Path, ox.Store] | None = None
+        self._opened: tuple[Snapshot, ox.Store] | None = None
 
     def query(
         self,
@@ -125,14 +125,15 @@ class GraphIndex:
         from camayoc._store.graph.bindings import bind
 
         snapshots = dataset.current() if past is None else dataset.past(past)
-        with snapshots as snapshot, self._pool.worker(seconds) as call:
+        with snapshots as snapshot, self._pool.worker(seconds, snapshot) as call:
 
             def parse(query: str) -> None:
                 call("parse", query=query, prefixes=PREFIXES)
 
             refuse_unsafe(sparql, parse)
             bound, arguments = bind(sparql, bindings)
-            where = {"directory": str(snapshot), "keep_open": past is None, "graphs": [*map(list, graphs)]}
+            directory = str(snapshot) if isinstance(snapshot, Path) else None
+            where = {"directory": directory, "keep_open": past is None, "graphs": [*map(list, graphs)]}
             most = {"rows": rows, "size": limits.ANSWER_BYTES}
             try:
                 answer = call("run", query=bound, prefixes=PREFIXES, arguments=arguments, **where, **most)
@@ -156,12 +157,12 @@ class GraphIndex:
                 cause = str(error)
         raise UnreachableError(f"The graph index in {self._directory} could not be built: {cause}.")
 
-    def _open(self, snapshot: Path) -> "ox.Store":
-        import pyoxigraph as ox
+    def _open(self, snapshot: "Snapshot") -> "ox.Store":
+        from camayoc._store.graph.snapshots import open_snapshot
 
         opened = self._opened
         if opened is None or opened[0] != snapshot:
-            opened = self._opened = snapshot, ox.Store.read_only(str(snapshot))
+            opened = self._opened = snapshot, open_snapshot(snapshot)
         return opened[1]
 
     @cached_property

@@ -34,13 +34,18 @@ class Pool:
         self._slots = threading.Semaphore(limits.QUERIES_AT_ONCE)
 
     @contextmanager
-    def worker(self, seconds: float) -> Iterator[Callable[..., Any]]:
-        """A function that sends `(action, **request)` to one worker. Its calls share the `seconds`."""
+    def worker(self, seconds: float, snapshot: object = None) -> Iterator[Callable[..., Any]]:
+        """A function that sends `(action, **request)` to one worker. Its calls share the `seconds`.
+
+        A `snapshot` that is in memory is copied to the worker first.
+        """
         if not self._slots.acquire(timeout=min(seconds, limits.LOCK_SECONDS)):
             raise BusyError(f"{limits.QUERIES_AT_ONCE} other queries are running. Try again.")
         try:
             worker = self._take()
             try:
+                if isinstance(snapshot, pyoxigraph.Store):
+                    worker.load(snapshot)
                 yield partial(worker.call, seconds, time.monotonic() + seconds)
             finally:
                 self._give_back(worker)
@@ -82,12 +87,20 @@ class _Worker:
             stderr=subprocess.DEVNULL,
         )
         self._parent = os.getpid()
+        self._loaded: pyoxigraph.Store | None = None
         self.stop = weakref.finalize(self, _kill, self._process, self._parent)
 
     @property
     def usable(self) -> bool:
         """A forked child must not share its parent's workers."""
         return self._parent == os.getpid() and self._process.poll() is None
+
+    def load(self, store: pyoxigraph.Store) -> None:
+        if self._loaded is not store:
+            self._loaded = None
+            quads = store.dump(format=pyoxigraph.RdfFormat.N_QUADS)
+            self.call(limits.QUERY_SECONDS, time.monotonic() + limits.QUERY_SECONDS, "load", quads=quads)
+            self._loaded = store
 
     def call(self, seconds: float, deadline: float, action: str, **request: Any) -> Any:
         """The worker's answer. What Oxigraph raised there is raised here."""

@@ -4,7 +4,6 @@ import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Any, NoReturn
 
 import pyoxigraph as ox
@@ -18,12 +17,13 @@ from camayoc._formats.sparql import parse, refuse_unsafe, unreadable
 from camayoc._model.vocabulary import PREFIXES
 from camayoc._store.graph.bindings import bind
 from camayoc._store.graph.results import rows_of
+from camayoc._store.graph.snapshots import Snapshot, open_snapshot
 from camayoc._store.graph.worker import Answer, evaluate
 
 _DEFAULT_GRAPH = ox.NamedNode(DATASET_DEFAULT_GRAPH_ID)
 
 
-def open_graph(snapshot: AbstractContextManager[Path]) -> rdflib.Graph:
+def open_graph(snapshot: AbstractContextManager[Snapshot]) -> rdflib.Graph:
     """The snapshot's default graph. It stays pinned until the graph is closed or collected."""
     graph = rdflib.Graph(_ReadOnlyStore(snapshot), DATASET_DEFAULT_GRAPH_ID)
     for prefix, namespace in PREFIXES.items():
@@ -34,8 +34,8 @@ def open_graph(snapshot: AbstractContextManager[Path]) -> rdflib.Graph:
 class _Reader:
     """The calls that oxrdflib makes on a store in order to read."""
 
-    def __init__(self, directory: Path) -> None:
-        self._store = ox.Store.read_only(str(directory))
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._store = open_snapshot(snapshot)
         self.named_graphs = self._store.named_graphs
 
     def quads_for_pattern(self, subject: Any, predicate: Any, value: Any, graph: Any) -> Iterator[ox.Quad]:
@@ -60,7 +60,7 @@ class _Reader:
 
 
 class _ReadOnlyStore(OxigraphStore):
-    def __init__(self, snapshot: AbstractContextManager[Path]) -> None:
+    def __init__(self, snapshot: AbstractContextManager[Snapshot]) -> None:
         with ExitStack() as pin:
             super().__init__(store=_Reader(pin.enter_context(snapshot)))  # type: ignore[arg-type]
             self._unpin = weakref.finalize(self, pin.pop_all().close)

@@ -3,6 +3,7 @@
 Oxigraph admits one writer and no reader beside it. So a catch-up copies the current snapshot (its tables
 are hard links), changes the copy and publishes that. Readers hold only a shared lock on their own snapshot,
 its *pin*: no query delays a catch-up, and a crash leaves nothing but a folder to sweep away.
+A process that may not write the folder uses a level snapshot in place, and else builds one in memory.
 """
 
 import json
@@ -17,10 +18,13 @@ from pathlib import Path
 import pyoxigraph as ox
 
 from camayoc._base.errors import BusyError
-from camayoc._base.files import locked, write_atomically
+from camayoc._base.files import is_read_only, locked, write_atomically
 from camayoc._store.checkout.view import Manifest
 from camayoc._store.graph.datasets import Change, Dataset
 from camayoc._store.ledger import Ledger, Position
+
+Snapshot = Path | ox.Store
+"""A store's folder, or one in memory."""
 
 _PIN = "pin"
 _DAMAGE = re.compile("corrupt|checksum|string store|IO error", re.I)
@@ -34,13 +38,19 @@ class Snapshots:
         self._manifest = self._directory / "current.json"
         self._ledger = ledger
         self._dataset = dataset
+        self._lock_file = self._directory / "lock"
+        self._in_memory: tuple[object, ox.Store] | None = None
+        self._damaged: Path | None = None
 
     @contextmanager
-    def current(self) -> Iterator[Path]:
+    def current(self) -> Iterator[Snapshot]:
         """A store with all that was written before this call. While open, only a purge or damage deletes it.
 
         If it proves damaged, it is deleted before the error goes on, so that another try rebuilds it.
         """
+        if is_read_only(self._lock_file):
+            yield from self._without_writing()
+            return
         asked_at = self._ledger.head().tx
         with ExitStack() as pins:
             with self._locked(), self._ledger.reading(), _on_damage(self._erase):
@@ -50,8 +60,13 @@ class Snapshots:
                 yield snapshot
 
     @contextmanager
-    def past(self, tx: int) -> Iterator[Path]:
+    def past(self, tx: int) -> Iterator[Snapshot]:
         """A temporary store of the dataset as it was after a transaction."""
+        if is_read_only(self._lock_file):
+            with self._ledger.reading():
+                store = _in_memory(self._dataset().whole(tx))
+            yield store
+            return
         with ExitStack() as stack:
             with self._locked():
                 self._sweep(keep=self._published()[0])
@@ -66,6 +81,25 @@ class Snapshots:
         """Delete every snapshot, pinned or not."""
         with self._locked():
             self._erase()
+
+    def _without_writing(self) -> Iterator[Snapshot]:
+        with ExitStack() as pins:
+            with locked(self._lock_file, shared=True), self._ledger.reading():
+                state = _state(self._dataset(), self._ledger)
+                base, position, edition, (overlay, _) = self._published()
+                if base != self._damaged and base and (position, edition, overlay) == state:
+                    pins.enter_context(locked(base / _PIN, shared=True))
+                else:
+                    base = None
+            with _on_damage(lambda: setattr(self, "_damaged", base)):
+                yield base or self._built(state)
+
+    def _built(self, state: object) -> ox.Store:
+        if (built := self._in_memory) is None or built[0] != state:
+            with self._ledger.reading():
+                dataset = self._dataset()
+                built = self._in_memory = _state(dataset, self._ledger), _in_memory(dataset.whole())
+        return built[1]
 
     def _catch_up(self, asked_at: int) -> Path:
         dataset = self._dataset()
@@ -131,8 +165,12 @@ class Snapshots:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         self._directory.mkdir(parents=True, exist_ok=True)
-        with locked(self._directory / "lock"):
+        with locked(self._lock_file):
             yield
+
+
+def open_snapshot(snapshot: Snapshot) -> ox.Store:
+    return ox.Store.read_only(str(snapshot)) if isinstance(snapshot, Path) else snapshot
 
 
 def is_damage(error: Exception) -> bool:
@@ -148,6 +186,15 @@ def _on_damage(mend: Callable[[], None]) -> Iterator[None]:
         if is_damage(error):
             mend()
         raise
+
+
+def _state(dataset: Dataset, ledger: Ledger) -> tuple[Position, str, str]:
+    return ledger.head(), dataset.edition(), dataset.followed()[0]
+
+
+def _in_memory(change: Change) -> ox.Store:
+    change.apply(store := ox.Store())
+    return store
 
 
 def _apply(change: Change, snapshot: Path) -> None:

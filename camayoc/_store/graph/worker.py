@@ -62,12 +62,18 @@ def evaluate(
 
 
 def _run(
-    directory: str, keep_open: bool, rows: int, size: int, graphs: Sequence[list[str]] = (), **query: Any
+    directory: str | None,
+    keep_open: bool,
+    rows: int,
+    size: int,
+    graphs: Sequence[list[str]] = (),
+    **query: Any,
 ) -> tuple[str, bytes, bool]:
     """The form, the answer with a row to a line, and whether it was cut. Python never touches a row."""
     if any(graphs):
         query["default_graph"], query["named_graphs"] = ([*map(ox.NamedNode, iris)] for iris in graphs)
-    answer = evaluate(_open(directory) if keep_open else ox.Store.read_only(directory), **query)
+    store = (_open if keep_open else ox.Store.read_only)(directory) if directory else _loaded[0]
+    answer = evaluate(store, **query)
     if isinstance(answer, ox.QueryBoolean):
         return "ask", b"true" if answer else b"false", False
     form, lines = ("graph", rows) if isinstance(answer, ox.QueryTriples) else ("select", rows + 1)
@@ -92,8 +98,15 @@ def _parse(query: str, prefixes: dict[str, str]) -> None:
         ox.Store().query(query, prefixes=prefixes, substitutions={**unknown})
 
 
+def _load(quads: bytes) -> None:
+    """Keep a store in memory, for queries that name no directory."""
+    _loaded[:] = [ox.Store()]
+    _loaded[0].bulk_extend(ox.parse(quads, ox.RdfFormat.N_QUADS, lenient=True))
+
+
+_loaded: list[ox.Store] = []
 _open = lru_cache(maxsize=1)(ox.Store.read_only)
-_ACTIONS: dict[str, Callable[..., Any]] = {"run": _run, "parse": _parse}
+_ACTIONS: dict[str, Callable[..., Any]] = {"run": _run, "parse": _parse, "load": _load}
 
 
 def _listen(requests: SimpleQueue[Any]) -> None:

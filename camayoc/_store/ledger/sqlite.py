@@ -16,9 +16,7 @@ from camayoc._store.ledger import rows
 from camayoc._store.ledger.ledger import Ledger
 
 _ADVICE = {
-    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): (
-        " Even reading needs leave to write in the store's folder. Get that, or use a copy of the folder."
-    ),
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): " Check the permissions of the store's folder and its files.",
     ("SQLITE_FULL", "SQLITE_IOERR"): " Check that the disk has room.",
 }
 
@@ -167,12 +165,8 @@ class SqliteLedger(Ledger):
         return self._session.connection
 
     def _connect(self) -> sqlite3.Connection:
-        address = f"{self.file.absolute().as_uri()}?mode=rw"
         try:
-            # Each is used by one thread, but an abandoned scan is closed by whichever collects it.
-            connection = sqlite3.connect(
-                address, uri=True, isolation_level=None, timeout=limits.LOCK_SECONDS, check_same_thread=False
-            )
+            connection = self._open("mode=rw")
             connection.execute("PRAGMA synchronous = FULL")
             connection.execute("PRAGMA secure_delete = ON")
             # 32 MB at most. With the default 2 MB, an import writes the same index pages again and again.
@@ -180,6 +174,13 @@ class SqliteLedger(Ledger):
         except sqlite3.Error as error:
             raise self._failure(error) from None
         return connection
+
+    def _open(self, options: str) -> sqlite3.Connection:
+        address = f"{self.file.absolute().as_uri()}?{options}"
+        # Each is used by one thread, but an abandoned scan is closed by whichever collects it.
+        return sqlite3.connect(
+            address, uri=True, isolation_level=None, timeout=limits.LOCK_SECONDS, check_same_thread=False
+        )
 
     def _failure(self, error: sqlite3.Error) -> UnreachableError:
         name = getattr(error, "sqlite_errorname", "")

@@ -2,18 +2,20 @@
 
 Each read opens the file under a lock and closes it again. So no process holds the file while another
 deletes it, which is what lets a purge erase it and lets any process replace a damaged one.
+A process that may not write the file reads it while it is level, and from then on keeps a copy in memory.
 """
 
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, CamayocError, LimitError, UnreachableError, check_limit
-from camayoc._base.files import locked
+from camayoc._base.files import is_read_only, locked
 from camayoc._model.record import Record
 from camayoc._store.checkout.overlay import Overlay
 from camayoc._store.checkout.view import Difference, View
@@ -52,6 +54,7 @@ class SearchIndex:
         self._lock_file = directory / "search.lock"
         self._ledger = ledger
         self._vector_caches: dict[Shelf, VectorCache] = {}
+        self._copy: _Copy | None = None
 
     def search(self, text: str | None, *, of_class: str | None = None, limit: int = 20) -> Found:
         """The live records that hold all the words of `text`, or hold it as a substring; else the newest.
@@ -96,24 +99,29 @@ class SearchIndex:
         Call it outside `Ledger.reading`: an index that is ahead of an old view would be rebuilt.
         If `nonblocking`, a lock that is held or a long way to catch up is a `BusyError`.
         """
-        return self._mending(lambda damaged: self._read(answer, damaged, nonblocking))
+        return self._mending(lambda index, damaged: index._read(answer, damaged, nonblocking))
 
     def write(self, change: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T:
         """As `read`, with the index to itself, so that `change` may commit to it."""
-        return self._mending(lambda damaged: self._alone(change, damaged, nonblocking))
+        return self._mending(lambda index, damaged: index._alone(change, damaged, nonblocking))
 
     def close(self) -> None:
         """No file stays open between reads."""
+        self._copy = None
         self._vector_caches.clear()
 
-    def _mending(self, attempt: Callable[[bool], T]) -> T:
+    def _mending(self, attempt: Callable[["SearchIndex", bool], T]) -> T:
         failure: Exception | None = None
         for _ in range(_ATTEMPTS):
             try:
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                return attempt(failure is not None)
+                if not self._copy:
+                    self._file.parent.mkdir(parents=True, exist_ok=True)
+                return attempt(self._copy or self, failure is not None)
             except (sqlite3.DatabaseError, OSError) as error:
-                failure = error
+                if not self._copy and is_read_only(self._lock_file):
+                    self._copy = _Copy(self._file.parent, self._ledger, self._overlay, self._like)
+                else:
+                    failure = error
         raise UnreachableError(
             f"The search index {self._file} could not be rebuilt: {failure}. "
             "Check that its folder can be written and that the disk has room."
@@ -121,15 +129,14 @@ class SearchIndex:
 
     def _read(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
         if not damaged:
-            lock = locked(self._lock_file, shared=True, wait=0 if nonblocking else None)
-            with lock, self._ledger.reading(), self._open() as db:
+            with self._locked(nonblocking, shared=True), self._ledger.reading(), self._open() as db:
                 db.execute("BEGIN")  # Or SQLite would lock and check the file for every statement.
                 if tables.is_level(db, view := View(self._ledger, self._overlay)):
                     return answer(Snapshot(db, view, self._vector_caches))
         return self._alone(answer, damaged, nonblocking)
 
     def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
-        with locked(self._lock_file, wait=0 if nonblocking else None), self._ledger.reading():
+        with self._locked(nonblocking), self._ledger.reading():
             view = View(self._ledger, self._overlay)
             if not damaged:
                 self._start_as_copy()
@@ -166,7 +173,8 @@ class SearchIndex:
         self._vector_caches.clear()
         if damaged:
             self._delete()
-        with vectors.salvaged(self._file, tables.FORMAT) as kept:
+        with self._open() as old:
+            kept = vectors.salvaged(old, tables.FORMAT)
             self._delete()
             with self._open() as db:
                 db.execute("PRAGMA cache_size = -65536")  # KiB
@@ -180,8 +188,56 @@ class SearchIndex:
         for suffix in ("-journal", ""):
             Path(f"{self._file}{suffix}").unlink(missing_ok=True)
 
-    def _open(self) -> "closing[sqlite3.Connection]":
+    def _locked(self, nonblocking: bool, *, shared: bool = False) -> AbstractContextManager[None]:
+        return locked(self._lock_file, shared=shared, wait=0 if nonblocking else None)
+
+    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
         return closing(sqlite3.connect(self._file, isolation_level=None))
+
+
+class _Copy(SearchIndex):
+    """An index in memory, which starts as a copy of the file if that can be read."""
+
+    def __init__(
+        self, directory: Path, ledger: Ledger, overlay: Callable[[], Overlay], like: Path | None
+    ) -> None:
+        super().__init__(directory, ledger, overlay, like)
+        self._sources = [directory, like] if like else [directory]
+        self._mutex = threading.Lock()
+        self._delete()
+
+    def _start_as_copy(self) -> None:
+        while self._sources and tables.position(self._db) is None:
+            folder = self._sources.pop(0)
+            with (
+                suppress(OSError, sqlite3.DatabaseError),
+                locked(folder / self._lock_file.name, shared=True),
+                closing(
+                    sqlite3.connect(f"{(folder / self._file.name).absolute().as_uri()}?mode=ro", uri=True)
+                ) as source,
+            ):
+                source.backup(self._db)
+
+    def _delete(self) -> None:
+        self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        self._db.execute("PRAGMA temp_store = MEMORY")
+
+    @contextmanager
+    def _locked(self, nonblocking: bool, *, shared: bool = False) -> Iterator[None]:
+        if not self._mutex.acquire(timeout=0 if nonblocking else limits.LOCK_SECONDS):
+            raise BusyError("Another thread is using the search index. Try again.")
+        try:
+            yield
+        finally:
+            self._mutex.release()
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        db = self._db
+        try:
+            yield db
+        finally:
+            db.rollback()
 
 
 def _short(delta: Delta, files: Difference) -> tuple[Delta, Difference]:

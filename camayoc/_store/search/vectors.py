@@ -2,10 +2,9 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from enum import IntEnum
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from camayoc._base import limits
@@ -105,18 +104,15 @@ def trim_spares(db: sqlite3.Connection) -> None:
     )
 
 
-@contextmanager
-def salvaged(file: Path, index_format: str) -> Iterator[Iterable[Any]]:
+def salvaged(old: sqlite3.Connection, index_format: str) -> Iterable[Any]:
     """An old index's vectors, for `restore`. They can still be read once the file has been deleted."""
-    with closing(sqlite3.connect(file)) as old:
-        rows: Iterable[Any] = ()
-        with suppress(sqlite3.DatabaseError):
-            rows = old.execute(
-                f"SELECT fingerprint, id, {_PACKED} FROM position, model, gists"
-                " JOIN meanings USING (key) JOIN records USING (key) WHERE format = ?",
-                (index_format,),
-            )
-        yield rows
+    with suppress(sqlite3.DatabaseError):
+        return old.execute(
+            f"SELECT fingerprint, id, {_PACKED} FROM position, model, gists"
+            " JOIN meanings USING (key) JOIN records USING (key) WHERE format = ?",
+            (index_format,),
+        )
+    return ()
 
 
 def restore(db: sqlite3.Connection, rows: Iterable[Any]) -> None:
