@@ -27,6 +27,7 @@ from camayoc._governance.why import Link, RecordState, Version, Why
 from camayoc._knowledge.decisions.applying import Applies, Rule
 from camayoc._knowledge.decisions.candidates import Match, MatchPart
 from camayoc._knowledge.decisions.decisions import Decisions
+from camayoc._knowledge.decisions.discovery import Discovered
 from camayoc._knowledge.decisions.rows import Decision, Origin
 from camayoc._knowledge.decisions.settled import Settled, SettledMethod, SettledVerdict
 from camayoc._knowledge.deployments import Deployment, Deployments
@@ -75,7 +76,7 @@ from camayoc._store.graph.results import (
 from camayoc._store.importing import Imported, Remark
 from camayoc._store.search.embed_queue import Progress
 from camayoc._store.search.lookups import Found, FoundRecord
-from camayoc._store.status import Plane, Status
+from camayoc._store.status import FileProblem, FollowingStatus, Plane, Status
 from camayoc._store.writing import Written
 
 if TYPE_CHECKING:
@@ -123,11 +124,14 @@ __all__ = [
     "Decisions",
     "Deployment",
     "Deployments",
+    "Discovered",
     "Due",
     "DueBasis",
     "Ended",
     "Exported",
     "Facts",
+    "FileProblem",
+    "FollowingStatus",
     "Found",
     "FoundRecord",
     "Graph",

@@ -141,6 +141,8 @@ def tour(run):
 
     queue = run(f"decide 'Use Kafka for events' --over SQS {declared}")["iri"]
     run("decisions")
+    run(f"decide 'Type every function' --path '*.py' {declared}")
+    run("rules events.py")
     run("settled 'Queue jobs in PostgreSQL'")
     run("ask")
     run("ask decided-on --param topic=cache")
@@ -181,7 +183,7 @@ def tour(run):
     run("why release.owner")
     run("why urn:x:redis")
 
-    run(f"remember 'Deploy on Tuesdays' --consent shareable {declared}")
+    run(f"remember 'Deploy on Tuesdays' --path deploy/ --consent shareable {declared}")
     run("notes")
     key = run("key")["public_key"]
     Path("pack.json").write_text(json.dumps(run("pack share")))

@@ -33,7 +33,16 @@ def test_the_tools_are_typed_described_and_annotated(session):
     tools = {tool.name: tool for tool in session(lambda client: client.list_tools()).tools}
     writing = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
     assert writing == {"decide", "add", "remember", "write"}
-    assert tools.keys() - writing == {"settled", "recall", "search", "why", "conflicts", "ask", "query"}
+    assert tools.keys() - writing == {
+        "settled",
+        "rules",
+        "recall",
+        "search",
+        "why",
+        "conflicts",
+        "ask",
+        "query",
+    }
     for tool in tools.values():
         assert tool.description and tool.input_schema["additionalProperties"] is False
         assert all(argument["description"] for argument in tool.input_schema["properties"].values())

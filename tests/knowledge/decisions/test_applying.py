@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from camayoc import Memory, UsageError
+from camayoc._agents.context import Context
 from camayoc._agents.tools import TOOLS
 from camayoc._model.vocabulary import mint
 
@@ -161,3 +162,10 @@ def test_hooks_and_commands_answer_about_the_agents_worktree(repo, project, cli)
     assert "AGENTS.md:3  [uncommitted] Always sign" in cli("rules", "x", cwd=side).out
     told = cli("why", "AGENTS.md:3", cwd=side).out
     assert "AGENTS.md:3 (uncommitted)" in told and "tx:0" not in told
+
+
+def test_the_opening_hook_offers_silence_while_it_reads_files(repo, project):
+    offers = Context(None, str(project), "claude").at_session_start()
+    assert next(offers) == ""
+    (project / "web/AGENTS.md").unlink()
+    assert "rules: 2;" in [*offers][-1]

@@ -164,7 +164,11 @@ def test_the_command_shows_a_rejected_decision_as_rejected(memory, cli):
 def test_the_search_command_prints_text_as_written(memory, cli):
     text = '[bold]C:\\repo\\a.py[/bold] "OR" 今天讨论了部署方案 🧶'
     memory.decisions.decide(text, provenance="inferred")
-    assert cli("search", "部署").out.splitlines()[1].split(None, 3)[1:] == ["decision", "lead", text]
+    assert cli("search", "部署").out.splitlines()[1].split(None, 3)[1:] == [
+        "decision",
+        "lead",
+        f"{text}  ryu (owner)",
+    ]
     assert cli("search", "--kind", "fact", "--json").json == {"matches": [], "total": 0, "omitted": 0}
 
 
