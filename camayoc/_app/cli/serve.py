@@ -72,7 +72,8 @@ def serve(
     elif once:
         output.show(memory.facts.tick(), as_json, lambda ticked: output.say(summary(ticked)))
     else:
-        checks = "without checks" if no_checks else f"checking facts every {scheduler.seconds:g} s"
+        is_checking = not no_checks and memory.facts._records_checks
+        checks = "without checks" if not is_checking else f"checking facts every {scheduler.seconds:g} s"
         jobs, where = [] if no_checks else [scheduler.run], ""
         if not no_http:
             from camayoc._app.web.app import Server

@@ -91,7 +91,7 @@ class Builder:
     def _choose(self) -> tuple[dict[str, list[str]], list[str]]:
         """The ADRs by folder, and the instruction files."""
         copies = [each for each in self._known if each.is_live and self._was_imported(each)]
-        following = self._following.with_imported(
+        self._with_imports = following = self._following.with_imported(
             (posixpath.dirname(each.source) for each in copies if each.is_adr),
             (each.source for each in copies if not each.is_adr),
         )
@@ -138,7 +138,7 @@ class Builder:
         operation = arrived_by(record, self._ledger)
         if ruling(record, self._ledger) or operation == "pack import":
             return True
-        if operation == COPY.name or self._following.leaves_out(source):
+        if operation == COPY.name or self._with_imports.leaves_out(source):
             return False
         if source in self.reader.unreadable:
             return True

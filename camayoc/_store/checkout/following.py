@@ -92,7 +92,8 @@ def _memory_of(store: Path) -> str:
 class Following:
     def __init__(self, lists: Lists) -> None:
         self._lists = {name: lists.get(name, []) for name in (*_SETTINGS, *_IMPORTED)}
-        self.imported_files = [file for file in self._lists["rule_files"] if not self._except.matches(file)]
+        self._rule_files = set(self._lists["rule_files"])
+        self.imported_files = [file for file in sorted(self._rule_files) if not self.leaves_out(file)]
 
     def with_imported(self, adr_folders: Iterable[str], rule_files: Iterable[str]) -> "Following":
         """For copies that were imported before that was remembered, or by a teammate."""
@@ -114,7 +115,7 @@ class Following:
 
     def adr_folder(self, file: str) -> str | None:
         """The folder whose records this file is read with, if it is followed as an ADR."""
-        if not file.lower().endswith(ADR_SUFFIXES) or self._except.matches(file):
+        if not file.lower().endswith(ADR_SUFFIXES) or self.leaves_out(file):
             return None
         above = _folders_above(file)
         if (imported := next((each for each in above if each in self._adr_folders), None)) is not None:
@@ -129,14 +130,20 @@ class Following:
     def has_rules(self, file: str) -> bool:
         in_folder = self._rule_folders and not self._rule_folders.isdisjoint(_folders_above(file))
         is_named = (in_folder and is_rule_file(file)) or self._rules.matches(file)
-        return bool(is_named) and not self._except.matches(file)
+        return bool(is_named) and not self.leaves_out(file)
 
     def covers(self, file: str) -> bool:
         """Whether this is the place for the file, so that its absence means something."""
-        return file in self._lists["rule_files"] or self.has_rules(file) or self.adr_folder(file) is not None
+        return file in self._rule_files or self.has_rules(file) or self.adr_folder(file) is not None
 
     def leaves_out(self, file: str) -> bool:
-        return self._except.matches(file)
+        """What was imported by name is excepted only by that name, and not for lying among templates."""
+        if file.startswith("/") or not self._except.matches(file):
+            return False
+        imported = {*self._adr_folders, *self._rule_folders}.intersection(_folders_above(file))
+        named = {f"{folder}/" for folder in imported} | ({file} & self._rule_files)
+        by_name = {glob.strip("/") for glob in self._lists["except"]}
+        return not any(self._except.matches(each) and each.strip("/") not in by_name for each in named)
 
     @cached_property
     def _adr_folders(self) -> set[str]:

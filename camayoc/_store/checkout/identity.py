@@ -21,7 +21,7 @@ from camayoc._store.ledger import Ledger
 _REWORDED = 0.7
 """How alike two wordings must be to count as one rule."""
 _REWRITTEN, _FEWEST_WORDS = 0.8, 40
-"""The same for two ADRs with different numbers. Short ones are mostly their template, and so are all alike."""
+"""The same for ADRs with different numbers. Short ones are mostly their template, and so all alike."""
 
 
 class Known(NamedTuple):

@@ -199,3 +199,12 @@ def test_copies_stand_in_where_their_files_never_were(repository, tmp_path):
     assert repository.in_force() == []
     with pytest.raises(NotFoundError):
         repository.memory.why("AGENTS.md:1")
+
+
+def test_what_is_imported_by_name_is_excepted_only_by_name(repository):
+    repository.rules(TABS, file="vendor/RULES.md")
+    repository.memory.decisions.import_rules("vendor/RULES.md")
+    assert repository.in_force() == [TABS]
+    settings = repository.memory.path / "camayoc.toml"
+    settings.write_text(settings.read_text().replace('"vendor/"', '"vendor/", "/vendor/RULES.md"'))
+    assert repository.in_force() == []
