@@ -284,3 +284,14 @@ def test_a_server_that_needs_a_token_asks_for_one_and_notices_revoking(browser, 
         tab.page.reload()
         tab.shows("This memory needs a token")
         tab.expected("401")
+
+
+def test_a_followed_rule_shows_its_place_and_no_transaction(memory, project, tab):
+    (project / "AGENTS.md").write_text("# Rules\n\n- Always sign release tags.\n")
+    with (memory.path / "camayoc.toml").open("a") as settings:
+        settings.write('\n[follow]\nrules = ["AGENTS.md"]\n')
+    tab.open("decisions")
+    tab.shows("AGENTS.md:3")
+    tab.follow("Always sign release tags.")
+    tab.shows("AGENTS.md:3", "Read from the file")
+    expect(tab.main).not_to_contain_text("tx:0")
