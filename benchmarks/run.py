@@ -14,6 +14,7 @@ SCRIPTS = (
     "shapes",
     "facts",
     "startup",
+    "repository",
     "mcp_writes",
     "settled",
     "sparql",

@@ -18,6 +18,7 @@ RUN = (
     "agents.md",
     "README.md",
     "audit.md",
+    "checkouts.md",
     "gate.md",
     "shapes.md",
     "sharing.md",

@@ -27,8 +27,11 @@ def named(ref: str, view: View, root: Path) -> Record | None:
         return _only(ref, [row for row in adrs if adr_number(row.source or "") == int(number[1])], view)
     if not (place := _PLACE.fullmatch(ref)) or "\0" in ref:
         return None
-    # From the current folder, as a shell completes it, or from the root, as answers show it.
-    for source in (tree.inside(root, Path(place[1]).absolute()), tree.inside(root, place[1]), place[1]):
+    # From the root, as answers show it, and else from the current folder, as a shell completes it.
+    here = tree.inside(root, Path(place[1]).absolute())
+    for source in (
+        [here] if place[1].startswith(("./", "../")) else (tree.inside(root, place[1]), here, place[1])
+    ):
         if found := [row for row in rows if row.source == source]:
             is_whole = place[2] is None or ":adr:" in found[0].iri
             return _only(ref, found if is_whole else _at(int(place[2]), found, view, root), view)
