@@ -176,8 +176,8 @@ def _attributed(row: Mapping[str, Any]) -> str:
     writer, evidence = row.get("writer"), row.get("evidence")
     said = f"; written by {_quoted(writer['name'], 60)} ({_one_line(writer['role'])})" if writer else ""
     if evidence and evidence not in (row.get("source"), f"{row.get('source')}:{row.get('line')}"):
-        said += f"; evidence {_quoted(evidence, 120)}" + ", which DOES NOT EXIST" * row["evidence_missing"]
-    elif row.get("evidence_missing"):
+        said += f"; evidence {_quoted(evidence, 120)}" + ", which DOES NOT EXIST" * row["evidence_absent"]
+    elif row.get("evidence_absent"):
         said += "; that source DOES NOT EXIST"
     return said
 

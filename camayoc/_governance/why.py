@@ -65,7 +65,7 @@ class Why(Version):
     kind: str | None
     text: str | None
     writer: Writer | None
-    evidence_missing: bool
+    evidence_absent: bool
     status: DecisionStatus | None
     superseded_by: str | None
     source: str | None
@@ -100,7 +100,7 @@ def why(store: Store, ref: str) -> Why:
             **version,
             "writer": attributed["writer"] if attributed else None,
             "evidence": attributed["evidence"] if attributed else None,
-            "evidence_missing": bool(attributed and attributed["evidence_missing"]),
+            "evidence_absent": bool(attributed and attributed["evidence_absent"]),
             "status": standing.status if standing else None,
             "superseded_by": standing.successor if standing else None,
             "source": None if record.purged else record.text(SOURCE),

@@ -42,7 +42,7 @@ class Note(TypedDict):
     writer: str
     writer_role: WriterRole
     evidence: str | None
-    evidence_missing: bool
+    evidence_absent: bool
     timestamp: str
     wraps: SignedRecord | None
     paths: list[str]
@@ -213,7 +213,7 @@ def _describe(record: Record, project: Path) -> Note:
         "writer": record.writer.name,
         "writer_role": attributed["writer"]["role"],
         "evidence": attributed["evidence"],
-        "evidence_missing": attributed["evidence_missing"],
+        "evidence_absent": attributed["evidence_absent"],
         "timestamp": record.time,
         "wraps": _wrapped(record),
         "paths": paths_of(record),

@@ -37,11 +37,11 @@ class Writer(TypedDict):
 
 
 class Attribution(TypedDict):
-    """`evidence_missing` says that an agent's `observed` cites a file of the project that is not there."""
+    """`evidence_absent` says that an agent's `observed` cites a file of the project that is not there."""
 
     writer: Writer
     evidence: str | None
-    evidence_missing: bool
+    evidence_absent: bool
 
 
 def attribution(record: Record, project: Path) -> Attribution:
@@ -53,7 +53,7 @@ def attribution(record: Record, project: Path) -> Attribution:
     return {
         "writer": {"name": name, "role": cast("WriterRole", role)},
         "evidence": missing or next(iter(cited), None),
-        "evidence_missing": missing is not None,
+        "evidence_absent": missing is not None,
     }
 
 

@@ -58,7 +58,7 @@ def test_readers_see_the_writer_and_whether_the_evidence_exists_now(memory, agen
         ]
         [note] = memory.notes.list()
         rows.append({**note, "writer": {"name": note["writer"], "role": note["writer_role"]}})
-        return [(row["writer"], row["evidence"], row["evidence_missing"]) for row in rows]
+        return [(row["writer"], row["evidence"], row["evidence_absent"]) for row in rows]
 
     assert answers() == [(SCOUT, "docs/x.md", True)] * 5
     *_, told = Context(str(memory.path), None, "scout").for_prompt(CHOICE)
@@ -72,7 +72,7 @@ def test_readers_see_the_writer_and_whether_the_evidence_exists_now(memory, agen
 def test_the_owners_evidence_and_a_leads_are_not_checked(memory, agent):
     assert "warnings" not in memory.decisions.decide(CHOICE, **CITED)
     assert "warnings" not in agent.decisions.decide("Retry", provenance="inferred", evidence="docs/x.md")
-    assert [row["evidence_missing"] for row in memory.decisions.list(all=True)] == [False, False]
+    assert [row["evidence_absent"] for row in memory.decisions.list(all=True)] == [False, False]
 
 
 def test_each_tool_warns_the_writer(agent):

@@ -251,7 +251,7 @@ def conflicts(memory: Memory) -> Reply:
         "groundedness",
         "advice",
     )
-    shown += ("writer", "evidence", "evidence_missing")
+    shown += ("writer", "evidence", "evidence_absent")
     groups: Mapping[str, Any] = memory.facts.conflicts()
 
     def row(claim: Mapping[str, Any]) -> Reply:
@@ -375,7 +375,7 @@ def _without(answer: Mapping[str, Any], *names: str) -> Reply:
 
 def _brief(row: Mapping[str, Any]) -> Reply:
     """A row of a list has these members only if they have something to say."""
-    optional = ("evidence", "evidence_missing", "about", "line", "paths", "uncommitted")
+    optional = ("evidence", "evidence_absent", "about", "line", "paths", "uncommitted")
     return _without(row, *(name for name in optional if not row.get(name)))
 
 
@@ -389,7 +389,7 @@ def _rule(rule: Mapping[str, Any]) -> Reply:
         "uncommitted": rule["uncommitted"],
         **{
             name: is_recorded and rule[name]
-            for name in ("provenance", "writer", "evidence", "evidence_missing")
+            for name in ("provenance", "writer", "evidence", "evidence_absent")
         },
     }
     said = {name: rule[name] for name in ("ref", "applies", "title")}

@@ -170,6 +170,6 @@ def _marks(decision: "Decision") -> list[str]:
         status != "accepted" and status,
         decision["uncommitted"] and "uncommitted",
         is_agents and f"written by {output.writer(decision)}",
-        decision["evidence_missing"] and f"cites {output.evidence(decision)}",
+        decision["evidence_absent"] and f"cites {output.evidence(decision)}",
     )
     return [mark for mark in marks if isinstance(mark, str)]

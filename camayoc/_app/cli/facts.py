@@ -117,7 +117,7 @@ def show_claim(claim: "Recalled") -> None:
     standing = (
         f"{claim['groundedness']['state']}, confidence {claim['confidence']:.2f}, {claim['provenance']}"
     )
-    missing = " (no such file)" if claim["evidence_missing"] else ""
+    missing = " (no such file)" if claim["evidence_absent"] else ""
     output.fields(
         [
             ("usable", f"{'yes' if claim['usable'] else 'NO'} ({standing})"),

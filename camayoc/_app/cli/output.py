@@ -97,7 +97,7 @@ def writer(row: Mapping[str, Any]) -> str | None:
 
 def evidence(row: Mapping[str, Any]) -> str | None:
     cited: str | None = row.get("evidence")
-    return f"{cited}, which does not exist" if row.get("evidence_missing") else cited
+    return f"{cited}, which does not exist" if row.get("evidence_absent") else cited
 
 
 def place(row: Mapping[str, Any]) -> str | None:

@@ -114,7 +114,7 @@ class Match(TypedDict):
     drift: str | None
     writer: Writer | None
     evidence: str | None
-    evidence_missing: bool
+    evidence_absent: bool
     ref: str
     about: list[str]
     origin: Origin
@@ -211,7 +211,7 @@ class Candidates:
             "drift": None,
             "writer": decision["writer"],
             "evidence": decision["evidence"],
-            "evidence_missing": decision["evidence_missing"],
+            "evidence_absent": decision["evidence_absent"],
             "ref": decision["ref"],
             "about": decision["about"],
             "origin": decision["origin"],
@@ -305,7 +305,7 @@ def as_decision(entry: Declared) -> Decision:
         "superseded_by": None,
         "writer": None,
         "evidence": None,
-        "evidence_missing": False,
+        "evidence_absent": False,
         "ref": entry.iri,
         "origin": "recorded",
         "line": None,

@@ -65,6 +65,7 @@ def import_rules(
 
     imported = _import(store, _IMPORT_RULES, reader, said, was_read, scope=scope, consent=consent)
     lists = {"rule_files": _inside(named), "rule_folders": _inside(folders)}
+    lists["brought_in"] = _inside(file for file in scopes if file not in named and file not in found)
     following.remember_import(store.ledger, store.directory, imported["tx"], **lists)
     return imported
 

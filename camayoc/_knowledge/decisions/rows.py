@@ -45,7 +45,7 @@ class Decision(TypedDict):
     superseded_by: str | None
     writer: Writer | None
     evidence: str | None
-    evidence_missing: bool
+    evidence_absent: bool
     ref: str
     origin: Origin
     line: int | None
@@ -76,7 +76,7 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
         "superseded_by": standing.successor,
         "writer": attributed["writer"],
         "evidence": attributed["evidence"],
-        "evidence_missing": attributed["evidence_missing"],
+        "evidence_absent": attributed["evidence_absent"],
         "ref": _name(record.iri, source, line, succession.ledger) or record.id[:SHORT_ID],
         "origin": _origin(record, succession.ledger),
         "line": line,

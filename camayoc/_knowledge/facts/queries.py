@@ -240,7 +240,7 @@ def _match(fact: Recalled) -> FoundRecord:
         "id": fact["id"],
         "writer": fact["writer"],
         "evidence": fact["evidence"],
-        "evidence_missing": fact["evidence_missing"],
+        "evidence_absent": fact["evidence_absent"],
         "key": fact["key"] or "",
         "value": fact["value"],
         "confidence": fact["confidence"],

@@ -50,7 +50,14 @@ class Builder:
         self._collections, files = self._choose()
         for file in (file for files in self._collections.values() for file in files):
             reader.load(file)
-        self._scopes = reader.rule_files(files)
+        # A teammate's copy does not say whether its file was named, or has the scope of one that imports it.
+        named = [file for file in files if self._following.covers(file) or file not in self._copied]
+        self._scopes = reader.rule_files(named)
+        self._scopes |= {
+            file: scope
+            for file, scope in reader.rule_files(sorted({*files} - {*self._scopes})).items()
+            if file not in self._scopes
+        }
         self._changed = tree.changed_since_commit(root, reader.contents)
         self._absent = self._absent_sources()
         contents = [(path, hashlib.sha256(data).hexdigest()) for path, data in reader.contents.items()]
@@ -91,6 +98,7 @@ class Builder:
     def _choose(self) -> tuple[dict[str, list[str]], list[str]]:
         """The ADRs by folder, and the instruction files."""
         copies = [each for each in self._known if each.is_live and self._was_imported(each)]
+        self._copied = {each.source for each in copies}
         self._with_imports = following = self._following.with_imported(
             (posixpath.dirname(each.source) for each in copies if each.is_adr),
             (each.source for each in copies if not each.is_adr),
@@ -142,7 +150,9 @@ class Builder:
             return False
         if source in self.reader.unreadable:
             return True
-        return source not in self._absent and source not in self.reader.contents
+        return all(
+            source not in each for each in (self._absent, self.reader.contents, self._following.brought_in)
+        )
 
     def _uncommitted(self, said: Sequence[Statement]) -> set[int]:
         """An ADR is if its file has changed, and a rule if no file of its had it in the last commit."""

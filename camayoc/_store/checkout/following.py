@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Lists = dict[str, list[str]]
 
 _SETTINGS = ("adr", "rules", "except")
-_IMPORTED = ("adr_folders", "rule_folders", "rule_files")
+_IMPORTED = ("adr_folders", "rule_folders", "rule_files", "brought_in")
 ADR_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
 _RULE_SUFFIXES = (".md", ".mdc", ".markdown", ".mdx")
 
@@ -59,7 +59,7 @@ def remember_settings(ledger: Ledger, store: Path, lists: Lists) -> None:
 
 
 def remember_import(ledger: Ledger, store: Path, tx: int | None, **lists: Iterable[str]) -> None:
-    """`lists` are some of `adr_folders`, `rule_folders` and `rule_files`."""
+    """`lists` are some of `_IMPORTED`. `brought_in` has the files that were read only through an `@import`."""
     with _changing(ledger, store) as memory:
         for name, paths in lists.items():
             memory[name] = dict.fromkeys(paths, tx) | memory.get(name, {})
@@ -92,13 +92,14 @@ def _memory_of(store: Path) -> str:
 class Following:
     def __init__(self, lists: Lists) -> None:
         self._lists = {name: lists.get(name, []) for name in (*_SETTINGS, *_IMPORTED)}
+        self.brought_in = set(self._lists["brought_in"])
         self._rule_files = set(self._lists["rule_files"])
         self.imported_files = [file for file in sorted(self._rule_files) if not self.leaves_out(file)]
 
     def with_imported(self, adr_folders: Iterable[str], rule_files: Iterable[str]) -> "Following":
         """For copies that were imported before that was remembered, or by a teammate."""
         folders = {folder for folder in adr_folders if self.adr_folder(f"{folder}/0.md".lstrip("/")) is None}
-        more = {"adr_folders": folders, "rule_files": set(rule_files)}
+        more = {"adr_folders": folders, "rule_files": set(rule_files) - self.brought_in}
         return Following(
             {
                 name: sorted({*kept, *more[name]}) if name in more else kept

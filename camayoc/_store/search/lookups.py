@@ -28,7 +28,7 @@ class FoundRecord(TypedDict):
     id: str
     writer: NotRequired[Writer]
     evidence: NotRequired[str | None]
-    evidence_missing: NotRequired[bool]
+    evidence_absent: NotRequired[bool]
     status: NotRequired[str]
     passage: NotRequired[str]
     by_meaning: NotRequired[bool]

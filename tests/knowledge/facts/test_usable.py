@@ -125,9 +125,9 @@ def test_a_fact_shows_who_wrote_it_and_on_what_evidence(facts, project, cli):
     with Memory(agent="ana") as agent:
         agent.facts.add("db.port", "5432", provenance="observed", evidence="db.toml:3")
     recalled = facts.recall("db.port")
-    assert (recalled["writer"], recalled["evidence_missing"]) == ({"name": "ana", "role": "agent"}, True)
+    assert (recalled["writer"], recalled["evidence_absent"]) == ({"name": "ana", "role": "agent"}, True)
     shown = cli("recall", "db.port").out
     assert "ana (agent)" in shown
     assert "db.toml:3 (no such file)" in shown
     (project / "db.toml").touch()
-    assert not facts.recall("db.port")["evidence_missing"]
+    assert not facts.recall("db.port")["evidence_absent"]

@@ -208,3 +208,12 @@ def test_what_is_imported_by_name_is_excepted_only_by_name(repository):
     settings = repository.memory.path / "camayoc.toml"
     settings.write_text(settings.read_text().replace('"vendor/"', '"vendor/", "/vendor/RULES.md"'))
     assert repository.in_force() == []
+
+
+def test_a_file_that_an_imported_one_brings_in_has_its_scope_and_goes_with_it(memory, project):
+    (project / "rust.md").write_text("- Do not call unwrap.\n")
+    (project / "RULES.md").write_text('---\npaths: ["**/*.rs"]\n---\n\n@rust.md\n')
+    memory.decisions.import_rules("RULES.md")
+    assert [row["paths"] for row in memory.decisions.list()] == [["**/*.rs"]]
+    (project / "RULES.md").write_text("")
+    assert memory.decisions.list() == []

@@ -51,7 +51,7 @@ export const place = ({ source, line, uncommitted }) =>
   source ? [el("code", null, line ? `${source}:${line}` : source), uncommitted && badge("uncommitted")] : [];
 
 /** What a record cites. A source is shown elsewhere, so it is repeated only to say that it is missing. */
-export function evidence({ evidence, evidence_missing: isMissing, source, line }) {
+export function evidence({ evidence, evidence_absent: isMissing, source, line }) {
   if (!evidence || ([source, `${source}:${line}`].includes(evidence) && !isMissing)) return null;
   const cited = ["Evidence ", el("code", null, clip(evidence, 200))];
   return isMissing ? note("refuted", ...cited, ", which does not exist.") : meta(el("span", null, cited));

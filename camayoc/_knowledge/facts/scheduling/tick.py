@@ -152,7 +152,7 @@ def stale(store: Store, limit: int) -> list[Stale]:
                     "provenance": claim["provenance"],
                     "writer": claim["writer"],
                     "evidence": claim["evidence"],
-                    "evidence_missing": claim["evidence_missing"],
+                    "evidence_absent": claim["evidence_absent"],
                     "centrality": round(float(claims.consequence[index]), 3),
                     "next_check": times.stamp(datetime.fromtimestamp(due, UTC)) if due < _LAST_TIME else None,
                 }

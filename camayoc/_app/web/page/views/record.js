@@ -86,7 +86,7 @@ export default function record({ ref }) {
         session.role === "owner" && el("a", { href: to("timeline", { ref: record.id }) }, "Its timeline"),
       ),
       warning(record, around),
-      record.evidence_missing && evidence(record),
+      record.evidence_absent && evidence(record),
       !gone && el("div.card", null, properties(record)),
       around && neighbourhood(around),
       section("History", el("ol.cord", null, record.history.map((version) => versionItem(version, record)))),
