@@ -59,7 +59,7 @@ def remember_settings(ledger: Ledger, store: Path, lists: Lists) -> None:
 
 
 def remember_import(ledger: Ledger, store: Path, tx: int | None, **lists: Iterable[str]) -> None:
-    """`lists` are some of `_IMPORTED`. `brought_in` has the files that were read only through an `@import`."""
+    """`lists` are some of `_IMPORTED`. `brought_in` has the files that only an `@import` named."""
     with _changing(ledger, store) as memory:
         for name, paths in lists.items():
             memory[name] = dict.fromkeys(paths, tx) | memory.get(name, {})
