@@ -131,11 +131,15 @@ def _state(status: Status) -> str:
 
 def _refuted(memory: Memory) -> list[str]:
     refuted = memory.facts._refuted(limit=_REFUTED_SHOWN)
-    if not refuted["claims"]:
-        return []
-    heading = "Refuted by a source" + ("" if refuted["current"] else " when last checked")
-    more = ["- There are more: see `conflicts`."] * refuted["more"]
-    return [f"{heading}. Do not rely on:", *map(_claim, refuted["claims"]), *more]
+    when = "" if refuted["current"] else " when last checked"
+    lines = []
+    if facts := [claim for claim in refuted["claims"] if claim["key"]]:
+        lines += [f"Refuted by a source{when}. Do not rely on:", *map(_claim, facts)]
+    # Otherwise breaking a rule would switch it off.
+    if decisions := [claim for claim in refuted["claims"] if not claim["key"]]:
+        heading = f"The code departed from these decisions{when}. That overrules none. Tell the user:"
+        lines += [heading, *map(_claim, decisions)]
+    return lines + ["- There are more: see `conflicts`."] * refuted["more"]
 
 
 def _awaiting(memory: Memory, count: int) -> list[str]:
@@ -187,9 +191,9 @@ def _claim(claim: "Recalled") -> str:
         claim["value"] if isinstance(claim["value"], str) else json.dumps(claim["value"], ensure_ascii=False)
     )
     named = f"{_quoted(claim['key'])} =" if claim["key"] else "the decision"
-    standing = f"{claim['provenance']}, {claim['groundedness']['state']}"
+    state = claim["groundedness"]["state"] if claim["key"] else "drifted"
     advice = _quoted(claim["advice"] or "")
-    return f"- [{standing}] {named} {_quoted(value)}; advice {advice}{_attributed(claim)}"
+    return f"- [{claim['provenance']}, {state}] {named} {_quoted(value)}; advice {advice}{_attributed(claim)}"
 
 
 def _quoted(text: str, room: int = _QUOTED_CHARACTERS) -> str:
