@@ -76,3 +76,10 @@ MARKDOWN_INLINE_CHARACTERS = 10_000
 RULE_FILE_GLOBS = 256
 # A lead-in, a heading or a column's name is repeated in many rules, so its length is bounded.
 RULE_LEAD_CHARACTERS = 1_000
+
+# Of a larger change, only this much is compared with the decisions.
+RELATED_FILES = 400
+RELATED_LINES = 8_000
+RELATED_LINE_CHARACTERS = 300
+RELATED_DECISION_CHARACTERS = 40_000
+RELATED_RECORDED_DECISIONS = 1_000
