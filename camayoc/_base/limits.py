@@ -88,3 +88,6 @@ PACKAGE_NAME_CHARACTERS = 500
 # GitHub drops a step's summary of more than 1 MiB, so each list in it, and each text, is cut.
 SUMMARY_ROWS = 100
 SUMMARY_TEXT_CHARACTERS = 300
+HOOK_CHECK_SECONDS = 8.0
+HOOK_FILE_BYTES = 10_000_000
+SESSION_DAYS = 7
