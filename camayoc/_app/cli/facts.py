@@ -118,10 +118,13 @@ def show_claim(claim: "Recalled") -> None:
         f"{claim['groundedness']['state']}, confidence {claim['confidence']:.2f}, {claim['provenance']}"
     )
     missing = " (no such file)" if claim["evidence_absent"] else ""
+    # A decision stands whatever its grounds say, so it is never shown as unusable.
+    verdict, why = ("usable", "why not") if claim["key"] else ("code agrees", "advice")
+    is_unknown = not claim["key"] and claim["groundedness"]["state"] not in ("refuted", "conflicted")
     output.fields(
         [
-            ("usable", f"{'yes' if claim['usable'] else 'NO'} ({standing})"),
-            ("why not", claim["advice"]),
+            (verdict, f"{'yes' if claim['usable'] else 'unknown' if is_unknown else 'NO'} ({standing})"),
+            (why, claim["advice"]),
             ("to accept", claim["accept"]),
             ("writer", f"{claim['writer']['name']} ({claim['writer']['role']})"),
             ("evidence", claim["evidence"] and claim["evidence"] + missing),

@@ -82,6 +82,7 @@ def verify(
         verified = facts.verify_all() if ref is None else [facts.verify(ref)]
     if every:
         output.show(verified, as_json, _tally)
+        _warn_of_gaps(len(verified), facts._skipped_grounds(verified))
     else:
         output.show(verified[0], as_json, show_claim)
     if not (as_json or facts._records_checks):
@@ -162,6 +163,20 @@ def _tally(verified: "list[Verified]") -> None:
         sum(c["outcome"] == o for c in verified) for o in ("confirmed", "refuted", "failed")
     )
     output.say(f"{confirmed:,} confirmed, {refuted:,} refuted, {failed:,} could not be checked.")
+
+
+def _warn_of_gaps(claims: int, skipped: int) -> None:
+    """An exit status of 0 must not pass for a check that was never made."""
+    if skipped:
+        output.warn(
+            f"warning: Skipped {output.count(skipped, 'ground')}: disabled, or bound to a decision that is "
+            "no longer in force or is not in this checkout."
+        )
+    if not claims:
+        output.warn(
+            "warning: Nothing was checked. Grounds stay in the ledger where they were bound, so a fresh "
+            "clone has none. In CI, use `camayoc check`, whose checks are committed."
+        )
 
 
 def _checked(ticked: "Ticked") -> None:

@@ -212,7 +212,10 @@ class Belief(NamedTuple):
         now = datetime.fromisoformat(check.at)
         track = self.tracks.get(ground.iri)
         earlier = track.evidence if track else None
-        prior = self.aged(claim, now)
+        # Ageing a misdated write or doubt would make the first check after it count for more.
+        is_fresh = not self.standing_evidence and is_misdated(self.anchor, now)
+        age, half_life = 0.0 if is_fresh else self._age(claim, now), claim.half_life_from(self.anchor)
+        prior = confidence.aged(self.confidence, age, half_life)
         is_evidence = check.outcome in EVIDENCE
         same_revision = (
             ground.source.pinned
@@ -226,9 +229,7 @@ class Belief(NamedTuple):
             noted = [] if same_revision else [Sample(ground.label, check.outcome, prior)]
             return self._replace(tracks=tracks, samples=[*self.samples, *noted], attempted=now)
 
-        variance = confidence.aged_variance(
-            self.variance, self._age(claim, now), claim.half_life_from(self.anchor)
-        )
+        variance = confidence.aged_variance(self.variance, age, half_life)
         if earlier and (earlier.span_hash, earlier.outcome) != (check.span_hash, check.outcome):
             # All the certainty so far was about other text.
             variance = max(variance, confidence.FRESH_VARIANCE)

@@ -13,6 +13,7 @@ from camayoc._knowledge.facts.fact import Claim, as_text
 from camayoc._knowledge.facts.ground import UNTRUSTED, Ground
 from camayoc._model.change import Change, Operation
 from camayoc._model.record import Draft, Record, Tag
+from camayoc._model.vocabulary import fact_iri
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.checkout.view import View
 from camayoc._store.gate import precheck
@@ -49,7 +50,10 @@ def read(ground: Ground, value: Any, store: Store, *, unless: str | None = None)
     try:
         reading = sources.read(ground.source, store, as_text(value))
     except sources.ReadFailure as failure:
-        return Seen(ground, Check(failure.outcome, _now(), _safe(failure.reason), seconds=_since(started)))
+        # A fact can outlive the file that showed it, but a decision's file is the code that keeps to it.
+        departs = isinstance(failure, sources.FileGone) and not ground.claim.startswith(fact_iri(""))
+        outcome = "refuted" if departs else failure.outcome
+        return Seen(ground, Check(outcome, _now(), _safe(failure.reason), seconds=_since(started)))
     if unless and reading.digest == unless:
         return None
     found = _judge(reading, ground, value)

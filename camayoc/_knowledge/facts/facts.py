@@ -191,6 +191,12 @@ class Facts:
         view = self._store.view
         return self._verify(list(grounded(view)), view)
 
+    def _skipped_grounds(self, verified: Sequence[Verified]) -> int:
+        """How many grounds `verify_all` passed over, given what it returned."""
+        from camayoc._knowledge.facts.queries import skipped_grounds
+
+        return skipped_grounds(verified, self._store.ledger)
+
     def tick(self) -> camayoc.types.Ticked:
         """Check the claims whose files changed, and as many due ones as `[budget]` allows.
 

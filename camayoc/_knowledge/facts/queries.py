@@ -10,6 +10,7 @@ from camayoc._base import limits, times
 from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts.belief import FOUND, REFUTATION, Belief, belief_iri
 from camayoc._knowledge.facts.fact import KEY, Claim, as_text, split_key
+from camayoc._knowledge.facts.ground import Ground
 from camayoc._knowledge.facts.recall import CheckOutcome, Recalled, When, describe
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import BOUND_TO, FACT, GROUND, TYPE, fact_iri, nfc
@@ -40,6 +41,12 @@ def grounded(ledger: Ledger) -> Iterator[Record]:
     """The live claims that have a ground."""
     iris = dict.fromkeys(ground.links(BOUND_TO)[0] for ground in ledger.linking_to(GROUND, TYPE))
     return still_claimed(map(ledger.live, iris), ledger)
+
+
+def skipped_grounds(verified: Iterable[Recalled], ledger: Ledger) -> int:
+    """How many of the ledger's grounds were not tried for these claims."""
+    tried = {ground["iri"] for claim in verified for ground in claim["grounds"] if ground["enabled"]}
+    return sum(Ground.of(record).iri not in tried for record in ledger.linking_to(GROUND, TYPE))
 
 
 def still_claimed(records: Iterable[Record | None], ledger: Ledger) -> Iterator[Record]:

@@ -64,6 +64,7 @@ class SetMember(TypedDict):
 class Recalled(Attribution):
     """`advice` says why it is not `usable`. `accept` is the command that takes a source's other value.
 
+    For a decision, `usable` says only whether the code is known to keep to it. It stands either way.
     `reread` is true if a local file was read for this answer. That reading is not recorded.
     """
 
@@ -154,7 +155,7 @@ def describe(
     changeable = [ground for ground in grounds if ground.enabled and not ground.source.pinned]
     just_read = bool(changeable) and all(g in reread for g in changeable) and not when.forecast
     overdue = due is not None and (misdated or when.now > due) and not just_read
-    advice = retired or _bad_news(belief, grounds, obstacles, elsewhere)
+    advice = retired or _bad_news(claim, belief, grounds, obstacles, elsewhere)
     advice = advice or _lack(belief, grounds, overdue, misdated)
     return {
         "key": claim.key,
@@ -217,7 +218,11 @@ def why_retired(record: Record, succession: Succession) -> str | None:
 
 
 def _bad_news(
-    belief: Belief, grounds: Sequence[Ground], obstacles: Mapping[str, str | None], elsewhere: Collection[str]
+    claim: Claim,
+    belief: Belief,
+    grounds: Sequence[Ground],
+    obstacles: Mapping[str, str | None],
+    elsewhere: Collection[str],
 ) -> str | None:
     """`elsewhere` are the grounds that only the main checkout has read."""
     latest = [
@@ -229,7 +234,8 @@ def _bad_news(
         if last.outcome == "refuted":
             others = " Other grounds confirm it." if belief.state == "conflicted" else ""
             says = f" It says: {last.excerpt}" if last.excerpt else ""
-            return f"Do not rely on it: {label} refutes it.{others} {last.reason or ''}".rstrip() + says
+            found = f"Do not rely on it: {label} refutes it." if claim.key else _departure(claim, label)
+            return f"{found}{others} {last.reason or ''}".rstrip() + says
     for ground in grounds:
         if obstacle := obstacles.get(ground.iri):
             return f"It cannot be checked against {ground.label} here. {obstacle}"
@@ -237,6 +243,13 @@ def _bad_news(
         if last.outcome not in EVIDENCE:
             return f"It could not be checked against {label}. {last.reason or ''}".rstrip()
     return None
+
+
+def _departure(decision: Claim, label: str) -> str:
+    """The fault is the code's. Otherwise breaking a rule would switch it off."""
+    if provenance_of(decision.record) == "inferred":
+        return f"The code departs from this lead in {label}."
+    return f"The decision stands, and the code departs from it in {label}."
 
 
 def _lack(belief: Belief, grounds: Sequence[Ground], overdue: bool, misdated: bool) -> str | None:

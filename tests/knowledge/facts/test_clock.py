@@ -142,3 +142,10 @@ def test_a_change_and_its_undo_leave_a_fact_as_it_was(memory, facts, clock, key)
         change(memory, key)
         memory.undo()
         assert facts.recall(key) | {"id": None} == before, name
+
+
+def test_a_fact_added_next_year_gains_no_more_from_its_first_check(facts, clock):
+    clock(365)
+    facts.add("api.port", "5432", provenance="declared")
+    clock(0)
+    assert facts.ground("api.port", source="port", predicate="equals")["confidence"] == 0.9

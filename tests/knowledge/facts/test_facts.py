@@ -278,7 +278,8 @@ def test_a_decision_that_the_code_drifted_from_shows_until_it_is_overruled(memor
     facts.ground(iri, source="pyproject.toml", predicate="ptr:/tool/uv")
     assert cli("verify", "--all").status == 0
     (project / "pyproject.toml").write_text("[tool.poetry]\n")
-    assert "pyproject.toml refutes it" in memory.decisions.settled("uv for packaging")["matches"][0]["drift"]
+    drift = memory.decisions.settled("uv for packaging")["matches"][0]["drift"]
+    assert drift.startswith("The decision stands, and the code departs from it in pyproject.toml.")
     assert ([claim["iri"] for claim in facts.conflicts()["drifted"]], cli("verify", "--all").status) == (
         [iri],
         4,

@@ -13,10 +13,11 @@ from camayoc._knowledge.facts.sources.file import File
 from camayoc._knowledge.facts.sources.generator import Generator, generator_source, with_rights
 from camayoc._knowledge.facts.sources.handler import Handler
 from camayoc._knowledge.facts.sources.parsing import parse_source
-from camayoc._knowledge.facts.sources.source import ReadFailure, Reading, Source, read
+from camayoc._knowledge.facts.sources.source import FileGone, ReadFailure, Reading, Source, read
 from camayoc._knowledge.facts.sources.url import Url
 
 __all__ = [
+    "FileGone",
     "ReadFailure",
     "Reading",
     "Source",

@@ -10,8 +10,16 @@ from typing import TYPE_CHECKING
 from camayoc._base import git, limits
 from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
 from camayoc._knowledge.facts.sources import source
-from camayoc._knowledge.facts.sources.roots import PROJECT, Root, confine, find_root, in_checkout, real
-from camayoc._knowledge.facts.sources.source import Reading, Source, spell
+from camayoc._knowledge.facts.sources.roots import (
+    PROJECT,
+    Root,
+    confine,
+    find_root,
+    in_checkout,
+    main_project,
+    real,
+)
+from camayoc._knowledge.facts.sources.source import FileGone, Reading, Source, spell
 
 if TYPE_CHECKING:
     from camayoc._store.store import Store
@@ -49,7 +57,7 @@ def _from_git(ask: _Ask, path: str, rev: str) -> Reading:
     commit = _only(ask("rev-parse", "--revs-only", f"{rev}^{{commit}}"), rev)
     entry = ask("ls-tree", "-z", commit, "--", path).split(maxsplit=3)
     if not entry:
-        raise NotFoundError(f"{path} does not exist at {rev}.")
+        raise FileGone(f"{path} does not exist at {rev}.")
     if not entry[0].startswith(b"100"):
         raise UnreadableError(f"{path} is not a regular file at {rev}.")
     return Reading.of(ask("cat-file", "blob", f"{commit}:./{path}"), commit)
@@ -60,7 +68,7 @@ def _from_jj(ask: _Ask, path: str, rev: str) -> Reading:
     fileset = f"file:{json.dumps(path, ensure_ascii=False)}"
     kind = ask("file", "list", "-r", commit, "-T", "file_type", "--", fileset)
     if not kind:
-        raise NotFoundError(f"{path} does not exist at {rev}.")
+        raise FileGone(f"{path} does not exist at {rev}.")
     if kind != b"file":
         raise UnreadableError(f"{path} is not a regular file at {rev}.")
     return Reading.of(ask("file", "show", "-r", commit, "--", fileset), commit)
@@ -71,6 +79,14 @@ def _only(printed: bytes, rev: str) -> str:
     if len(commits) != 1 or not commits[0].isalnum():
         raise NotFoundError(f"The revision {rev} does not name one commit.")
     return commits[0]
+
+
+def _is_only_in_main(file: Path, store: "Store") -> bool:
+    """A worktree never had a file that git does not track, such as `.env`, so nobody deleted it there."""
+    if store.checkout.is_main or not file.is_relative_to(store.project):
+        return False
+    path, seconds = file.relative_to(store.project).as_posix(), source.timeout(store.settings)
+    return bool(git.run(main_project(store), "ls-files", "--others", "--", path, seconds=seconds).out)
 
 
 class File(Source):
@@ -106,7 +122,12 @@ class File(Source):
         root = find_root(self.root, store)
         target = confine(root, self.path, store, follow=self.watched)
         if self.rev is None:
-            return Reading.of(source.file_bytes(target, self.label, limits.SOURCE_BYTES), "working")
+            try:
+                return Reading.of(source.file_bytes(target, self.label, limits.SOURCE_BYTES), "working")
+            except NotFoundError as error:
+                if root.folder.is_dir() and not _is_only_in_main(target, store):
+                    raise FileGone(error.message) from None
+                raise
         path = target.relative_to(root.folder).as_posix()
         return _at_revision(root, path, self.rev, source.timeout(store.settings))
 

@@ -45,6 +45,10 @@ class ReadFailure(CamayocError):
         self.outcome = outcome
 
 
+class FileGone(ReadFailure):
+    """The folder or commit could be read, and the file is not in it."""
+
+
 class Source(ABC):
     """An immutable value. A kind's members are its constructor's arguments, and are what is saved."""
 
