@@ -165,7 +165,10 @@ def test_prompts_and_completion(memory, session):
         assert await complete(fact, "key", "LEASE") == ["Release.owner", "api.released"]
         assert await complete(fact, "key", '") }') == []
         assert await complete(check, "topic", "ap") == ["api", "api.port", "api.released"]
-        assert [each.name for each in (await client.list_prompts()).prompts] == ["remember", "check-memory"]
+        names = [each.name for each in (await client.list_prompts()).prompts]
+        assert names == ["remember", "check-memory", "draft-check"]
+        draft = (await client.get_prompt("draft-check", {"decision": "ADR-26"})).messages[0].content.text
+        assert '"ADR-26"' in draft and 'import { create } from "zustand"' in draft
         assert "the task at hand" in (await client.get_prompt("check-memory")).messages[0].content.text
         given = await client.get_prompt("remember", {"content": "{a}\n6. b"})
         assert '"{a}\\n6. b"' in given.messages[0].content.text
