@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from camayoc._base import limits
-from camayoc._base.errors import CamayocError, NotFoundError, UsageError
+from camayoc._base.errors import CamayocError, NotFoundError, UnreadableError, UsageError
 from camayoc._base.files import read_text
 from camayoc._formats import markdown
 from camayoc._formats.adr import body, dates, header, outline, supersession, titles
 from camayoc._formats.adr.header import Field, Parts
 from camayoc._formats.adr.status import Status, read_status
 from camayoc._formats.adr.supersession import read_claims
+from camayoc._formats.conflicts import find_conflicts
 
 _SUFFIXES = {".md", ".markdown", ".mdx", ".mdown"}
 _INDEX = re.compile(
@@ -142,7 +143,10 @@ def _read_file(path: Path) -> Parts | str:
     """A record's parts, or why the file is not one."""
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110
         return "It is not a regular file."
-    parsed = markdown.parse(read_text(path, limits.RECORD_BYTES))
+    text = read_text(path, limits.RECORD_BYTES)
+    if conflicts := find_conflicts(text.splitlines()) if "<<<<<<<" in text else []:
+        raise UnreadableError(f"Line {conflicts[0].first} starts a merge conflict. Resolve it.")
+    parsed = markdown.parse(text)
     parts = header.split(parsed.front_matter, outline.read_sections(parsed.tree))
     if not (parts.heading or parts.fields or body.searchable(parts.body)):
         return "It is empty."

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from camayoc._formats import markdown
+from camayoc._formats.conflicts import find_conflicts, without_conflicts
 from camayoc._formats.rules import scope
-from camayoc._formats.rules.conflicts import find_conflicts, without_conflicts
 from camayoc._formats.rules.imports import find_imports
 from camayoc._formats.rules.statements import Rule, read_statements
 

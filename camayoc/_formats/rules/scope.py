@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath, PureWindowsPath
 
 from camayoc._base import globs, limits
-from camayoc._formats.rules.conflicts import Conflict
+from camayoc._formats.conflicts import Conflict
 
 _HOST_FOLDERS = {".claude", ".cursor", ".github", ".gemini", ".codex", ".windsurf", ".clinerules"}
 _FOR_ITS_FOLDER = re.compile(

@@ -4,7 +4,7 @@ import hashlib
 import os
 import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from camayoc._base.errors import LimitError
@@ -12,18 +12,23 @@ from camayoc._model import canonical
 from camayoc._model.record import Draft, Record
 from camayoc._model.standing import claimed_links
 from camayoc._model.terms import Literal, Triple
-from camayoc._model.vocabulary import DECISION, DESCRIPTION, EVIDENCE, PATH, SOURCE, XSD
+from camayoc._model.vocabulary import DECISION, DESCRIPTION, EVIDENCE, PATH, SOURCE, XSD, nfc
 from camayoc._store.checkout import tree
 from camayoc._store.checkout.documents import Reader, Statement
 from camayoc._store.checkout.following import Following
-from camayoc._store.checkout.identity import Known, identify, known_as
+from camayoc._store.checkout.identity import Known, identify, known_as, without_ended
 from camayoc._store.checkout.overlay import LINE, UNCOMMITTED, Cache, Overlay, Row, Summary, is_filed
-from camayoc._store.ledger import Ledger
+from camayoc._store.checkout.sketches import sketch
+from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.rulings import COPY, arrived_by, ruling
 
 Refusals = Callable[[Sequence[Draft]], Mapping[str, str]]
 """Why the gate would refuse each of these drafts that it would."""
 
+_TAKEN = (
+    "It is left out, as a new wording of what was forgotten, purged or corrected in Camayoc. "
+    "If it is something else, word or name it differently."
+)
 _WRITER = {"name": "the repository", "role": "owner"}
 
 
@@ -69,8 +74,13 @@ class Builder:
         said = [adr for folder, files in self._collections.items() for adr in reader.adrs(folder, files)]
         said += reader.rules(self._scopes)
         iris, known = identify(said, self._known), set(self._subjects)
+        if ledger.count(Shelf.TOMBSTONES):
+            said, iris = self._without_ended(said, iris)
         rulings = {iri: ledger.current(iri) for iri in iris}
         ruled = {iri for iri, current in rulings.items() if ruling(current, ledger)}
+        reader.warnings += self._taken_for_ruled(
+            (each, iri) for each, iri in zip(said, iris, strict=True) if iri in ruled
+        )
         adr_iris = {each.source: iri for each, iri in zip(said, iris, strict=True) if each.adr}
         protected = {source: iri for source, iri in adr_iris.items() if iri not in ruled}
         uncommitted = self._uncommitted(said)
@@ -94,6 +104,24 @@ class Builder:
         followed = {row.iri for row in rows}
         rows += [_held(record) for record in held if record.iri not in followed and self._stands(record)]
         return Overlay.text(self._summary(rows, held), rows, bodies)
+
+    def _without_ended(self, said: list[Statement], iris: list[str]) -> tuple[list[Statement], list[str]]:
+        gone = {each.iri: each.sketch or each.text for each in self._known if not each.is_live}
+        ended, kept = set(gone.values()), []
+        for each, iri in zip(said, iris, strict=True):
+            if left := each if each.adr or iri in gone else without_ended(each, ended, self._ledger):
+                kept.append((left, iri))
+        return [each for each, _ in kept], [iri for _, iri in kept]
+
+    def _taken_for_ruled(self, ruled: Iterable[tuple[Statement, str]]) -> Iterator[tuple[str, str]]:
+        """A likeness can be wrong, so what it hides is never hidden silently."""
+        known = {each.iri: each for each in self._known}
+        for said, iri in ruled:
+            if (was := known.get(iri)) and (was.sketch or was.text) not in (
+                nfc(said.text),
+                sketch(said.text),
+            ):
+                yield f"{said.source}:{said.line}", _TAKEN
 
     def _choose(self) -> tuple[dict[str, list[str]], list[str]]:
         """The ADRs by folder, and the instruction files."""
@@ -211,7 +239,14 @@ def _followed(
     body, own_id = canonical.of_plain(members), hashlib.sha256(draft.ntriples.encode()).hexdigest()
     record_id, added = (same.id, same.added) if same else (own_id, 0)
     version = hashlib.sha256((record_id + body).encode()).hexdigest()[:16]
-    said_of = (draft.classes[0], True, claimed_links(draft), said.source, list(said.paths))
+    said_of = (
+        draft.classes[0],
+        True,
+        claimed_links(draft),
+        said.source,
+        [*zip(said.sources, said.lines, strict=True)],
+        list(said.paths),
+    )
     return Row(iri, record_id, own_id, version, *said_of, added, place), body
 
 
@@ -229,6 +264,7 @@ def _held(record: Record) -> Row:
         record.trusted,
         claimed_links(record),
         record.text(SOURCE),
+        list[tuple[str, int]](),
         record.texts(PATH),
     )
     return Row(record.iri, record.id, record.id, record.id[:16], *said, record.added, None)

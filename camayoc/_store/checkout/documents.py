@@ -38,14 +38,23 @@ class Statement(NamedTuple):
     headings: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     adr: Mapping[str, Any] | None = None
+    other_lines: tuple[int, ...] = ()
 
     @property
     def source(self) -> str:
         return self.sources[0]
 
+    @property
+    def lines(self) -> tuple[int, ...]:
+        """Its line in each of its sources."""
+        return (self.line, *self.other_lines)
+
     def as_draft(self, iri: str, adr_iri: Callable[[str], str | None], **members: Any) -> Draft:
         """It has no line number, since moving a rule must not change its record."""
-        said: dict[str, Values] = {SOURCE: Text(self.source), PATH: map(Text, self.paths)}
+        said: dict[str, Values] = {
+            SOURCE: Text(self.source),
+            PATH: (Text(tree.spelt(glob)) for glob in self.paths),
+        }
         if adr := self.adr:
             said |= {
                 LABEL: Text(adr["title"]),
@@ -156,7 +165,9 @@ class Reader:
                 repeats[words] += 1
                 if first := found.get(key):
                     sources, paths = (*first.sources, said.source), _either(first.paths, scope)
-                    found[key] = first._replace(sources=sources, paths=paths)
+                    found[key] = first._replace(
+                        sources=sources, paths=paths, other_lines=(*first.other_lines, said.line)
+                    )
                 else:
                     found[key] = said._replace(paths=scope)
         return list(found.values())

@@ -7,7 +7,7 @@ But a subject that the ledger knows keeps its IRI when it is moved or reworded, 
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from camayoc._base import limits
@@ -21,7 +21,9 @@ from camayoc._store.ledger import Ledger
 _REWORDED = 0.7
 """How alike two wordings must be to count as one rule."""
 _REWRITTEN, _FEWEST_WORDS = 0.8, 40
-"""The same for ADRs with different numbers. Short ones are mostly their template, and so all alike."""
+"""The same for two ADRs. Short ones are mostly their template, and so all alike."""
+_NEGATION = re.compile(r"\b(?:never|not|no|avoid)\b|n['’]t\b", re.I)
+_STEP = re.compile(r"(?:^| )\d{1,3}[.)] ")
 
 
 class Known(NamedTuple):
@@ -87,6 +89,24 @@ def identify(said: Sequence[Statement], known: Iterable[Known]) -> list[str]:
     return [named[place] for place in range(len(said))]
 
 
+def without_ended(said: Statement, ended: Collection[str], ledger: Ledger) -> Statement | None:
+    """Less what the owner ended when it stood alone, before it became a step or gained a lead-in.
+
+    `ended` has the texts of what was forgotten, and the sketches of what was purged.
+    """
+
+    def is_ended(text: str) -> bool:
+        held = ledger.current(mint("rule", said.source, text))
+        return nfc(text) in ended or sketch(text) in ended or bool(held and held.purged)
+
+    lead, *steps = _STEP.split(said.text)
+    if len(steps) < 2:
+        return None if any(map(is_ended, said.text.split(": ", 1)[1:])) else said
+    for step in (step for step in steps if is_ended(step) or is_ended(f"{lead} {step}")):
+        said = said._replace(text=said.text.replace(step, "(left out)"))
+    return said
+
+
 _Pairs = Iterator[tuple[Known, int]]
 _Pass = Callable[[list[Known], dict[int, Statement]], _Pairs]
 
@@ -130,8 +150,7 @@ def _likeness(subject: Known, said: Statement) -> float:
     from difflib import SequenceMatcher
 
     words = nfc(said.text).lower().split()
-    needs_more = said.adr and (adr_number(said.source) or 0) != adr_number(subject.source)
-    if needs_more and len(words) < _FEWEST_WORDS:
+    if len(words) < _FEWEST_WORDS if said.adr else subject.text and _differ_in_kind(subject.text, said.text):
         return 0
     if subject.sketch:
         likeness = resemblance(subject.sketch, sketch(said.text))
@@ -142,7 +161,16 @@ def _likeness(subject: Known, said: Statement) -> float:
         before = subject.text.lower().split()
         shared = 2 * len(set(before).intersection(words)) / (len(set(before)) + len(set(words)) or 1)
         likeness = SequenceMatcher(None, before[:200], words[:200]).ratio() if shared > _REWORDED / 2 else 0
-    return likeness if likeness >= (_REWRITTEN if needs_more else _REWORDED) else 0
+    return likeness if likeness >= (_REWRITTEN if said.adr else _REWORDED) else 0
+
+
+def _differ_in_kind(before: str, after: str) -> bool:
+    """One is negated, or names other code, so that however alike they are it is another rule."""
+    if f" {before} " in f" {nfc(after)} ":
+        return False
+    code = [set(re.findall(r"`[^`]*`", text)) for text in (before, after)]
+    is_swapped = code[0] - code[1] and code[1] - code[0]
+    return bool(is_swapped) or bool(_NEGATION.search(before)) != bool(_NEGATION.search(after))
 
 
 def _name(source: str) -> str:

@@ -10,7 +10,7 @@ from camayoc._base.errors import NotFoundError, UsageError
 from camayoc._base.files import read_text
 from camayoc._model.record import Record
 from camayoc._store.checkout import tree
-from camayoc._store.checkout.overlay import LINE, Row
+from camayoc._store.checkout.overlay import Row
 from camayoc._store.checkout.view import View
 
 _ADR = re.compile(r"adr[-_ #]*(\d{1,9})", re.I)
@@ -32,9 +32,9 @@ def named(ref: str, view: View, root: Path) -> Record | None:
     for source in (
         [here] if place[1].startswith(("./", "../")) else (tree.inside(root, place[1]), here, place[1])
     ):
-        if found := [row for row in rows if row.source == source]:
+        if found := [row for row in rows if source in (row.source, *dict(row.places))]:
             is_whole = place[2] is None or ":adr:" in found[0].iri
-            return _only(ref, found if is_whole else _at(int(place[2]), found, view, root), view)
+            return _only(ref, found if is_whole else _at(int(place[2]), found, source or "", root), view)
     return None
 
 
@@ -45,10 +45,9 @@ def adr_number(source: str) -> int | None:
     return int(found[1]) if (found := _NUMBERED.match(folder if is_folder else name)) else None
 
 
-def _at(line: int, rows: Iterable[Row], view: View, root: Path) -> list[Row]:
+def _at(line: int, rows: Iterable[Row], source: str, root: Path) -> list[Row]:
     """The rule that starts on a line, or wraps on to it. The one above a gap is never taken for it."""
-    starts = {int(record.text(LINE) or 0): row for row in rows if (record := view.live(row.iri))}
-    source = next(iter(starts.values())).source or ""
+    starts = {start: row for row in rows for file, start in row.places if file == source}
     lines, start = read_text(root / source, limits.RECORD_BYTES).split("\n"), line
     while start not in starts and 0 < start <= len(lines) and not _ITEM.match(lines[start - 1]):
         start -= 1

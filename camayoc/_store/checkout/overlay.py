@@ -16,7 +16,7 @@ from camayoc._model.vocabulary import CAM, EVIDENCE, SOURCE, URN
 
 LINE, UNCOMMITTED = CAM + "line", CAM + "uncommitted"
 
-_EDITION = 1
+_EDITION = 2
 """Raise it when a reader's results or the layout of a cached file change."""
 _FILED = (URN + "adr:", URN + "rule:")
 
@@ -43,7 +43,8 @@ class Followed(Record):
 class Row(NamedTuple):
     """A live subject of the overlay. It is the ledger's own record if it has no `place` among the bodies.
 
-    `own_id` follows from what it says. `version` also changes with its line, for the indexes.
+    `own_id` follows from what it says. `version` also changes with its line, for the indexes. `places` are
+    the file and line of each copy of it.
     """
 
     iri: str
@@ -54,6 +55,7 @@ class Row(NamedTuple):
     trusted: bool
     links: list[str]
     source: str | None
+    places: list[tuple[str, int]]
     paths: list[str]
     added: int
     place: int | None

@@ -90,7 +90,7 @@ def test_copies_and_links_are_one_rule_for_all_their_paths(repository):
     repository.rules(TABS, file="web/CLAUDE.md")
     (repository.root / "api/CLAUDE.md").symlink_to("AGENTS.md")
     assert repository.in_force() == [TABS]
-    assert len(repository.memory.why("api/AGENTS.md:1")["properties"]["cam:path"]) == 2
+    assert len(repository.memory.why("web/CLAUDE.md:1")["properties"]["cam:path"]) == 2
 
 
 def test_a_ref_may_be_a_number_a_path_or_a_line(repository, monkeypatch):
@@ -136,3 +136,25 @@ def test_a_short_adr_that_is_renamed_and_edited_at_once_is_known_by_its_number(r
     assert repository.in_force() == []
     repository.adr("0013-uv", "Send mail with Postfix")
     assert repository.in_force() == ["Send mail with Postfix"]
+
+
+def test_a_likeness_hides_nothing_silently_and_never_a_rules_opposite(repository):
+    repository.rules(SQUASH, "Install with `npm` in every folder.")
+    for ref in ("AGENTS.md:1", "AGENTS.md:2"):
+        repository.memory.forget(ref)
+    assert repository.memory.status()["following"]["problems"] == []
+    others = ["Install with `pnpm` in every folder.", SQUASH.replace("Always", "Never")]
+    repository.rules(*others)
+    assert repository.in_force() == others
+    repository.rules(REWORDED)
+    assert [each["source"] for each in repository.memory.status()["following"]["problems"]] == ["AGENTS.md:1"]
+
+
+def test_what_was_purged_does_not_come_back_as_a_step(repository):
+    repository.rules("Log in to production as zebra.", TABS)
+    repository.memory.purge("AGENTS.md:1")
+    repository.put(
+        "AGENTS.md",
+        "To release:\n\n1. Stop the workers.\n2. Log in to production as zebra.\n3. Start them.\n",
+    )
+    assert repository.in_force() == ["To release: 1. Stop the workers. 2. (left out) 3. Start them."]

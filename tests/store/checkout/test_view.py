@@ -217,3 +217,10 @@ def test_a_file_that_an_imported_one_brings_in_has_its_scope_and_goes_with_it(me
     assert [row["paths"] for row in memory.decisions.list()] == [["**/*.rs"]]
     (project / "RULES.md").write_text("")
     assert memory.decisions.list() == []
+
+
+def test_an_adr_with_a_merge_conflict_is_reported_and_not_followed(repository):
+    repository.adr("0001-queue", "Use Redis", "<<<<<<< HEAD\nDeprecated\n=======\nRejected\n>>>>>>> other")
+    assert repository.in_force() == []
+    [problem] = repository.memory.status()["following"]["problems"]
+    assert "merge conflict" in problem["reason"]
