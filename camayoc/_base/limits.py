@@ -91,3 +91,9 @@ SUMMARY_TEXT_CHARACTERS = 300
 HOOK_CHECK_SECONDS = 8.0
 HOOK_FILE_BYTES = 10_000_000
 SESSION_DAYS = 7
+
+# `check` says that it did not read a larger file, and refuses a change whose files are larger together.
+CHECKED_FILE_BYTES = 10_000_000
+CHECKED_CHANGE_BYTES = 1_000_000_000
+# A line that more of a change's deleted files have says nothing about which of them was renamed.
+RENAME_CANDIDATES = 20
