@@ -189,6 +189,31 @@ class Memory:
         """
         return self._store.search.embed(progress, retry=retry)
 
+    # Checking a change
+
+    @staticmethod
+    def check(
+        store: StrPath | None = None,
+        *,
+        base: str | None = None,
+        staged: bool = False,
+        diff: StrPath | None = None,
+        all: bool = False,
+        strict: bool = False,
+        related: bool = True,
+    ) -> camayoc.types.CheckReport:
+        """Return how a change fares against the checks in the store's `checks.toml`. No ledger is needed.
+
+        The change is what is uncommitted, or one of: all since the merge base with `base`, what is `staged`,
+        the unified diff in the file `diff`, or `all` the files. A violation raises nothing, so read `ok`.
+        With `strict`, a broken reference or a dropped dependency also makes that false. Without `related`,
+        the decisions that the change touches are not looked for. Raises `UnreadableError` for a bad checks
+        file or diff, and `NotFoundError` for a base that this clone lacks.
+        """
+        from camayoc._knowledge.checks.checking import check
+
+        return check(store, base=base, staged=staged, diff=diff, whole=all, strict=strict, related=related)
+
     # Asking
 
     def search(

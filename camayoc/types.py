@@ -24,6 +24,14 @@ from camayoc._governance.sharing.receive import Received
 from camayoc._governance.sharing.sync import Synced, Unlisted
 from camayoc._governance.tokens import NewToken, Token, TokenRole, Tokens
 from camayoc._governance.why import Link, RecordState, Version, Why
+from camayoc._knowledge.checks.results import (
+    BrokenReference,
+    CheckReport,
+    CheckViolation,
+    CheckWarning,
+    CheckWarningKind,
+    RelatedDecision,
+)
 from camayoc._knowledge.decisions.applying import Applies, Rule
 from camayoc._knowledge.decisions.candidates import Match, MatchPart
 from camayoc._knowledge.decisions.decisions import Decisions
@@ -108,10 +116,15 @@ __all__ = [
     "Blocker",
     "BlockerState",
     "BoundGround",
+    "BrokenReference",
     "Calibration",
     "ChangedShapes",
     "Changes",
     "CheckOutcome",
+    "CheckReport",
+    "CheckViolation",
+    "CheckWarning",
+    "CheckWarningKind",
     "Checked",
     "Checkpoint",
     "Conflicts",
@@ -183,6 +196,7 @@ __all__ = [
     "Received",
     "RecordState",
     "RecordVerdict",
+    "RelatedDecision",
     "ReliabilityBin",
     "Remark",
     "Results",

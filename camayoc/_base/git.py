@@ -108,6 +108,12 @@ def head_mark(within: Path) -> list[object]:
     return mark
 
 
+def index_in_use(within: Path) -> Path | None:
+    """The index that git names to a hook of this checkout. `git commit -a` makes a temporary one."""
+    named, here, there = os.environ.get("GIT_INDEX_FILE"), folders(Path.cwd()), folders(within)
+    return here.root / named if named and here and here == there else None
+
+
 def user_name() -> str | None:
     """The name that git would commit under here, if it is installed and has one."""
     try:
@@ -118,12 +124,19 @@ def user_name() -> str | None:
 
 
 def run(
-    folder: Path, command: str, *arguments: str, seconds: float, limit: int = limits.FILE_BYTES
+    folder: Path,
+    command: str,
+    *arguments: str,
+    seconds: float,
+    limit: int = limits.FILE_BYTES,
+    feed: bytes = b"",
+    index: Path | None = None,
 ) -> "Finished":
     """Run git in a repository that may be hostile. It starts no program that the repository names.
 
     The arguments are trusted: pass no user's text where it could be an option, and do not ask for
-    `--textconv`, `--filters` or `--ext-diff`. It returns and raises as `processes.run` does.
+    `--textconv`, `--filters` or `--ext-diff`. `index` stands in for the repository's own. It returns and
+    raises as `processes.run` does.
     """
     from camayoc._base import processes
 
@@ -131,8 +144,9 @@ def run(
     own = (command, *_COMMANDS[command], *arguments)
     overrides = (*_NO_PROGRAMS, *(_no_filters(folder, seconds) if command in _READ_WORKING_FILES else ()))
     argv = ["git", *_OPTIONS, *(word for each in overrides for word in ("-c", each)), *own]
+    env = environment() | ({"GIT_INDEX_FILE": str(index)} if index else {})
     return processes.run(
-        argv, seconds=deadline - time.monotonic(), limit=limit, cwd=folder, env=environment()
+        argv, seconds=deadline - time.monotonic(), limit=limit, cwd=folder, env=env, feed=feed
     )
 
 

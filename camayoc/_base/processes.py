@@ -1,4 +1,4 @@
-"""Running another program: no shell, no standard input, and bounds on its time and output."""
+"""Running another program: no shell, no terminal, and bounds on its time and output."""
 
 import os
 import selectors
@@ -35,8 +35,9 @@ def run(
     limit: int,
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
+    feed: bytes = b"",
 ) -> Finished:
-    """Run a program to its end, whatever its status. `env` replaces the environment.
+    """Run a program to its end, whatever its status. `env` replaces the environment, and `feed` is its input.
 
     Raises `NotFoundError` if it cannot start, `TimedOutError` after `seconds`, and `LimitError` if it prints
     more than `limit` bytes. Its whole process group is then killed, as it is on an interrupt.
@@ -47,7 +48,7 @@ def run(
             argv,
             cwd=cwd,
             env=env,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE if feed else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,
@@ -56,7 +57,7 @@ def run(
         raise NotFoundError(f"{name} cannot start: {error.strerror} ({error.filename}).") from None
     with process:
         try:
-            return _collect(process, name, time.monotonic() + seconds, limit)
+            return _collect(process, name, time.monotonic() + seconds, limit, memoryview(feed))
         except BaseException as error:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -65,12 +66,17 @@ def run(
             raise
 
 
-def _collect(process: "subprocess.Popen[bytes]", name: str, deadline: float, limit: int) -> Finished:
+def _collect(
+    process: "subprocess.Popen[bytes]", name: str, deadline: float, limit: int, feed: memoryview
+) -> Finished:
     assert process.stdout and process.stderr
     out, err = bytearray(), bytearray()
     with selectors.DefaultSelector() as pipes:
         pipes.register(process.stdout, selectors.EVENT_READ, out)
         pipes.register(process.stderr, selectors.EVENT_READ, err)
+        if process.stdin:
+            os.set_blocking(process.stdin.fileno(), False)
+            pipes.register(process.stdin, selectors.EVENT_WRITE)
         while pipes.get_map():
             if time.monotonic() > deadline:
                 raise subprocess.TimeoutExpired(name, 0)
@@ -80,7 +86,11 @@ def _collect(process: "subprocess.Popen[bytes]", name: str, deadline: float, lim
             if over and not ready:
                 break
             for pipe, _ in ready:
-                if chunk := os.read(pipe.fd, 65536):
+                if process.stdin and pipe.fileobj is process.stdin:
+                    if not (feed := _unwritten(pipe.fd, feed)):
+                        pipes.unregister(process.stdin)
+                        process.stdin.close()
+                elif chunk := os.read(pipe.fd, 65536):
                     pipe.data.extend(chunk)
                 else:
                     pipes.unregister(pipe.fileobj)
@@ -89,3 +99,12 @@ def _collect(process: "subprocess.Popen[bytes]", name: str, deadline: float, lim
                 raise LimitError(f"{name} printed more than the limit of {limit:,} bytes. Ask it for less.")
     status = process.wait(max(0, deadline - time.monotonic()))
     return Finished(status, bytes(out), err.decode(errors="replace"))
+
+
+def _unwritten(descriptor: int, feed: memoryview) -> memoryview:
+    try:
+        return feed[os.write(descriptor, feed) :]
+    except BlockingIOError:
+        return feed
+    except BrokenPipeError:
+        return feed[:0]
