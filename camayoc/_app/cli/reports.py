@@ -11,7 +11,7 @@ from urllib.parse import quote
 from camayoc._base import limits
 
 if TYPE_CHECKING:
-    from camayoc._knowledge.checks.results import Checked
+    from camayoc._knowledge.checks.results import CheckReport
 
 Format = Literal["github", "sarif", "markdown"]
 
@@ -33,7 +33,7 @@ class _Finding(NamedTuple):
     identity: str  # What tells it from others of its rule in its file, wherever its line moves.
 
 
-def render(result: "Checked", format: Format, folder: str = "") -> str:
+def render(result: "CheckReport", format: Format, folder: str = "") -> str:
     """`folder` is the project's path in its repository, ending in a slash, unless it is the root."""
     if format == "markdown":
         return "\n".join(_markdown(result, folder))
@@ -62,7 +62,7 @@ def code_span(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
 
 
-def _findings(result: "Checked") -> Iterator[_Finding]:
+def _findings(result: "CheckReport") -> Iterator[_Finding]:
     for violation in result["violations"]:
         title, source = violation["title"] or violation["source"], violation["source"]
         remedy = f"This goes against the decision in {source}. {_REMEDY}"
@@ -90,7 +90,7 @@ def _findings(result: "Checked") -> Iterator[_Finding]:
         yield _Finding("note", "related", title, remedy, related["source"], None, message, related["iri"])
 
 
-def _verdict(result: "Checked") -> str:
+def _verdict(result: "CheckReport") -> str:
     def counted(number: int, noun: str) -> str:
         return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -106,7 +106,7 @@ def _annotation(finding: _Finding, folder: str) -> str:
     return workflow_command(level, finding.message, **place, title=finding.title)
 
 
-def _markdown(result: "Checked", folder: str) -> Iterator[str]:
+def _markdown(result: "CheckReport", folder: str) -> Iterator[str]:
     def place(file: str | None, line: int | None = None) -> str:
         return code_span(f"{folder}{file}:{line}" if line else f"{folder}{file}") if file else ""
 

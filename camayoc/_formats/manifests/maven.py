@@ -23,10 +23,9 @@ _GRADLE_TOKEN = re.compile(
     re.X,
 )
 _COORDINATES = re.compile(r"""["']([A-Za-z$][\w.${}-]*+:[A-Za-z$][\w.${}-]*+)[:@"']""")
-_NOT_DECLARING = {
-    *("because", "capabilities", "components", "constraints", "dependencyManagement", "exclude", "modules"),
-    *("def", "val", "var", "ext", "extra", "if", "logger", "print", "println", "throw", "version"),
-}
+# Blocks, and then statements, that may hold coordinates without depending on them.
+_OTHER_BLOCKS = {"capabilities", "components", "constraints", "dependencyManagement", "ext", "modules"}
+_OTHER_STATEMENTS = {"def", "ext", "extra", "if", "logger", "print", "println", "throw", "val", "var"}
 
 
 def pom(text: str) -> Declared:
@@ -93,11 +92,11 @@ def gradle(text: str) -> Declared:
     declaring, barred = [False], [False]  # For each block that is open.
     for words, ending in _statements(text):
         names = [word for word, _ in words]
-        aside = barred[-1] or (bool(names) and names[0] in _NOT_DECLARING)
+        aside = barred[-1] or not _OTHER_STATEMENTS.isdisjoint(names[:1])
         if not aside and (declaring[-1] or names[:2] == ["dependencies", "add"]):
             declared += _coordinates(words)
         if ending == "{":
-            barred.append(aside)
+            barred.append(barred[-1] or not _OTHER_BLOCKS.isdisjoint(names))
             declaring.append(declaring[-1] or names[-1:] == ["dependencies"])
         elif ending == "}" and len(declaring) > 1:
             del declaring[-1], barred[-1]
