@@ -7,6 +7,7 @@ and 50 ADRs, such as a clone of IBM/mcp-context-forge. It is copied, and none of
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import partial
-from itertools import repeat
+from itertools import count, repeat
 from pathlib import Path
 
 from harness import Calls, Result, at_most, medians, report, scratch
@@ -22,6 +23,7 @@ from startup import install
 
 _BEHIND = 50
 """How many commits back the other branch is."""
+_CHECKS, _CHANGED = 50, 10
 
 
 class Clone:
@@ -80,13 +82,50 @@ def switching(clone: Clone, rounds: int) -> Iterator[Result]:
     yield at_most("the first settled after a switch, against the second", 1.25, first, second)
 
 
+def checking(clone: Clone, rounds: int) -> Iterator[Result]:
+    """Every check has a pattern of its own, and reads the files that are changed."""
+    adrs = [row["source"] for row in json.loads(clone.run("decisions", "--json")) if row["origin"] == "adr"]
+    check = "[[check]]\ndecision = {}\npaths = ['*.py']\nforbid = '^\\s*(from|import) banned{}\\b'\n"
+    checks = (check.format(json.dumps(adrs[n % len(adrs)]), n) for n in range(_CHECKS))
+    (clone.root / ".camayoc/checks.toml").write_text("\n".join(checks))
+    clone.git("add", ".camayoc")
+    author = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com")
+    # Not `git commit`, which would run the repository's hooks, and fails in a clone without its large files.
+    tree = clone.git("write-tree", "--missing-ok").strip()
+    clone.git(
+        "update-ref", "HEAD", clone.git(*author, "commit-tree", tree, "-p", "HEAD", "-m", "Checks").strip()
+    )
+    files = [clone.root / name for name in clone.git("ls-files", "*/*.py").splitlines()]
+    files = [file for file in files if file.is_file()]
+    files = files[:: len(files) // _CHANGED][:_CHANGED]
+    edited = sorted(files, key=lambda file: file.stat().st_size)[_CHANGED // 2]
+
+    def edit(session: object, line: str = "import os") -> bytes:
+        given = {"file_path": str(edited), "content": f"{edited.read_text()}\n{line}\n"}
+        return clone.run(
+            "hook", "edit", given=json.dumps({"session_id": session, "tool_input": given}).encode()
+        )
+
+    assert b'"deny"' in edit("one", f"import banned{_CHECKS - 1}")
+    assert b'"deny"' not in edit("one")
+    for file in files:
+        file.write_text(f"{file.read_text()}\nimport sys\n")
+    assert json.loads(clone.run("check", "--no-related", "--json"))["checks"] == _CHECKS
+    sides = {
+        "hook edit, with 50 checks": (1.0, repeat(partial(edit, "one"))),
+        "hook edit, a conversation's first of that file": (1.0, (partial(edit, n) for n in count(1))),
+        "check --no-related, of ten files": (2.5, clone.each("check", "--no-related")),
+    }
+    return clone.against_typer(sides, rounds)
+
+
 def main(source: str | None, rounds: int) -> int:
     if not source:
         print("Skipped: name a repository, or set CAMAYOC_REPOSITORY.")
         return 0
     with scratch() as folder:
         clone = Clone(source, folder)
-        return report([result for part in (reading, switching) for result in part(clone, rounds)])
+        return report([result for part in (reading, switching, checking) for result in part(clone, rounds)])
 
 
 if __name__ == "__main__":

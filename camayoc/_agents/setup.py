@@ -5,26 +5,27 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
-from camayoc._agents.hooks import EVENTS
+from camayoc._agents import hosts
+from camayoc._agents.hosts.host import Host, Table, can_run, member, program_of
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import read_text, write_atomically
 from camayoc._base.strict_json import parse_json
 from camayoc._store import location
 
-Table = MutableMapping[str, Any]
+What = Literal["hooks", "skill", "mcp"]
 
 _SKILL = "skills/camayoc/SKILL.md"
-_HOOK_TIMEOUT_SECONDS = 10
 
 
 class Installed(TypedDict):
-    what: Literal["hooks", "skill", "mcp"]
+    what: What
     file: str
     status: Literal["created", "updated", "unchanged"]
 
@@ -32,7 +33,7 @@ class Installed(TypedDict):
 class _Edit(NamedTuple):
     """`text` is `None` if the file is right as it is."""
 
-    what: Literal["hooks", "skill", "mcp"]
+    what: What
     file: Path
     text: str | None
 
@@ -48,11 +49,11 @@ class _Launch(NamedTuple):
 
     def replaces(self, program: object) -> bool:
         """An entry that still runs may hold the user's changes, so it stays unless a store was named."""
-        return bool(self.store) or not (isinstance(program, str) and ("$" in program or _on_path(program)))
+        return bool(self.store) or not can_run(program)
 
 
-def set_up(store: Path, *, agents: list[str], hooks: bool) -> list[Installed]:
-    """Give the project each agent's skill and MCP entry, and Claude Code's hooks.
+def set_up(store: Path, *, agents: Sequence[str], hooks: Sequence[str]) -> list[Installed]:
+    """Give the project each agent's skill and MCP entry, and the hooks of each in `hooks`.
 
     Every file is read and judged before any is written.
     """
@@ -61,18 +62,20 @@ def set_up(store: Path, *, agents: list[str], hooks: bool) -> list[Installed]:
     project = parent if is_above else here
     is_found = location.nearest(project).resolve() == store.resolve()
     launch = _Launch(_program(), [] if is_found else ["--store", str(store)])
-    edits = []
-    if hooks:
-        file = project / ".claude/settings.json"
-        edits.append(_Edit("hooks", file, _edited_text(file, lambda settings: _add_hooks(settings, launch))))
-    if "claude" in agents:
-        file = project / ".mcp.json"
-        text = _edited_text(file, lambda settings: _add_server(settings, "mcpServers", "claude", launch))
-        edits += [_skill(project / ".claude"), _Edit("mcp", file, text)]
-    if "codex" in agents:
-        file = project / ".codex/config.toml"
-        text = _edited_text(file, lambda settings: _add_to_codex(settings, launch))
-        edits += [_skill(project / ".agents"), _Edit("mcp", file, text)]
+    edits: list[_Edit] = []
+
+    def change(what: What, name: str, edit: Callable[[Table], None]) -> None:
+        # One file can serve two hosts, or hold both a host's hooks and its server.
+        file = project / name
+        earlier = next((each.text for each in reversed(edits) if each.file == file and each.text), None)
+        edits.append(_Edit(what, file, _edited_text(file, edit, earlier)))
+
+    for host in map(hosts.named, dict.fromkeys(hooks)):
+        change("hooks", host.hooks_file, partial(_add_hooks, host, launch))
+    for host in map(hosts.named, dict.fromkeys(agents)):
+        if (skill := _skill(project / host.skill_folder)) not in edits:
+            edits.append(skill)
+        change("mcp", host.server_file, partial(_add_server, host, launch))
     return [_save(edit) for edit in edits]
 
 
@@ -81,56 +84,33 @@ def _program() -> list[str]:
     script = Path(sys.executable).with_name("camayoc")
     if not script.is_file():
         return [sys.executable, "-P", "-m", "camayoc"]
-    found = _on_path("camayoc")
+    found = Path(linked) if (linked := shutil.which("camayoc")) else None
     is_linked = found and found.parent.resolve() != script.parent.resolve() and found.samefile(script)
     return ["camayoc" if is_linked else str(script)]
 
 
-def _on_path(program: str) -> Path | None:
-    found = shutil.which(Path(program).expanduser() if program.startswith("~/") else program)
-    return Path(found) if found else None
+def _add_hooks(host: Host, launch: _Launch, settings: Table) -> None:
+    if host.hooks_version:
+        settings.setdefault("version", host.hooks_version)
+    for event, hook in host.events.items():
+        listed = member(member(settings, "hooks", {}), event, [])
+        flag = [] if host.name == "claude" else ["--host", host.name]
+        entry = host.hook_entry(shlex.join(launch.words("hook", hook, *flag)))
+        matcher = {"matcher": only} if (only := host.matcher(event)) else {}
+        if not (ours := host.our_entries(listed, hook)):
+            listed.append({**matcher, "hooks": [entry]} if host.groups_hooks else {**matcher, **entry})
+        elif launch.replaces(program_of(ours[0])):
+            ours[0].update({name: entry[name] for name in ("command", "bash") if name in entry})
 
 
-def _add_hooks(settings: Table, launch: _Launch) -> None:
-    events = _member(settings, "hooks", {})
-    for name, event in EVENTS.items():
-        groups = _member(events, event, [])
-        command = shlex.join(launch.words("hook", name))
-        listed = (group.get("hooks") for group in groups if isinstance(group, dict))
-        entries = (e for found in listed if isinstance(found, list) for e in found if isinstance(e, dict))
-        is_ours = re.compile(rf"camayoc\b.* hook {name}\b").search
-        ours = next((entry for entry in entries if is_ours(str(entry.get("command")))), None)
-        if ours is None:
-            groups.append(
-                {"hooks": [{"type": "command", "command": command, "timeout": _HOOK_TIMEOUT_SECONDS}]}
-            )
-        elif launch.replaces(next(word for word in shlex.split(ours["command"]) if not _assigns(word))):
-            ours["command"] = command
-
-
-def _assigns(word: str) -> bool:
-    return re.match(r"\w+=", word) is not None
-
-
-def _add_server(settings: Table, section: str, agent: str, launch: _Launch) -> None:
-    server = _member(_member(settings, section, {}), "camayoc", {})
-    if "url" not in server and launch.replaces(server.get("command")):
+def _add_server(host: Host, launch: _Launch, settings: Table) -> None:
+    server = member(member(settings, host.server_section, {}), "camayoc", {})
+    if "url" in server or "httpUrl" in server:
+        return
+    if launch.replaces(server.get("command")):
         server["command"], *server["args"] = launch.words("mcp")
-        _member(server, "env", {}).setdefault("CAMAYOC_AGENT", agent)
-
-
-def _add_to_codex(settings: Table, launch: _Launch) -> None:
-    _add_server(settings, "mcp_servers", "codex", launch)
-    shell = _member(_member(settings, "shell_environment_policy", {}), "set", {})
-    shell.setdefault("CAMAYOC_AGENT", "codex")
-
-
-def _member(table: Table, name: str, empty: Table | list[Any]) -> Any:
-    if name not in table:
-        table[name] = empty
-    if not isinstance(table[name], type(empty)):
-        raise ValueError(f"{name!r} is not {'a list' if isinstance(empty, list) else 'a table of settings'}")
-    return table[name]
+        member(server, "env", {}).setdefault("CAMAYOC_AGENT", host.name)
+    host.pass_variables(server)
 
 
 def _skill(folder: Path) -> _Edit:
@@ -152,10 +132,10 @@ def _save(edit: _Edit) -> Installed:
     return {"what": what, "file": str(file), "status": "unchanged" if text is None else status}
 
 
-def _edited_text(file: Path, edit: Callable[[Table], None]) -> str | None:
+def _edited_text(file: Path, edit: Callable[[Table], None], unsaved: str | None) -> str | None:
     """The text of a settings file after an edit, with its own line ends, if the edit changes anything."""
     try:
-        saved = read_text(file, limits.AGENT_SETTINGS_BYTES) if file.exists() else ""
+        saved = unsaved or (read_text(file, limits.AGENT_SETTINGS_BYTES) if file.exists() else "")
         text = saved.replace("\r\n", "\n")
         edited = _edited_toml(text, edit) if file.suffix == ".toml" else _edited_json(text, edit)
     except (CamayocError, ValueError, RecursionError) as error:

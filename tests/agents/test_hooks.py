@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from camayoc import BusyError, Memory
-from camayoc._agents.context import Context, _quoted
+from camayoc._agents.context import Context
+from camayoc._agents.quoting import quoted
+from camayoc._agents.workplace import Workplace
 from camayoc._base import limits
 from camayoc._base.files import locked
 
@@ -62,11 +64,11 @@ def ground(memory, project, key, value):
 
 
 def told(prompt):
-    return ["", *Context(None, None, "claude").for_prompt(prompt)][-1]
+    return ["", *Context(Workplace(), "claude").for_prompt(prompt)][-1]
 
 
 def opening():
-    return [*Context(None, None, "claude").at_session_start()][-1]
+    return [*Context(Workplace(), "claude").at_session_start()][-1]
 
 
 def test_a_session_opens_with_each_state(hook, project):
@@ -116,6 +118,8 @@ def test_long_lists_are_cut_and_say_so(memory, project):
 def test_the_agents_shell_gets_an_agents_authority(memory, hook, tmp_path):
     script = tmp_path / "env.sh"
     script.write_text("export OTHER=1")
+    hook("session-start", env={"CLAUDE_ENV_FILE": str(script), "CLAUDE_CODE_CHILD_SESSION": "1"})
+    assert "CAMAYOC_AGENT" not in script.read_text()
     for _ in range(2):
         hook("session-start", env={"CLAUDE_ENV_FILE": str(script)})
     assert script.read_text().count("CAMAYOC_AGENT") == 1
@@ -184,10 +188,10 @@ def test_stored_text_stays_quoted_in_any_locale(memory, hook):
 
 @given(st.text(st.characters(), max_size=300))
 def test_any_text_is_quoted_as_one_json_string_on_one_line(text):
-    quoted = _quoted(text).removesuffix(" (cut)")
-    assert isinstance(json.loads(quoted), str)
-    assert quoted.isprintable()
-    assert "<" not in quoted
+    shown = quoted(text).removesuffix(" (cut)")
+    assert isinstance(json.loads(shown), str)
+    assert shown.isprintable()
+    assert "<" not in shown
 
 
 @pytest.mark.parametrize(

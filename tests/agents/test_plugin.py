@@ -12,6 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import camayoc
+from camayoc._agents.hosts.claude import HOST
 
 ROOT = Path(__file__).parents[2]
 PLUGIN = Path("integrations/claude-code")
@@ -87,6 +88,12 @@ def test_it_validates_and_installs_from_a_clone_and_its_hooks_answer(claude, mem
     said = hooks(installed, environment(installed, tmp_path / "bin"))
     assert said["SessionStart"].startswith("camayoc: UNPROVEN")
     assert "PostgreSQL" in said["UserPromptSubmit"]
+
+
+def test_it_has_the_hooks_that_bootstrap_sets_up():
+    listed = json.loads((ROOT / PLUGIN / "hooks/hooks.json").read_text())["hooks"]
+    found = {e: (g.get("matcher"), g["hooks"][0]["command"].split()[-1]) for e, [g] in listed.items()}
+    assert found == {event: (HOST.matcher(event), hook) for event, hook in HOST.events.items()}
 
 
 def test_its_version_is_the_packages():

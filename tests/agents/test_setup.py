@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from camayoc import Memory, UnreadableError
+from camayoc._agents import hosts
+from camayoc._agents.hosts.host import command_of
 from camayoc._agents.setup import set_up
 
 SKILL = Path(__file__).parents[2] / "integrations/claude-code/skills/camayoc/SKILL.md"
@@ -19,7 +21,7 @@ def save(file, text):
 
 
 def everything(memory):
-    return [each["status"] for each in set_up(memory.path, agents=["claude", "codex"], hooks=True)]
+    return [each["status"] for each in set_up(memory.path, agents=["claude", "codex"], hooks=["claude"])]
 
 
 def commands(event):
@@ -42,6 +44,35 @@ def test_bootstrap_sets_a_project_up_and_again_changes_nothing(cli):
     assert (failed.status, failed.json["error"]) == (1, "unreadable")
 
 
+def test_every_host_is_set_up_at_once_and_its_edit_hook_denies(cli, checked):
+    gemini = Path(".gemini/settings.json")
+    save(gemini, '{"theme": "dark"}')
+    assert cli("bootstrap", "--with-hooks").status == 1
+    options = ("bootstrap", "--with-hooks", "--json", *(f"--agent={name}" for name in hosts.NAMES))
+    assert cli(*options).status == 0
+    assert {each["status"] for each in cli(*options).json["installed"]} == {"unchanged"}
+    settings = json.loads(gemini.read_text())
+    assert [*settings] == ["theme", "hooks", "mcpServers"]
+    assert settings["mcpServers"]["camayoc"]["env"]["CAMAYOC_KEY_FILE"] == "$CAMAYOC_KEY_FILE"
+    assert "shell_environment_policy" not in CODEX.read_text()
+
+    patch = "*** Begin Patch\n*** Add File: src/a.py\n+import redis\n*** End Patch"
+    given = {"file_path": "src/a.py", "content": "import redis", "command": patch}
+    event = json.dumps({"tool_input": given, "toolArgs": patch})
+    for host in map(hosts.named, hosts.NAMES):
+        events = json.loads(Path(host.hooks_file).read_text())["hooks"]
+        [listed] = [listed for name, listed in events.items() if name.lower() in ("pretooluse", "beforetool")]
+        [command] = map(command_of, host.our_entries(listed, "edit"))
+        assert '"deny"' in subprocess.check_output(command, shell=True, input=event, text=True), host.name
+
+
+def test_a_server_of_an_earlier_release_gains_the_variables(memory):
+    save(CODEX, '[mcp_servers.camayoc]\ncommand = "env"\nenv_vars = ["MINE"]\n')
+    everything(memory)
+    server = tomllib.loads(CODEX.read_text())["mcp_servers"]["camayoc"]
+    assert (server["command"], server["env_vars"][:2]) == ("env", ["MINE", "CAMAYOC_STORE"])
+
+
 def test_the_hooks_run_with_odd_paths_and_a_store_kept_elsewhere(tmp_path, monkeypatch):
     script = tmp_path / "it's $here" / "camayoc"
     save(script, f'#!/bin/sh\nexec "{sys.executable}" -m camayoc "$@"\n')
@@ -50,7 +81,7 @@ def test_the_hooks_run_with_odd_paths_and_a_store_kept_elsewhere(tmp_path, monke
     with Memory.init(tmp_path / "my store") as memory:
         memory.decisions.decide("PostgreSQL for the job queue", provenance="declared")
     for status in ("created", "unchanged"):
-        assert set_up(memory.path, agents=[], hooks=True)[0]["status"] == status
+        assert set_up(memory.path, agents=[], hooks=["claude"])[0]["status"] == status
     for event, wanted in (("SessionStart", "my store"), ("UserPromptSubmit", "PostgreSQL")):
         [command] = commands(event)
         done = subprocess.run(
@@ -94,7 +125,7 @@ def test_codexs_settings_keep_their_comments(memory, text):
     assert "# why" in edited
     assert settings["mcp_servers"]["other"] == {"command": "x"}
     assert settings["mcp_servers"]["camayoc"]["args"][-1] == "mcp"
-    assert settings["shell_environment_policy"]["set"]["CAMAYOC_AGENT"] == "codex"
+    assert "CAMAYOC_KEY_FILE" in settings["mcp_servers"]["camayoc"]["env_vars"]
     assert set(everything(memory)) == {"unchanged"}
 
 

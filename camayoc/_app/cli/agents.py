@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from camayoc._agents import hooks
+from camayoc._agents import hooks, hosts
+from camayoc._agents.hosts.host import HOOKS
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir
 from camayoc._store import location
@@ -35,14 +36,26 @@ def mcp(store: StoreDir = None, as_json: Json = False) -> None:
 @commands.command("hook", note="See [hooks](agents.md#hooks).")
 def hook(
     name: Annotated[
-        str, typer.Argument(help="session-start or prompt.", autocompletion=lambda: [*hooks.EVENTS])
+        str,
+        typer.Argument(
+            help="session-start, prompt, subagent-start, edit or stop.", autocompletion=lambda: [*HOOKS]
+        ),
     ],
+    host: Annotated[
+        str,
+        typer.Option(
+            "--host",
+            metavar="HOST",
+            help="claude, codex, gemini, copilot or cursor.",
+            autocompletion=lambda: [*hosts.NAMES],
+        ),
+    ] = "claude",
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Answer a Claude Code hook, whose event is JSON on standard input. It always exits 0.
+    """Answer an agent's hook, whose event is JSON on standard input. It always exits 0.
 
     Example: echo '{"prompt": "Use Redis for the job queue"}' | camayoc hook prompt
     """
     # Only for the help: `main` runs hooks without typer, whose usage errors would block a prompt.
-    hooks.run([name, *(["--store", store] if store else [])])
+    hooks.run([name, "--host", host, *(["--store", store] if store else [])])

@@ -37,6 +37,9 @@ _LINE_CHARACTERS = 240
 class Agent(StrEnum):
     claude = "claude"
     codex = "codex"
+    gemini = "gemini"
+    copilot = "copilot"
+    cursor = "cursor"
 
 
 @commands.command(
@@ -48,11 +51,12 @@ def bootstrap(
         list[Agent] | None,
         typer.Option(
             case_sensitive=False,
-            metavar="claude|codex",
-            help="Give this project the agent's skill and MCP entry.",
+            metavar="HOST",
+            help="Add the skill and MCP entry for claude, codex, gemini, copilot or cursor.",
         ),
     ] = None,
-    hooks: Annotated[
+    with_hooks: Annotated[bool, typer.Option("--with-hooks", help="Add each --agent's hooks too.")] = False,
+    claude_hooks: Annotated[
         bool, typer.Option("--with-claude-hooks", help="Add the hooks to .claude/settings.json.")
     ] = False,
     no_follow: Annotated[
@@ -66,15 +70,18 @@ def bootstrap(
 
     Exits 0 if proven, 1 if it could not be set up, 2 if a bad record was accepted, 3 with no verdict.
 
-    Example: camayoc bootstrap --agent claude --with-claude-hooks
+    Example: camayoc bootstrap --agent claude --with-hooks
     """
     from camayoc._app.cli.embedding import embed
 
+    agents = [each.value for each in agent or ()]
+    if with_hooks and not agents:
+        raise UnreachableError("--with-hooks needs a host. Give --agent too, as in --agent claude.")
+    hooks = ["claude"] * claude_hooks + agents * with_hooks
     memory = _set_up(store, create=True)
     if not as_json:
         _loaded(memory)
     proof = _prove(memory.prove, verbose, as_json)
-    agents = [each.value for each in agent or ()]
     installed = _connect(memory, agents, hooks, as_json) if proof["verdict"] == "proven" else []
     following = _follow(memory, not no_follow, as_json) if proof["verdict"] == "proven" else None
     if as_json:
@@ -176,7 +183,7 @@ def _prove(send: "Callable[[], Proof]", verbose: bool, as_json: bool) -> "Proof"
     return proof
 
 
-def _connect(memory: Memory, agents: list[str], hooks: bool, as_json: bool) -> "list[Installed]":
+def _connect(memory: Memory, agents: list[str], hooks: list[str], as_json: bool) -> "list[Installed]":
     from camayoc._agents.setup import set_up
 
     installed = set_up(memory.path, agents=agents, hooks=hooks) if agents or hooks else []
