@@ -150,7 +150,7 @@ class Repository:
 
 
 def measure(repository, rows, sample):
-    counts, folders = Counter(), repository.folders()
+    counts, folders = Counter(rows=0), repository.folders()
     for commit, adr in rows:
         root, adrs = repository.adrs(commit, [*folders, adr.rpartition("/")[0]])
         changes = [change for change in repository.changes(commit) if change.path != adr]

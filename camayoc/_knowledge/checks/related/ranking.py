@@ -35,7 +35,7 @@ _DEFINITION = re.compile(
     r"|[(,] ?[\"'](/[\w/-]+)",
     re.M,
 )
-_SETTING = re.compile(r"^\W*([\w.-]+)[\"']? *[:=]", re.M)
+_SETTING = re.compile(r"^[^\w\n]*+([\w.-]+)[\"']? *[:=]", re.M)
 _SETTINGS = (".toml", ".yaml", ".yml", ".json", ".ini", ".cfg", ".conf", ".properties", ".env", ".example")
 
 

@@ -26,6 +26,7 @@ _VERSION = re.compile(
 )
 _NUMBER = re.compile(r"(?<!\w)v?\d[\w.+-]*|\b[0-9a-f]{12,}\b")
 _SAYS_VERSION = re.compile(r"version|\bimage\b|^FROM |\brev\b|copyright", re.I)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _ATOM = re.compile(r"[^\W_]+|[-+*/%<>=!&|]")
 _COMMENT = re.compile(r"\s*(?:(?:#+|\*|--)(?:\s|$)|//|/\*|\*/|<!--|\"\"\"|$)")
 _SENTENCE = re.compile(r"(?:[\"'`]|#\s|//\s)[^\"'`\n]*\w \w[^\"'`\n]*|(?:\b[^\W\d_]+,? ){4}.*")
@@ -59,6 +60,8 @@ def edits(changes: Iterable[FileChange]) -> list[Edit]:
     files.sort(key=lambda change: is_prose(change.path))
     files = files[:: len(files) // limits.RELATED_FILES + 1]
     most = _share([len(side) for change in files for side in (change.added, change.removed)])
+    while most > 1 and _vocabulary(files, most) > limits.RELATED_WORDS:
+        most //= 2
     found = [edit for change in files if (edit := _edit(change, most))]
     return [] if all(is_prose(edit.change.path) for edit in found) else found
 
@@ -73,9 +76,19 @@ def _share(sizes: Sequence[int]) -> int:
     return limits.RELATED_LINES
 
 
+def _sample(change: FileChange, most: int) -> tuple[list[str], list[str]]:
+    width = limits.RELATED_LINE_CHARACTERS
+    return [line[:width] for _, line in change.added[:most]], [line[:width] for line in change.removed[:most]]
+
+
+def _vocabulary(files: Sequence[FileChange], most: int) -> int:
+    """How many different words a sample has. Stemming each is what takes the time."""
+    sides = (side for change in files for side in _sample(change, most))
+    return len({word for side in sides for word in _WORD.findall("\n".join(side))})
+
+
 def _edit(change: FileChange, most: int) -> Edit | None:
-    added = [line[: limits.RELATED_LINE_CHARACTERS] for _, line in change.added[:most]]
-    removed = [line[: limits.RELATED_LINE_CHARACTERS] for line in change.removed[:most]]
+    added, removed = _sample(change, most)
     is_manifest = manifests.is_manifest(change.path)
     dependencies = _dependencies(change) if is_manifest else {}
     if change.kind in ("changed", "renamed"):
@@ -106,7 +119,9 @@ def _differing(added: list[str], removed: list[str], is_manifest: bool) -> tuple
     now, then = (Counter(atom for line in lines for atom in line) for lines in (new, old))
     gained, lost = set(now - then), set(then - now)
     if len(gained) <= _MOST_TYPOS and len(lost) <= _MOST_TYPOS:
-        said = {atom for text in _SENTENCE.findall("\n".join(removed)) for atom in _atoms(text, False)}
+        lines = [line for line, held in zip(removed, old, strict=True) if not lost.isdisjoint(held)]
+        sentences = _SENTENCE.findall("\n".join(lines[:_MOST_TYPOS]))
+        said = {atom for sentence in sentences for atom in _atoms(sentence, False)}
         typos = {atom for a in lost for b in gained if _is_typo(a, b, a in said) for atom in (a, b)}
         gained, lost = gained - typos, lost - typos
     altered, kept = gained | lost, set(new) & set(old)
