@@ -17,7 +17,6 @@ Format = Literal["github", "sarif", "markdown"]
 
 _CHECKS_FILE = ".camayoc/checks.toml"
 _SARIF_DESCRIPTION_CHARACTERS = 1_000
-_REMEDY = "Mend the code, or supersede the decision."
 # Controls, line separators, marks that reorder text, and the bytes of a file name that is not UTF-8.
 _UNPRINTABLE = re.compile("[\0-\b\v\f\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -63,12 +62,14 @@ def code_span(text: str) -> str:
 
 
 def _findings(result: "CheckReport") -> Iterator[_Finding]:
+    file: str | None
+    kind: str
     for violation in result["violations"]:
         title, source = violation["title"] or violation["source"], violation["source"]
-        remedy = f"This goes against the decision in {source}. {_REMEDY}"
-        # A file holds many rules, so the decision's own name is part of the id.
-        rule = f"decision/{_uri(source)[-150:]}/{_digest(violation['decision'])[:8]}"
-        message = f"{violation['message']}\n{remedy}".strip()
+        remedy = f"See the decision in {source}."
+        # A file holds many rules, which only their titles tell apart.
+        rule = f"decision/{_uri(source)[-150:]}/{_digest(title)[:8]}"
+        message = f"{violation['message']}\n{remedy}"
         file, line, text = violation["file"], violation["line"], violation["text"] or ""
         yield _Finding("error", rule, title, remedy, file, line, message, text.strip())
     for warning in result["warnings"]:
@@ -137,7 +138,7 @@ def _markdown(result: "CheckReport", folder: str) -> Iterator[str]:
     ]
     yield f"## Camayoc\n\n{_verdict(result)}"
     for heading, items in (
-        (f"Violations\n\n{_REMEDY}", violations),
+        ("Violations", violations),
         ("Warnings", warnings),
         ("Broken references", broken),
         ("Related decisions", related),

@@ -99,4 +99,6 @@ def test_rule_ids_and_fingerprints_outlast_a_move_and_tell_findings_apart():
     here = marks(found(violations=2))
     assert here == marks(found(line=40, violations=2)) and len(set(here)) == 5
     assert [rule for rule, _ in here[2:]] == ["warning/no_checks", "broken/path", "related"]
-    assert marks(found("y"))[0][0] != here[0][0]
+    other_rule = found()
+    other_rule["violations"][0]["title"] = "y"
+    assert marks(other_rule)[0][0] != here[0][0]
