@@ -95,7 +95,7 @@ def _add_hooks(host: Host, launch: _Launch, settings: Table) -> None:
     for event, hook in host.events.items():
         listed = member(member(settings, "hooks", {}), event, [])
         flag = [] if host.name == "claude" else ["--host", host.name]
-        entry = host.hook_entry(shlex.join(launch.words("hook", hook, *flag)))
+        entry = host.hook_entry(hook, shlex.join(launch.words("hook", hook, *flag)))
         matcher = {"matcher": only} if (only := host.matcher(event)) else {}
         if not (ours := host.our_entries(listed, hook)):
             listed.append({**matcher, "hooks": [entry]} if host.groups_hooks else {**matcher, **entry})

@@ -4,7 +4,7 @@ import os
 
 from camayoc._agents import hosts
 from camayoc._agents.edits import Edit, Replacement, replacing, writing
-from camayoc._agents.hosts.host import Event, Host
+from camayoc._agents.hosts.host import Event, Host, Table
 
 
 class Claude(Host):
@@ -33,6 +33,10 @@ class Claude(Host):
             for each in given.get("edits", [given])
         ]
         return [replacing(given["file_path"], *steps)]
+
+    def hook_entry(self, hook: str, command: str) -> Table:
+        # Copilot would deny every edit on a machine where the command is missing.
+        return super().hook_entry(hook, f"{command} || true" if hook == "edit" else command)
 
 
 def _guest(event: Event) -> str | None:

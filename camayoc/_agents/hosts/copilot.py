@@ -48,7 +48,7 @@ class Copilot(Host):
             return {"permissionDecision": "deny", "permissionDecisionReason": answer.text}
         return super().reply(hook, answer)
 
-    def hook_entry(self, command: str) -> Table:
+    def hook_entry(self, hook: str, command: str) -> Table:
         # Any failure denies the tool, even that of a teammate who has not installed Camayoc.
         return {"type": "command", "bash": f"{command} || true", "timeoutSec": TIMEOUT_SECONDS}
 

@@ -55,7 +55,7 @@ class Cursor(Host):
             return {"followup_message": answer.text}
         return {"permission": "deny", "agent_message": answer.text, "user_message": answer.text}
 
-    def hook_entry(self, command: str) -> Table:
+    def hook_entry(self, hook: str, command: str) -> Table:
         return {"command": command, "timeout": TIMEOUT_SECONDS}
 
 

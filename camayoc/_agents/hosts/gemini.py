@@ -44,7 +44,7 @@ class Gemini(Host):
         # It reports an automatic compression before every request, whether or not one follows.
         return "manual" if event == "PreCompress" else super().matcher(event)
 
-    def hook_entry(self, command: str) -> Table:
+    def hook_entry(self, hook: str, command: str) -> Table:
         return {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS * 1_000}
 
     def pass_variables(self, server: Table) -> None:

@@ -89,7 +89,7 @@ class Host:
         """What limits an event to the cases that its hook is for."""
         return self.edit_tools if self.events[event] == "edit" else None
 
-    def hook_entry(self, command: str) -> Table:
+    def hook_entry(self, hook: str, command: str) -> Table:
         return {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
 
     def pass_variables(self, server: Table) -> None:
