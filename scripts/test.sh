@@ -18,4 +18,4 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports --no-cache
-pytest -n auto "$@"
+pytest -n auto --dist worksteal "$@"

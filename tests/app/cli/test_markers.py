@@ -115,7 +115,8 @@ def test_an_import_is_the_agents_and_skips_only_what_is_the_owners(memory, marke
     assert OVERRIDE in imported["warnings"][-1]["reason"]
     assert last_writer(memory) == ("codex", "agent") and not memory.review()
     owners = memory.decisions.import_adr("adr")
-    assert (owners["recorded"], owners["ended"]) == (1, 1)
+    # The owner also takes over what the agent imported.
+    assert (owners["recorded"], owners["ended"]) == (2, 1)
 
 
 def test_a_pack_needs_a_listed_key_and_ends_nothing_of_an_owners(memory, marked, project, tmp_path):

@@ -302,7 +302,7 @@ class Store(RuleBasedStateMachine):
         self.offset = timedelta(days)
 
     def answers(self):
-        rows = [{**row, "id": None} for row in self.owner.decisions.list(all=True)]
+        rows = [{**row, "id": None, "ref": None} for row in self.owner.decisions.list(all=True)]
         return rows, sorted((each["iri"], each["writer"], each["stale"]) for each in self.owner.review())
 
     @invariant()
