@@ -1,0 +1,1 @@
+"""What decisions and instruction files name, and the repository does not have."""
