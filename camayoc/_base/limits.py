@@ -98,3 +98,10 @@ CHECKED_FILE_BYTES = 10_000_000
 CHECKED_CHANGE_BYTES = 1_000_000_000
 # A line that more of a change's deleted files have says nothing about which of them was renamed.
 RENAME_CANDIDATES = 20
+
+# Finding broken references: the longest line and source file that are read, and one look at history.
+REFERENCE_LINE_CHARACTERS = 4_000
+REFERENCE_CHARACTERS = 200
+REFERENCE_SOURCE_BYTES = 2_000_000
+REFERENCE_BATCH_FILES = 400
+REFERENCE_HISTORY_SECONDS = 300.0
