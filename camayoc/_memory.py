@@ -214,6 +214,12 @@ class Memory:
 
         return check(store, base=base, staged=staged, diff=diff, whole=all, strict=strict, related=related)
 
+    def _check(self, base: str | None) -> camayoc.types.CheckReport:
+        """As `check`, with the indexes that this handle has open."""
+        from camayoc._knowledge.checks.checking import check
+
+        return check(self._store, base=base)
+
     # Asking
 
     def search(

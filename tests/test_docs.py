@@ -19,6 +19,7 @@ RUN = (
     "README.md",
     "audit.md",
     "checkouts.md",
+    "checks.md",
     "gate.md",
     "shapes.md",
     "sharing.md",

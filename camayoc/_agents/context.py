@@ -89,8 +89,7 @@ class Context:
 
     def rules(self, paths: Sequence[Path]) -> dict[str, str]:
         """A line for each decision that is particular to these files, by IRI, the closest first."""
-        found = self._open().decisions.rules(*paths)
-        return {rule["iri"]: _rule(rule) for rule in found if rule["applies"] != "everywhere"}
+        return {rule["iri"]: _rule(rule) for rule in self._open().decisions._particular(paths)}
 
     def catch_up(self) -> None:
         """Bring the search index up to date, for the next prompt. Call it once nobody is waiting."""

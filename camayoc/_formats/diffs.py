@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from camayoc._base.errors import UnreadableError
@@ -222,7 +223,7 @@ def _unprefixed(old: str | None, new: str | None, *, is_gits: bool) -> tuple[str
     path = (new or old or "").removeprefix("./")
     if old and new and old != new:
         ours, theirs = path.split("/"), old.split("/")
-        same = len(os.path.commonprefix([ours[::-1], theirs[::-1]]))
+        same = len([*takewhile(bool, map(str.__eq__, ours[::-1], theirs[::-1]))])
         path = "/".join(ours[-same:]) if same else path.removeprefix("b/")
     elif is_gits or (path.startswith(("a/", "b/")) and not (old and new)):
         path = path.partition("/")[2] or path

@@ -111,7 +111,7 @@ def check(
 
     Mend each violation, or ask the user: never waive one or edit its check yourself. Read what is `related`.
     """
-    report = Memory.check(memory.path, base=base)
+    report = memory._check(base)
     lists: Mapping[str, Any] = _without(report, "ok", "checks")
     said = {
         name: [{key: value for key, value in row.items() if value and key != "iri"} for row in rows]
@@ -257,7 +257,7 @@ def why(
 
 @tool(note="These are refuted facts and drifted decisions.")
 def conflicts(memory: Memory) -> Reply:
-    """List what not to rely on, and tell the user of any that bears on your task.
+    """List refuted facts and departures from decisions, and tell the user of any that bears on your task.
 
     `conflicts` are facts whose sources disagree, `distrusted` are facts that a source refutes, and
     `drifted` are decisions that the code has departed from.

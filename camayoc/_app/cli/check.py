@@ -62,7 +62,7 @@ def _for_people(report: "CheckReport") -> None:
     for warning in report["warnings"]:
         _say(f"{warning['kind']}  {_place(warning['file'], warning['line'])}{warning['message']}")
     for decision in report["related"]:
-        _say(f"related  {decision['title']} ({decision['source']}): {decision['why']}")
+        _say(f"related  {decision['title']} ({decision['source'] or 'recorded'}): {decision['why']}")
     _say(
         f"{output.count(report['checks'], 'check')}, {output.count(len(report['violations']), 'violation')}."
     )

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 commands = Commands("Decide")
 
 _LINE = 120
+_MOST_GLOBS = 4
 _WIDEST_REF = 24
 _LEAST_TEXT = 40
 
@@ -143,7 +144,10 @@ def _groups(found: "Sequence[Rule]") -> None:
 
 def _heading(rule: "Rule") -> str:
     if rule["applies"] == "paths":
-        return f"For {', '.join(rule['paths'])}"
+        more = len(rule["paths"]) - _MOST_GLOBS
+        return f"For {', '.join(rule['paths'][:_MOST_GLOBS])}" + f" and {more:,} more" * (more > 0)
+    if rule["applies"] == "check":
+        return "Checked by `camayoc check`"
     return "Naming the path" if rule["applies"] == "names" else "For every path"
 
 

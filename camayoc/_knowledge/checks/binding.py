@@ -69,8 +69,8 @@ class LocalCache(Cache):
 
 def bind(version: Version, folder: str, cache: Cache, also: Sequence[str] = ()) -> Bound:
     """`folder` is the name of the store's. `also` are ADRs to read even if nothing names or follows them."""
-    name = cache.name(["checks", version.commit, str(version.root), folder, also])
-    if version.commit and (kept := cache.read(name)):
+    name = cache.name(["checks", version.key, str(version.root), folder, also])
+    if version.key and (kept := cache.read(name)):
         checks, lapsed, *rest = json.loads(kept)
         return Bound([*map(Check.from_json, checks)], [*map(Check.from_json, lapsed)], *rest)
     from tempfile import TemporaryDirectory
@@ -82,7 +82,7 @@ def bind(version: Version, folder: str, cache: Cache, also: Sequence[str] = ()) 
         raise UnreachableError(
             f"The decisions cannot be laid out: {error}. Set TMPDIR to a folder."
         ) from None
-    if version.commit:
+    if version.key:
         cache.write(name, json.dumps(bound))
         cache.trim()
     return bound

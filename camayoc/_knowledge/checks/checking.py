@@ -19,7 +19,7 @@ from camayoc._knowledge.checks.judging import Findings, judge, reads, warning, w
 from camayoc._knowledge.checks.results import BrokenReference, CheckReport, CheckWarning, RelatedDecision
 from camayoc._store import location
 from camayoc._store.identity import Identity
-from camayoc._store.store import Store
+from camayoc._store.store import Store, ledger_url
 
 
 def check(
@@ -32,6 +32,7 @@ def check(
     strict: bool = False,
     related: bool = True,
 ) -> CheckReport:
+    """`store` is an open one, or names its folder as for `Memory`."""
     if sum((base is not None, staged, diff is not None, whole)) > 1:
         raise UsageError("Give only one of `base`, `staged`, `diff` and `all`.")
     root, folder = (store.project, store.directory) if isinstance(store, Store) else _find(store)
@@ -77,20 +78,14 @@ def _find(named: StrPath | None) -> tuple[Path, Path]:
     store, here = location.find(named), git.folders(Path.cwd())
     if named and not store.is_dir():
         raise NotFoundError(f"{store} does not exist. Name the folder that holds {FILE}.")
-    root = location.project_of(store)
     is_chosen = named or os.environ.get("CAMAYOC_STORE")
-    if here is None:
+    # A link in the folder's place must not choose which project is checked.
+    root = location.project_of(store if is_chosen else store.parent / FILE)
+    if here is None or (store.is_dir() and root.is_relative_to(here.root)):
         return root, store
-    if store.is_dir() and (root.is_relative_to(here.root) or (is_chosen and git.folders(root))):
-        # A link in the folder's place must not choose which project is checked.
-        return (
-            location.project_of(store.parent / "_") if store.is_symlink() and not is_chosen else root
-        ), store
-    return (
-        (root, store)
-        if is_chosen and (store / FILE).exists()
-        else (here.root, here.main_root / location.FOLDER)
-    )
+    if is_chosen and (git.folders(root) or (store / FILE).exists()):
+        return root, store
+    return here.root, here.main_root / location.FOLDER
 
 
 def _refuse(problems: Sequence[str]) -> None:
@@ -182,9 +177,10 @@ def _related(store: Store | Path, change: Change, before: Bound, after: Bound) -
 
 
 def _opened(folder: Path, stack: ExitStack) -> Store | None:
-    """Only a ledger that is already in the folder: the settings of a stranger's change could name any host."""
+    """Not a ledger that the settings name, since a stranger's change could name any host there."""
     try:
-        is_here = (folder / location.LEDGER).is_file()
-        return stack.enter_context(closing(Store(folder, Identity(surface="cli")))) if is_here else None
+        if ledger_url(folder) != os.environ.get("CAMAYOC_LEDGER", "").strip():
+            return None
+        return stack.enter_context(closing(Store(folder, Identity(agent=None, surface="cli"))))
     except CamayocError:
         return None

@@ -1,4 +1,4 @@
-"""The checks that the last commit puts in force. A hook asks on every edit, so a kept answer imports little."""
+"""The checks that the last commit puts in force. A hook asks on every edit, so this imports little."""
 
 import json
 import os

@@ -13,6 +13,8 @@ from camayoc._knowledge.checks.results import CheckViolation, CheckWarning, Chec
 
 READS_TEXT = ("forbid", "require", "forbid_dependency")
 
+_ECOSYSTEMS = ("python", "npm", "go", "cargo", "maven")
+"""An example does not say whose it is, so it is read in each of these ways of naming."""
 _WAIVER = r"camayoc:\s*allow\s+(.*)"
 _COMMENT_END = r"(?:\*/|-->|#}|%>|\*\))"
 
@@ -146,7 +148,8 @@ def _breaches(check: Check, file: _File, partial: bool) -> Iterator[_Breach]:
         elif check.kind == "forbid_dependency":
             yield from _gained(check, file, is_new)
         elif not _has(check.terms[0], after):
-            if is_new or not (_is_same(change) or (partial and not _has(check.terms[0], change.before()))):
+            is_old = _is_same(change) or (partial and not _has(check.terms[0], change.before()))
+            if is_new or not is_old:
                 yield _Breach(f"Nothing in this file matches {check.terms[0]}.")
 
 
@@ -176,14 +179,15 @@ def _gained(check: Check, file: _File, is_new: bool) -> Iterator[_Breach]:
     except CamayocError as error:
         raise _UnreadError(error.message) from None
     try:
-        had = [] if is_new else [*read_manifest(change.old_path or change.path, change.before() or "")[2]]
+        old = None if is_new else read_manifest(change.old_path or change.path, change.before() or "")
+        had = {*old.dependencies} if old else set()
     except CamayocError:
         added = dict(change.added)
-        had = [name for name, line in now.dependencies.items() if line not in added]
+        had = {name for name, line in now.dependencies.items() if line not in added}
     for wanted in dict.fromkeys(check.terms):
         for name, line in now.dependencies.items():
             if name not in had and is_called(now.ecosystem, name, wanted):
-                had.append(name)
+                had.add(name)
                 yield _Breach(f"The decision forbids depending on {name}.", line, file.lines.get(line, name))
 
 
@@ -193,10 +197,12 @@ def _refuses(check: Check, example: str) -> bool:
     if check.kind == "require":
         return not _has(check.terms[0], example)
     if check.kind == "forbid_dependency":
-        from camayoc._formats.manifests import ECOSYSTEMS, is_called
+        from camayoc._formats.manifests import is_called
 
         names = [name.rstrip(":") for name in re.findall(r"@?\w[\w./:-]*", example)]
-        return any(is_called(each, n, wanted) for each in ECOSYSTEMS for n in names for wanted in check.terms)
+        return any(
+            is_called(each, n, wanted) for each in _ECOSYSTEMS for n in names for wanted in check.terms
+        )
     return check.covers(example) and not Globs(check.terms).matches(example)
 
 

@@ -57,6 +57,3 @@ class CheckReport(TypedDict):
     warnings: list[CheckWarning]
     broken: list[BrokenReference]
     related: list[RelatedDecision]
-
-
-Checked = CheckReport

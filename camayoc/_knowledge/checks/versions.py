@@ -23,16 +23,19 @@ class Entry(NamedTuple):
 
 
 class Version:
-    """`listing` gives the files, and is called only if all are needed. `differing` is laid over them."""
+    """`listing` gives the files, and is called only if all are needed. `differing` is laid over them.
+
+    What is read from a version is kept under its `key`, if it has one.
+    """
 
     def __init__(
         self,
         root: Path,
         listing: Callable[[], Mapping[str, Entry]],
         differing: Mapping[str, Entry | None] | None = None,
-        commit: str | None = None,
+        key: str | None = None,
     ) -> None:
-        self.root, self.commit, self.differing = root, commit, differing or {}
+        self.root, self.key, self.differing = root, key, differing or {}
         self._listing = listing
 
     @cached_property
@@ -67,10 +70,10 @@ def of_commit(root: Path, commit: str | None) -> Version:
         rows = (row.partition("\t") for row in (ask(root, "ls-tree", "-r", "-z", commit) if commit else ()))
         return {path: Entry(about[:6], about.rpartition(" ")[2]) for about, _, path in rows}
 
-    return Version(root, listing, commit=commit)
+    return Version(root, listing, key=commit)
 
 
-def of_working_tree(root: Path) -> Version:
+def of_working_tree(root: Path, key: str | None = None) -> Version:
     """All that git does not ignore."""
 
     def listing() -> dict[str, Entry]:
@@ -85,7 +88,7 @@ def of_working_tree(root: Path) -> Version:
             ]
         return on_disk(root, paths)
 
-    return Version(root, listing)
+    return Version(root, listing, key=key)
 
 
 def on_disk(root: Path, paths: Iterable[str]) -> dict[str, Entry]:

@@ -1,22 +1,28 @@
-"""Which decisions bear on a path: by their globs, by naming it, or by being rules for every path."""
+"""Which decisions bear on a path: by a check, by their globs, by naming it, or by being for every path."""
 
 import os
 import re
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from camayoc._base.errors import CamayocError
 from camayoc._knowledge.decisions.rows import Decision, describe
 from camayoc._knowledge.paths import Asked, Particularity, paths_of
 from camayoc._model.record import Record
 from camayoc._model.standing import is_decision
-from camayoc._model.vocabulary import CAM, DECISION, DESCRIPTION, LABEL, URN
+from camayoc._model.vocabulary import CAM, DECISION, DESCRIPTION, LABEL, SOURCE, URN, nfc
+from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.checkout.view import View
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
-Applies = Literal["paths", "names", "everywhere"]
+if TYPE_CHECKING:
+    from camayoc._formats.checks import Check
 
-_ORDER: tuple[Applies, ...] = ("paths", "names", "everywhere")
+Applies = Literal["check", "paths", "names", "everywhere"]
+
+_ORDER: tuple[Applies, ...] = ("check", "paths", "names", "everywhere")
 _RULE = URN + "rule:"
 _TEXTS = (LABEL, *(CAM + name for name in ("text", "chose", "rationale", "about")))
 _BROAD = frozenset(("src", "lib", "app", "main", "java", "kotlin", "python", "test", "tests", "docs"))
@@ -49,12 +55,18 @@ class _Name(NamedTuple):
 
 
 class Applying:
-    def __init__(self, asked: Asked) -> None:
-        self._asked = asked
+    def __init__(self, asked: Asked, checked: Mapping[tuple[str, str], Particularity] | None = None) -> None:
+        """`checked` has the decisions with a check for these paths: each one's source, and a rule's words."""
+        self._asked, self._checked = asked, checked or {}
+        self._checked_sources = {source for source, _ in self._checked}
         names = {name for path in asked.paths for name in self._names_of(path)}
         self._names = sorted(names, key=lambda name: name.particularity, reverse=True)
 
     def bearing(self, record: Record) -> Bearing | None:
+        if (source := record.text(SOURCE) or "") in self._checked_sources:
+            words = nfc(record.text(CAM + "chose") or "") if record.iri.startswith(_RULE) else ""
+            if is_filed(record.iri) and (source, words) in self._checked:
+                return Bearing("check", self._checked[source, words])
         if paths := paths_of(record):
             matched = self._asked.matched_by(paths)
             return None if matched is None else Bearing("paths", matched)
@@ -64,16 +76,20 @@ class Applying:
                 return Bearing("names", name.particularity)
         return Bearing("everywhere") if record.iri.startswith(_RULE) else None
 
-    def candidates(self, store: Store, view: View) -> Iterator[Record]:
+    def candidates(self, store: Store, view: View, everywhere: bool = True) -> Iterator[Record]:
         """The decisions that may bear. Most of those from files are passed over without being decoded."""
         for row in view.overlay.rows.values():
-            if row.of_class == DESCRIPTION or (row.paths and self._asked.matched_by(row.paths) is None):
+            is_checked = row.source in self._checked_sources
+            is_elsewhere = row.paths and self._asked.matched_by(row.paths) is None
+            if row.of_class == DESCRIPTION or (is_elsewhere and not is_checked):
                 continue
             record = view.live(row.iri) if row.place is None else view.overlay.record(row)
             may_bear = (
-                row.paths or row.iri.startswith(_RULE) or (record and self._may_name(record.body or ""))
+                row.paths
+                or (everywhere and row.iri.startswith(_RULE))
+                or (record and self._may_name(record.body or ""))
             )
-            if record and may_bear and is_decision(record):
+            if record and (is_checked or may_bear) and is_decision(record):
                 yield record
         # A view with no files holds the rest.
         yield from store.instances(DECISION, view=View(view.ledger))
@@ -96,14 +112,17 @@ class Applying:
                 yield _Name("/".join(folders[:depth]), _AFTER_FOLDER, (depth, 0))
 
 
-def rules(store: Store, asked: Asked) -> list[Rule]:
-    applying, view = Applying(asked), store.view
+def rules(store: Store, asked: Asked, *, everywhere: bool = True) -> list[Rule]:
+    """Without `everywhere`, the rules for every path are left out, and are not even decoded."""
+    view = store.view
+    applying = Applying(asked, _checked(store, view, asked))
     with view.reading():
         succession = Succession(view)
         found = [
             (bearing, record)
-            for record in applying.candidates(store, view)
-            if (bearing := applying.bearing(record)) and succession.standing(record).in_force
+            for record in applying.candidates(store, view, everywhere)
+            if (bearing := applying.bearing(record)) and (everywhere or bearing.applies != "everywhere")
+            if succession.standing(record).in_force
         ]
         found.sort(key=lambda pair: pair[0].particularity, reverse=True)
         found.sort(key=lambda pair: _ORDER.index(pair[0].applies))
@@ -111,6 +130,38 @@ def rules(store: Store, asked: Asked) -> list[Rule]:
             {**describe(record, succession, store.project), "applies": bearing.applies}
             for bearing, record in found
         ]
+
+
+def _checked(store: Store, view: View, asked: Asked) -> dict[tuple[str, str], Particularity]:
+    """A check that is malformed is passed over, since `check` reports it."""
+    root, folder = store.project, store.directory.name
+    try:
+        changed = (root / folder / "checks.toml").stat().st_ctime_ns
+    except OSError:
+        return {}
+    from camayoc._knowledge.checks import binding, versions
+
+    tree = versions.of_working_tree(root, key=f"{view.overlay.name} {changed}")
+    found: dict[tuple[str, str], Particularity] = {}
+    with suppress(CamayocError):
+        for check in binding.bind(tree, folder, binding.LocalCache(root, store.directory)).checks:
+            globs = [*(check.paths or ["**"]), *(f"!{glob}" for glob in check.excepted)]
+            if (matched := asked.matched_by(globs)) is None or not _may_apply(check, asked):
+                continue
+            # A rule that several files have is one decision, whose source is the foremost of them.
+            sources = view.overlay.summary.files if check.source_line else [check.source]
+            for key in ((source, nfc(check.title) if check.source_line else "") for source in sources):
+                found[key] = max(matched, found.get(key, matched))
+    return found
+
+
+def _may_apply(check: "Check", asked: Asked) -> bool:
+    """A check of dependencies is only for manifests, and the folders that may hold one."""
+    if check.kind != "forbid_dependency":
+        return True
+    from camayoc._formats.manifests import is_manifest
+
+    return any(not path or path.endswith("/") or is_manifest(path) for path in asked.paths)
 
 
 def _holds(text: str, name: _Name) -> bool:

@@ -121,6 +121,12 @@ class Decisions:
             raise UsageError("Name at least one file or folder.")
         return rules(self._store, asked)
 
+    def _particular(self, paths: Sequence[StrPath]) -> "Sequence[camayoc.types.Rule]":
+        """As `rules`, without those for every path."""
+        from camayoc._knowledge.decisions.applying import rules
+
+        return rules(self._store, Asked(self._store.project, paths), everywhere=False)
+
     def _asked(self, path: StrPath | Iterable[StrPath]) -> Asked | None:
         paths = [path] if isinstance(path, str | os.PathLike) else [*path]
         return Asked(self._store.project, paths) if paths else None
