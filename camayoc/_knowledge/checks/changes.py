@@ -58,9 +58,9 @@ def of_diff(root: Path, patches: Sequence[Patch], needed: Sequence[str]) -> Chan
         if texts := _texts(patch, tree.but(new) if path in new else tree):
             before, after = texts[0] if source else None, texts[1] if patch.path else None
             files.append(diffs.between(path, before, after, source))
-            for name, text in ((path, None), (source, before)):
-                if name and (name == source or path != source):
-                    old.setdefault(name, None if text is None else Entry(FILE, data=text.encode()))
+            if source:
+                old.setdefault(source, None if before is None else Entry(FILE, data=before.encode()))
+            old.setdefault(path, None)
             new |= {source or path: None, path: None if after is None else Entry(FILE, data=after.encode())}
             continue
         if path in needed or source in needed:
