@@ -1,21 +1,31 @@
 """Finds the broken references in documents: all of them, or those that one change broke."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from camayoc._base import git
 from camayoc._knowledge.checks import versions
 from camayoc._knowledge.checks.changes import Change
 from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._store.checkout.overlay import Cache
 
+if TYPE_CHECKING:
+    from camayoc._knowledge.references.verdicts import Page
+
+_UNJUDGED = "so symbols, dependencies and most paths in ADRs could not be judged"
+
 
 class Document(NamedTuple):
+    """An ADR that is in force, or an instruction file."""
+
     source: str
     is_adr: bool
 
 
 class Scan(NamedTuple):
+    """`suspected` has weaker evidence, and `unjudged` says in sentences what could not be told."""
+
     broken: list[BrokenReference]
     suspected: list[BrokenReference]
     unjudged: list[str]
@@ -28,59 +38,64 @@ def find_broken(
     *,
     progress: Callable[[int, int], None] | None = None,
 ) -> Scan:
-    if not versions.git.folders(root) or not (head := versions.head(root)):  # type: ignore[attr-defined]
-        return Scan([], [], ["There is no git history here, so references were not judged."])
-    rows = versions.ask(
-        root,
-        "log",
-        "-z",
-        "--no-renames",
-        "--relative",
-        "--diff-filter=D",
-        "--name-only",
-        "--format=/%H",
-        head,
-    )
-    gone, commit = dict[str, tuple[str | None, str | None]](), None
-    for row in (row.lstrip("\n") for row in rows):
-        if row.startswith("/"):
-            commit = row[1:]
-        elif not (root / row).exists():
-            gone.setdefault(row, (commit, None))
-    return Scan(_named(versions.of_working_tree(root), documents, gone), [], [])
+    """What the documents name and the working tree does not have."""
+    if not documents:
+        return Scan([], [], [])
+    from camayoc._knowledge.references.past import Past
+    from camayoc._knowledge.references.scanning import Scanner
+    from camayoc._knowledge.references.verdicts import gathered
+
+    tree, in_git = versions.of_working_tree(root), git.folders(root)
+    past = Past(root, versions.head(root) if in_git else None, cache)
+    texts, unjudged = _texts(tree, documents)
+    if not past.commits:
+        why = "This repository has no commit" if in_git else "This project is not in a git repository"
+        unjudged.append(f"{why}, {_UNJUDGED}.")
+    elif past.cut:
+        mend = "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
+        unjudged.append(f"This clone is shallow, {_UNJUDGED}. {mend}")
+    return Scan(*gathered(Scanner(tree, past, cache, progress).verdicts(_pages(texts))), unjudged)
 
 
 def broken_by(
     root: Path, documents: Sequence[Document], change: Change, cache: Cache
 ) -> list[BrokenReference]:
-    gone: dict[str, tuple[str | None, str | None]] = {
-        f.old_path: (None, f.path) for f in change.files if f.old_path and f.old_path != f.path
+    """What the change takes away, and the documents still name after it."""
+    if not documents or not any(file.removed or file.kind in ("deleted", "renamed") for file in change.files):
+        return []
+    from camayoc._knowledge.references.losses import folded, losses_of
+
+    if not (clues := (lost := losses_of(change)).clues()):
+        return []
+    texts = {
+        document: text
+        for document, text in _texts(change.after, documents)[0].items()
+        if any(map(folded(text).__contains__, clues))
     }
-    gone |= {f.path: (None, None) for f in change.files if f.kind == "deleted"}
-    return _named(change.after, documents, gone) if gone else []
+    if not texts:
+        return []
+    from camayoc._knowledge.references.breaking import verdicts
+    from camayoc._knowledge.references.verdicts import gathered
+
+    return gathered(verdicts(_pages(texts), change, lost))[0]
 
 
-def _named(
-    tree: versions.Version, documents: Sequence[Document], gone: dict[str, tuple[str | None, str | None]]
-) -> list[BrokenReference]:
-    found = list[BrokenReference]()
-    for source, data in tree.read(d.source for d in documents if d.source in tree.files).items():
-        lines = dict[str, list[int]]()
-        for number, line in enumerate(
-            data.decode(errors="replace").split("\n") if isinstance(data, bytes) else (), 1
-        ):
-            for span in gone.keys() & line.split("`")[1::2]:
-                lines.setdefault(span, []).append(number)
-        for span, at in lines.items():
-            found.append(
-                BrokenReference(
-                    source=source,
-                    line=at[0],
-                    lines=at,
-                    reference=span,
-                    kind="path",
-                    commit=gone[span][0],
-                    now=gone[span][1],
-                )
-            )
-    return found
+def _texts(tree: versions.Version, documents: Sequence[Document]) -> tuple[dict[Document, str], list[str]]:
+    """A file that several links lead to is read once, and one outside the project never."""
+    from camayoc._formats.references.definitions import decoded
+
+    files = dict[str, Document]()
+    for document in documents:
+        path = tree.way_to(document.source)[-1]
+        if path in tree.files and (path not in files or path == document.source):
+            files[path] = document
+    read = tree.read(files)
+    unread = [f"{path} could not be judged. {why}" for path, why in read.items() if isinstance(why, str)]
+    return {files[path]: decoded(data) for path, data in read.items()}, unread
+
+
+def _pages(texts: Mapping[Document, str]) -> "list[Page]":
+    from camayoc._formats.references.mentions import read_mentions
+    from camayoc._knowledge.references.verdicts import Page
+
+    return [Page(*each, read_mentions(text, is_adr=each.is_adr)) for each, text in texts.items()]

@@ -1,0 +1,1 @@
+"""What a document names in a repository, and what the repository's files define."""
