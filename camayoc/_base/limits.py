@@ -112,3 +112,6 @@ DROPPED_GIT_SECONDS = 300.0
 DROPPED_GIT_BYTES = 1_000_000_000
 COMMIT_SUBJECT_CHARACTERS = 500
 COMMIT_MESSAGE_CHARACTERS = 5_000
+DROPPED_PARSED_PARTS = 10_000
+# A manifest that loses this many dependencies at once, and nearly all that it had, declares them elsewhere.
+DROPPED_AT_ONCE = 20
