@@ -1,7 +1,7 @@
 """What a project tried and gave up, as git tells it. It is an observation, and never a decision.
 
-Hooks import this, so it holds only what is cheap. `journal` reads the commits, with `declared` for their
-manifests, `replacements` for what took a package's place, and `reverts` for what their messages take back.
+Hooks import this, so it holds only what is cheap. `journal` reads the commits, with `parsing` and `declared`
+for their manifests, `replacements` for what took a package's place, and `reverts` for what they take back.
 """
 
 import re
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from camayoc._formats.diffs import FileChange
     from camayoc._store.checkout.overlay import Cache
 
-EDITION = 1
+EDITION = 2
 """Raise it when the same history would give other results."""
 
 _NOT_THE_PROJECTS = re.compile(

@@ -1,14 +1,11 @@
 """The dependencies that a project's manifests declare, as commits change them."""
 
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from camayoc._base.errors import UnreadableError
-from camayoc._formats.diffs import text_of
-from camayoc._formats.manifests import read_manifest
+from camayoc._base import limits
 from camayoc._knowledge.dropped import ecosystem_of
 
 Package = tuple[str, str]
@@ -16,10 +13,6 @@ Package = tuple[str, str]
 
 Edit = tuple[str | None, dict[str, str], list[str]]
 """A manifest's own name, the packages that it gains with their spelling, and those that it loses."""
-
-# A number that is no part of a name, as that in `psycopg2` or `sha-1` is.
-_VERSION = re.compile(rb"""(?<=[\s"'=<>~^:])v?\d++\.[\w.+-]*+""")
-_SCALA = re.compile(r"_(?:2\.\d\d|3|\$\{?[\w.]{1,80}\}?)$")
 
 
 class Removal(NamedTuple):
@@ -34,25 +27,9 @@ class Declared:
         self.counts = Counter[Package]()
         self.own: set[Package] = set()
         self._names: dict[str, str | None] = {}
-        self._lines: dict[str, list[bytes]] = {}
 
-    def edit(self, path: str, data: bytes) -> Edit | None:
-        """Nothing if it declares what it did. Raises `UnreadableError` if it does not parse."""
-        lines = data.split(b"\n")
-        if path in self.manifests and _is_bump(self._lines.get(path, []), lines):
-            self._lines[path] = lines
-            return None
-        if (text := text_of(data)) is None:
-            raise UnreadableError(f"{path} is not text.")
-        manifest = read_manifest(path, text)
-        self._lines[path] = lines
-        now = {}
-        for name, line in manifest.dependencies.items():
-            major = None
-            if manifest.ecosystem == "go" and line <= len(lines):
-                major = re.match(r"[/.]v\d+", lines[line - 1].decode("latin-1").partition(name)[2])
-            now[_lasting(manifest.ecosystem, name)] = name + major[0] if major else name
-        own = manifest.name and _lasting(manifest.ecosystem, manifest.name)
+    def edit(self, path: str, own: str | None, now: dict[str, str]) -> Edit | None:
+        """Nothing if it declares what it did."""
         before = self.manifests.get(path, {})
         if path in self.manifests and (before, self._names[path]) == (now, own):
             return None
@@ -86,6 +63,8 @@ class Declared:
         for path in sorted(edits, key=lambda path: (edits[path] is None, path.count("/"), path)):
             declared, edit = self.manifests.get(path, {}), edits[path]
             names = edit[2] if edit else declared if self._lives_on(path, edits) else ()
+            if len(names) >= limits.DROPPED_AT_ONCE and len(names) * 5 > len(declared) * 4:
+                continue
             yield from (Removal((ecosystem_of(path), name), declared[name], path) for name in names)
 
     def _lives_on(self, deleted: str, edits: Mapping[str, Edit | None]) -> bool:
@@ -108,15 +87,3 @@ class Declared:
             count and "$" in name and name.endswith(f":{artifact}")
             for (_, name), count in self.counts.items()
         )
-
-
-def _lasting(ecosystem: str, name: str) -> str:
-    return name.replace("_", "-") if ecosystem == "cargo" else _SCALA.sub("", name) if ":" in name else name
-
-
-def _is_bump(before: list[bytes], after: list[bytes]) -> bool:
-    """Most commits only change versions, and seeing that costs far less than parsing."""
-    return len(before) == len(after) and all(
-        old == new or _VERSION.sub(b"0", old) == _VERSION.sub(b"0", new)
-        for old, new in zip(before, after, strict=True)
-    )

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache as remembered
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
-from zlib import crc32
 
 from camayoc._base import git, limits
 from camayoc._base.errors import UnreadableError
 from camayoc._knowledge.dropped import EDITION, Dropped, cut_at, ecosystem_of, is_followed, reverts
 from camayoc._knowledge.dropped.declared import Declared, Edit, Package, Removal
+from camayoc._knowledge.dropped.parsing import Parser, is_compiled
 from camayoc._knowledge.dropped.replacements import replacement
 from camayoc._knowledge.dropped.reverts import Commit
 
@@ -21,10 +21,17 @@ if TYPE_CHECKING:
     from camayoc._store.checkout.overlay import Cache
 
 _RAW = re.compile(rb"\n?:\d+ (\d+) \w+ (\w+) \w")
-_TASKS = re.compile(
-    r"(?:^|/)(?:(?:gnu)?makefile|justfile|taskfile\.ya?ml|\.pre-commit-config\.yaml)$|\.mk$|^\.github/workflows/",
-    re.I,
+_TASK_ENDINGS = (
+    "makefile",
+    ".mk",
+    "justfile",
+    "taskfile.yml",
+    ".pre-commit-config.yaml",
+    ".gradle",
+    ".gradle.kts",
 )
+_WORKFLOWS = ".github/workflows/"
+_COORDINATES = re.compile(r"""["']([\w.-]++:[\w.-]+?)(?:_2\.\d\d|_3)?[:"']""")
 _RUN = re.compile(
     r"(?:\b(?:uvx|tool run|pipx run|npx|bunx|dlx|go run|go install)|_BIN\) run|- id:)"
     r"(?: +-[\w-]+)* +[\"']?(@?\w[\w./-]*)"
@@ -65,8 +72,8 @@ def read(root: Path, cache: "Cache", progress: Callable[[int, int], None] | None
         finally:  # A run that is interrupted has not worked for nothing.
             cache.write(name, json.dumps(steps, separators=(",", ":")))
     place = {commit: index for index, commit in enumerate(line)}
-    still_run = _still_run(root, head) if walk.removed else set()
-    found = [each for package, each in walk.removed.items() if package[1] not in still_run]
+    still_used = _still_used(root, head) if walk.removed else set()
+    found = [each for package, each in walk.removed.items() if package[1] not in still_used]
     return sorted([*found, *walk.reverted.values()], key=lambda each: (-place[each["commit"]], each["name"]))
 
 
@@ -75,7 +82,8 @@ class _Walk:
 
     def __init__(self, root: Path, line: Sequence[str]) -> None:
         self._root, self._line, self._on_line = root, line, set(line)
-        self._declared = Declared()
+        self._declared, self._parser = Declared(), Parser()
+        self._said: set[int] = set()
         self._unseen: dict[str, dict[str, Dropped]] = {}
         self._is_followed = remembered(lambda path: is_followed(os.fsdecode(path)))
         self.removed: dict[Package, Dropped] = {}
@@ -95,6 +103,7 @@ class _Walk:
                 files = coming.result()
                 if index < len(batches):
                     coming = pool.submit(self._manifests, batches[index])
+                self._parser.forget()
                 for each in batch:
                     commit = commits.pop(each)
                     yield each, self._step(commit, _branch(commit, commits), files.get(each, {}))
@@ -126,8 +135,10 @@ class _Walk:
         step, edits, gained = Step(), dict[str, Edit | None](), list[Package]()
         for path, data in files.items():
             try:
-                if data is None or (edit := self._declared.edit(path, data)):
-                    edits[path] = None if data is None else edit
+                if data is None or is_compiled(path, data):
+                    edits[path] = None
+                elif edit := self._declared.edit(path, *self._parser.parse(path, data)):
+                    edits[path] = edit
                 if path in self._unseen:
                     step.setdefault("unseen", {})[path] = {}
             except UnreadableError:
@@ -145,7 +156,7 @@ class _Walk:
         if reverted := [*self._reverts(commit, branch)]:
             step["reverted"] = reverted
         subjects = map(reverts.undone, {commit.title, *(each.subject for each in branch)})
-        step["said"] = [_checksum(name) for name, is_undone in subjects if not is_undone]
+        step["said"] = [reverts.checksum(name) for name, is_undone in subjects if not is_undone]
         self._note(step, gained)
         return step
 
@@ -157,8 +168,9 @@ class _Walk:
             self.removed[ecosystem, name] = each
         self._unseen = {path: rows for path, rows in (self._unseen | step.get("unseen", {})).items() if rows}
         for said in step.get("said", ()):
+            self._said.add(said)
             self.reverted.pop(said, None)
-        self.reverted |= {_checksum(each["name"]): each for each in step.get("reverted", ())}
+        self.reverted |= {reverts.checksum(each["name"]): each for each in step.get("reverted", ())}
 
     def _removals(
         self,
@@ -191,10 +203,10 @@ class _Walk:
             yield f"{ecosystem} {name}", row
 
     def _reverts(self, commit: Commit, branch: Sequence[Commit]) -> Iterator[Dropped]:
-        for subject, target in reverts.reverted(commit, branch, self._on_line):
+        for subject, target in reverts.reverted(commit, branch, self._on_line, self._said):
             about = _commits(self._root, "--no-walk", target)[target].title if target else subject
             name, is_undone = reverts.undone(about)
-            if reverts.key(name) and not (target and is_undone) and self._touches_project(commit):
+            if name and not (target and is_undone) and self._touches_project(commit):
                 yield _row(commit, name, None, subject)
 
     def _touches_project(self, commit: Commit) -> bool:
@@ -215,10 +227,6 @@ def _row(commit: Commit, name: str, manifest: str | None, subject: str) -> Dropp
         "subject": subject,
         "replaced_by": None,
     }
-
-
-def _checksum(subject: str) -> int:
-    return crc32(reverts.key(subject).encode())
 
 
 def _commits(root: Path, *revisions: str) -> dict[str, Commit]:
@@ -262,12 +270,20 @@ def _removers(root: Path, merge: Commit, lost: Sequence[Removal]) -> dict[str, C
     return found
 
 
-def _still_run(root: Path, head: str) -> set[str]:
-    """The tools that a task or a hook fetches and runs, for which no manifest is needed."""
+def _still_used(root: Path, head: str) -> set[str]:
+    """Tools that a task or a hook fetches and runs, and what Gradle names outside a list of dependencies."""
     rows = (row.partition("\t") for row in os.fsdecode(_git(root, "ls-tree", "-r", "-z", head)).split("\0"))
-    blobs = _blobs(root, {about.split()[2] for about, _, path in rows if _TASKS.search(path)})
-    lines = (line for data in blobs.values() for line in data.decode("latin-1").split("\n"))
-    names = {name for line in lines if not line.lstrip().startswith("#") for name in _RUN.findall(line)}
+    blobs = _blobs(
+        root,
+        {
+            about.split()[2]
+            for about, _, path in rows
+            if path.lower().endswith(_TASK_ENDINGS) or path.startswith(_WORKFLOWS)
+        },
+    )
+    lines = (line.strip() for data in blobs.values() for line in data.decode("latin-1").split("\n"))
+    text = "\n".join(line for line in lines if not line.startswith(("#", "//", "exclude")))
+    names = {*_RUN.findall(text), *map(str.lower, _COORDINATES.findall(text))}
     return names | {re.sub(r"(?:/v\d+)?(?:/cmd/.*)?$", "", name) for name in names}
 
 

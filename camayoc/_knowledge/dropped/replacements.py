@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 # Well-known packages that do one job. A name stands for its plugins too, as `jest` does for `ts-jest`.
 _FAMILIES = (
@@ -82,9 +83,9 @@ _SWAP = re.compile(r"\b(?:replac|switch|migrat|swap|instead\b)")
 def replacement(
     name: str, lost: Collection[str], gained: Collection[str], beside: Collection[str], words: str
 ) -> str | None:
-    """`lost` and `gained` are the commit's, `beside` is what else is declared after it, `words` its message."""
+    """`lost` and `gained` are the commit's, `beside` is all that is declared then, `words` its message."""
     words = words.casefold()
-    for old, new in _swaps(words):
+    for old, new in _swaps(words) if _is_in(name, words) else ():
         if _is_in(name, old) and not _is_in(name, new):
             for among in (gained, beside):
                 if named := [each for each in among if _is_in(each, new) and not _is_in(each, old)]:
@@ -114,10 +115,12 @@ def _swaps(words: str) -> Iterator[tuple[str, str]]:
     yield from ((old, new) for new, old in _NEW_THEN_OLD.findall(words))
 
 
+@lru_cache(maxsize=4096)
 def _short(name: str) -> str:
     return re.split("[/:]", re.sub(r"[/.]v\d+$", "", name))[-1].casefold().replace("_", "-")
 
 
+@lru_cache(maxsize=4096)
 def _parts(text: str) -> list[str]:
     return re.findall(r"[a-z0-9]+", text.casefold())
 

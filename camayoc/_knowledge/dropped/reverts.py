@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 _REVERT = re.compile(
     r"(?:\w+(?:\([^)]*\))?!?: |\[[^\]]*\] |[A-Z]+-\d+:? )?revert(?:s|ed)?(?:\([^)]*\))?!?:? +", re.I
@@ -11,6 +12,8 @@ _AGAIN = re.compile(
     r"(?:\w+(?:\([^)]*\))?!?: )?(?:re-?(?:apply|land|introduce|add|do)|unrevert|restore):? +", re.I
 )
 _TRAILER = re.compile(r"^This reverts commit ([0-9a-f]{40,64})", re.M)
+_TYPE = re.compile(r"^\w+(?:\([^)]*\))?!?: ")
+_WORD = re.compile(r"\w+")
 _NUMBERS = re.compile(r"\s?\([#!]\d+\)")
 
 
@@ -29,10 +32,9 @@ class Commit(NamedTuple):
         return first if is_stock and first and not first.startswith(("#", "Conflicts")) else self.subject
 
 
-def key(subject: str) -> str:
+def checksum(subject: str) -> int:
     """Equal for subjects that differ only in punctuation, case, their type or a pull request's number."""
-    plain = re.sub(r"^\w+(?:\([^)]*\))?!?: ", "", _NUMBERS.sub("", subject))
-    return " ".join(re.findall(r"\w+", plain.casefold()))
+    return crc32(" ".join(_WORD.findall(_TYPE.sub("", subject).casefold())).encode())
 
 
 def undone(subject: str) -> tuple[str, bool]:
@@ -47,21 +49,21 @@ def undone(subject: str) -> tuple[str, bool]:
 
 
 def reverted(
-    commit: Commit, branch: Sequence[Commit], line: Container[str]
+    commit: Commit, branch: Sequence[Commit], line: Container[str], said: Container[int]
 ) -> Iterator[tuple[str, str | None]]:
     """The subject of each revert that a commit brings to the main `line`, and its target if only that tells.
 
-    What a branch tried and took back by itself never reached the project.
+    `said` has the subjects that reached the line earlier. What a branch, squashed or not, tried and took back
+    by itself never reached the project.
     """
     if undone(commit.title)[1]:
         yield commit.title, None
         return
-    if not _REVERT.match(commit.title):
+    if "This reverts" in commit.body and not _REVERT.match(commit.title) and "* Revert" not in commit.body:
         yield from ((commit.title, target) for target in _TRAILER.findall(commit.body) if target in line)
-    own = {each.id for each in branch}
-    for each in branch:
-        targets = _TRAILER.findall(each.body)
-        if targets and own.isdisjoint(targets) and undone(each.subject)[1]:
-            name = key(undone(each.subject)[0])
-            if sum(key(undone(other.subject)[0]) == name for other in branch) == 1:
-                yield each.subject, None
+    subjects = [(each.subject, *undone(each.subject)) for each in branch]
+    if any(is_undone for _, _, is_undone in subjects):
+        kept = {checksum(name) for _, name, is_undone in subjects if not is_undone}
+        for subject, name, is_undone in subjects:
+            if is_undone and checksum(name) in said and checksum(name) not in kept:
+                yield subject, None
