@@ -116,3 +116,7 @@ COMMIT_MESSAGE_CHARACTERS = 5_000
 DROPPED_PARSED_PARTS = 10_000
 # A manifest that loses this many dependencies at once, and nearly all that it had, declares them elsewhere.
 DROPPED_AT_ONCE = 20
+
+# What is looked at to tell whether a kept scan for broken references is still valid
+WATCHED_BUILD_FILES = 100
+WATCHED_NAMESAKES = 3
