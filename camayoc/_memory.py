@@ -220,6 +220,20 @@ class Memory:
 
         return check(self._store, base=base)
 
+    def dropped(
+        self, name: str | None = None, *, progress: camayoc.types.Progress | None = None
+    ) -> list[camayoc.types.Dropped]:
+        """Return the dependencies that git shows were removed, and the reverted changes, newest first.
+
+        `name` keeps those with that in their name. `progress` is told how many commits are read, of how many.
+        """
+        from camayoc._knowledge.checks.binding import LocalCache
+        from camayoc._knowledge.dropped import called, history
+
+        root = self._store.project
+        found = history(root, LocalCache(root, self.path), progress=progress)
+        return found if name is None else called(name, found)
+
     # Asking
 
     def search(

@@ -39,6 +39,7 @@ from camayoc._knowledge.decisions.discovery import Discovered
 from camayoc._knowledge.decisions.rows import Decision, Origin
 from camayoc._knowledge.decisions.settled import Settled, SettledMethod, SettledVerdict
 from camayoc._knowledge.deployments import Deployment, Deployments
+from camayoc._knowledge.dropped import Dropped
 from camayoc._knowledge.facts.calibration import Calibration, Recalibrator, ReliabilityBin
 from camayoc._knowledge.facts.facts import Facts, Verified, VerifyOutcome
 from camayoc._knowledge.facts.queries import Conflicts, PastCheck
@@ -138,6 +139,7 @@ __all__ = [
     "Deployment",
     "Deployments",
     "Discovered",
+    "Dropped",
     "Due",
     "DueBasis",
     "Ended",
