@@ -23,10 +23,10 @@ _ITEM = re.compile(r"(?:[-*+|]|\d{1,3}[.)]) ")
 _INLINE = re.compile(r"`([^`]++)`|\]\(<?([^()\s<>]++)|^\[[^\]^]++\]: ++(\S++)$")
 _PATH = re.compile(r"[\w.@+/-]++")
 _BRANCH = re.compile(r"([ \t│|]*?)(?:[├└][─-]++|[|`+\\]--++) ?(\S++)(.*)")
-_SYMBOL = re.compile(r"(?:\w++(?:\.|::|#))*+([A-Za-z_]\w++)(\([^()]*+\))?")
+_SYMBOL = re.compile(r"(\w++(?:(?:\.|::|#)\w++)*+)(\([^()]*+\))?")
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z]")
 _TARGET = re.compile(r"[A-Za-z][\w:-]*+")
-_SHELLS = frozenset(("", "bash", "console", "sh", "shell", "text", "zsh"))
+_SHELLS = frozenset(("", "bash", "console", "plaintext", "sh", "shell", "text", "tree", "txt", "zsh"))
 _READERS = frozenset((".", "bash", "cat", "node", "pytest", "python", "python3", "sh", "source", "tsx"))
 _VALUED = frozenset(("-C", "-f", "-j", "-F", "-w", "--filter", "--dir", "--prefix", "--cwd", "--workspace"))
 
@@ -34,8 +34,9 @@ _VALUED = frozenset(("-C", "-f", "-j", "-F", "-w", "--filter", "--dir", "--prefi
 class Mention(NamedTuple):
     """`name` is what to look for, and `written` is how the document has it.
 
-    `within` is a target's runner, or the folder that a heading, a `cd` or a diagram puts a path in. The
-    entries of one diagram share its first line as `diagram`. `is_claim` is false for what is only suggested.
+    `within` is a target's runner, `()` for a symbol that is called, or the folder that a heading or a `cd`
+    puts a path in. The entries of one diagram share its first line as `diagram`.
+    `is_claim` is false for what is only suggested.
     """
 
     form: Form
@@ -72,6 +73,7 @@ class _Section(NamedTuple):
 class _Reader:
     def __init__(self, is_adr: bool) -> None:
         self._is_adr, self._sections = is_adr, [_Section(0, False, "")]
+        self._is_drawn = False
         self._fence = self._language = self._folder = self._lead = self._wrapped = self._remark = ""
         self._diagram, self._branches, self._in_comment = 0, list[tuple[int, str, bool]](), False
 
@@ -88,7 +90,7 @@ class _Reader:
             self._fence, self._language, self._diagram = fence[1], fence[2].lower(), number
             self._folder, self._branches, self._remark, self._wrapped = self._sections[-1].folder, [], "", ""
         else:
-            self._enter(number, line := line.strip(), below)
+            self._enter(line := line.strip(), below)
             if line and not self._sections[-1].is_aside:
                 yield from self._prose(number, line)
             is_item = _ITEM.match(line)
@@ -96,7 +98,7 @@ class _Reader:
                 self._lead = line if line.rstrip("*").endswith(":") else ""
             self._wrapped = "" if line.startswith(("#", "|")) else line[-200:]
 
-    def _enter(self, number: int, line: str, below: str) -> None:
+    def _enter(self, line: str, below: str) -> None:
         if heading := _HEADING.match(line):
             level, title = len(heading[1]), heading[2]
         elif line and len(below) > 2 and {*below} in ({"="}, {"-"}, {"~"}) and not _ITEM.match(line):
@@ -131,32 +133,44 @@ class _Reader:
                 continue  # A link's text: its address says where the thing is.
             elif path := _as_path(span):
                 yield Mention("span", path, path, number, is_claim, folder)
-            elif (symbol := _SYMBOL.fullmatch(span)) and _COMPOUND.search(symbol[1]):
-                yield Mention("symbol", symbol[1], symbol[1], number, is_claim, "()" if symbol[2] else "")
+            elif symbol := _SYMBOL.fullmatch(span):
+                for name in filter(_COMPOUND.search, re.findall(r"\w++", symbol[1])):
+                    yield Mention("symbol", name, name, number, is_claim, "()" if symbol[2] else "")
             else:
                 self._folder = folder
                 yield from self._commands(number, span, is_claim)
 
     def _code(self, number: int, line: str) -> Iterator[Mention]:
         is_claim = not wording.is_hedged(self._lead)
-        if branch := _BRANCH.match(line):
-            depth, name = len(branch[1]), branch[2]
+        if entry := self._entry(number, line):
+            depth, name, remark = entry
             while self._branches and self._branches[-1][0] >= depth:
                 self._branches.pop()
             _, parent, is_claim = self._branches[-1] if self._branches else (0, "", is_claim)
-            is_claim = is_claim and not wording.is_hedged("", branch[3])
-            self._branches.append((depth, path := posixpath.join(parent, name), is_claim))
+            is_claim = is_claim and not wording.is_hedged("", remark)
+            path = posixpath.join(parent, name)[: limits.REFERENCE_CHARACTERS + 1]
+            self._branches.append((depth, path, is_claim))
             if _PATH.fullmatch(path) and "..." not in path and len(path) <= limits.REFERENCE_CHARACTERS:
                 yield Mention("tree", path, path, number, is_claim, self._folder, self._diagram)
-        elif (words := line.partition("#")[0].split()) and len(words) == 1 and words[0].endswith("/"):
-            depth = len(line) - len(line.lstrip()) - 1
-            self._branches, self._diagram = [(depth, words[0], is_claim)], number
         elif self._language in _SHELLS:
             command, _, remark = f" {line}".partition(" #")
             if not command.strip():
                 self._remark = remark
             is_example = "example" in f"{self._remark} {remark}".lower()
             yield from self._commands(number, command, is_claim and not is_example)
+
+    def _entry(self, number: int, line: str) -> tuple[int, str, str] | None:
+        """The depth, name and remark of a diagram's line, which is drawn with branches or only indented."""
+        if branch := _BRANCH.match(line):
+            self._is_drawn = True
+            return len(branch[1]) + 1, branch[2], branch[3]
+        name, _, remark = line.partition("#")
+        is_listed = name.rstrip().endswith("/") or (is_file_name(name.strip()) and "./" not in name)
+        if len(name.split()) != 1 or not is_listed or self._language not in _SHELLS:
+            return None
+        if self._is_drawn:
+            self._diagram, self._is_drawn, self._branches = number, False, []
+        return len(name) - len(name.lstrip()), name.strip(), remark
 
     def _commands(self, number: int, line: str, is_claim: bool) -> Iterator[Mention]:
         for command in re.split(r"&&|[|;]", line):
@@ -167,6 +181,8 @@ class _Reader:
                 continue
             program, *rest = words
             given = [w for w, b in zip(rest, words, strict=False) if w[0] != "-" and b not in _VALUED]
+            if self._folder.startswith(("/", "~", "$")):
+                return  # A `cd` has left the project.
             if program in ("make", "just", "npm", "pnpm", "yarn", "bun"):
                 yield from _targets(program, given, number, is_claim)
                 continue

@@ -27,7 +27,7 @@ _LEADS_AWAY = _any_of(
     r"|remove|delete|drop|rename|replace|migrate|named?|called|your|their|optional(?:ly)?|bad|wrong"
 )
 _PLACEHOLDER = re.compile(
-    r"(?<![a-z])(?:foo|bar|baz|qux|my|your|some|xxx+|xyz|nnn+|yyyy|example|sample|new|name|path/to)(?![a-z])"
+    r"(?<![a-z])(?:foo|bar|baz|qux|my|your|some|xxx+|xyz|nnn+|yyyy|example|sample|new|name|test_(?:file|mod|module))(?![a-z])|\b(?:path/|file\.)"
 )
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;] ")
 _SPAN = re.compile(r"`[^`]*+`|\]\([^()\s]*+\)")

@@ -6,7 +6,7 @@ from camayoc._formats.references import definitions
 from camayoc._knowledge.checks.changes import Change
 from camayoc._knowledge.references import words
 from camayoc._knowledge.references.losses import Losses
-from camayoc._knowledge.references.places import Layout, Places, is_meant, located, missing
+from camayoc._knowledge.references.places import Layout, Places, is_meant, located
 from camayoc._knowledge.references.verdicts import Page, Verdict, dependency_mentions, moved_to, targets_of
 
 
@@ -33,7 +33,9 @@ def _paths(pages: Sequence[Page], change: Change) -> Iterator[Verdict]:
     before, after = Places(change.before.files), Layout(change.after)
     moves = {file.old_path: file.path for file in change.files if file.old_path}
     for page in pages:
-        for mention, exact in missing(located(page.source, page.mentions, before), after):
+        for mention, exact in located(page.source, page.mentions, before):
+            if after.meant(mention, exact):
+                continue
             if (once := before.meant(mention, exact)) and not after.is_untracked(once[0]):
                 is_sure = mention.is_claim and is_meant(mention, once[0] in exact)
                 yield Verdict(page.source, mention, "path", is_sure, None, moved_to(once[0], moves))

@@ -54,6 +54,9 @@ def find_broken(
     elif past.cut:
         mend = "Run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
         unjudged.append(f"This clone is shallow, {_UNJUDGED}. {mend}")
+    elif past.is_partial:
+        lack = "This clone lacks old versions of files, so symbols and dependencies could not all be judged."
+        unjudged.append(f"{lack} Clone it without --filter.")
     return Scan(*gathered(Scanner(tree, past, cache, progress).verdicts(_pages(texts))), unjudged)
 
 

@@ -26,13 +26,14 @@ class Trail(NamedTuple):
 
 
 class Past:
-    """`commits` are oldest first. Without a `head` there are none."""
+    """`commits` are oldest first. Without a `head` there are none. `cut` is where a shallow clone ends."""
 
     def __init__(self, root: Path, head: str | None, cache: Cache) -> None:
         self.root, self.commits, self.edits = root, list[str](), dict[str, list[Edit]]()
         folders = git.folders(root)
         shallow = folders and folders.common_dir / "shallow"
         self.cut = shallow.read_bytes().hex() if shallow and shallow.is_file() else None
+        self.is_partial = bool(folders and any((folders.common_dir / "objects/pack").glob("*.promisor")))
         if head is None:
             return
         name = cache.name(["past", str(root), self.cut])

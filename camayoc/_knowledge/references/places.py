@@ -65,7 +65,8 @@ class Places:
             # A site's generator serves a page without its ending, and from a root of its own.
             is_page = mention.name.startswith("/") or not is_file_name(mention.name)
             return self.ending_in(tail(mention)) or self.named(tail(mention)) if is_page else []
-        return [] if mention.form == "tree" else self.ending_in(tail(mention))
+        found = [] if mention.form == "tree" else self.ending_in(tail(mention))
+        return [path for path in found if path not in self.files or not mention.name.endswith("/")]
 
 
 def tail(mention: Mention) -> str:
@@ -138,18 +139,6 @@ def _rooted(entries: list[Mention], homes: list[str], known: Places) -> Iterator
             if path := "/".join(tail(entry).split("/")[skip:]):
                 whole = posixpath.join(folder, path)
                 yield entry._replace(written=whole + "/" * entry.name.endswith("/")), [whole]
-
-
-def missing(placed: Iterable[tuple[Mention, list[str]]], here: Places) -> Iterator[tuple[Mention, list[str]]]:
-    """A diagram's lost folder stands for all that it held."""
-    lost = set[str]()
-    for mention, exact in placed:
-        if here.meant(mention, exact):
-            continue
-        if mention.form == "tree":
-            lost.add(exact[0])
-        if mention.form != "tree" or not lost.intersection(above(exact[0])):
-            yield mention, exact
 
 
 def is_meant(mention: Mention, is_exact: bool) -> bool:

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache as remembered
 from functools import partial
 
+from camayoc._base import limits
 from camayoc._formats.references import definitions, wording
 from camayoc._formats.references.mentions import Mention, is_file_name
 from camayoc._knowledge.checks.versions import Version
 from camayoc._knowledge.references import words
 from camayoc._knowledge.references.past import Past
-from camayoc._knowledge.references.places import Layout, Places, is_meant, located, missing, tail
+from camayoc._knowledge.references.places import Layout, Places, above, is_meant, located, tail
 from camayoc._knowledge.references.verdicts import Page, Verdict, dependency_mentions, moved_to, targets_of
 from camayoc._store.checkout.overlay import Cache
 
@@ -46,9 +47,9 @@ class Scanner:
 
     def _paths(self, page: Page) -> Iterator[Verdict]:
         placed = [*located(page.source, page.mentions, self._ever)]
-        absent = [*missing(placed, self._now)]
-        # An ADR whose other paths are here describes what was built, and not what is planned.
-        is_built = len(placed) - len(absent) >= max(3, 2 * len(absent))
+        absent = [(mention, exact) for mention, exact in placed if not self._now.meant(mention, exact)]
+        # An ADR with a third of its paths here describes what was built, and not what is planned.
+        is_built = 2 * (len(placed) - len(absent)) >= len(absent)
         for mention, exact in absent:
             once = self._ever.meant(mention, exact)
             anchored = [path for path in exact if self._is_anchored(mention, path)]
@@ -67,14 +68,18 @@ class Scanner:
                 yield Verdict(page.source, mention, "path", mention.is_claim and is_own and not page.is_adr)
 
     def _is_anchored(self, mention: Mention, path: str) -> bool:
-        """Whether it is written as a path, and starts in a folder that is here."""
-        if mention.form in ("tree", "link"):
-            return mention.form == "tree" or (is_file_name(path) and not mention.name.startswith("/"))
+        """Whether it is written as a path, and starts in a folder that is or was here."""
+        is_rooted = mention.name.startswith("/")
+        if mention.form == "tree" or (mention.form == "link" and not is_rooted):
+            return next(above(path), "") in self._now.all if mention.form == "tree" else is_file_name(path)
+        if is_rooted and not (mention.form == "link" and path.endswith(".md")):
+            return False
         start, _, rest = tail(mention).partition("/")
         is_shaped = is_file_name(path) or mention.name.endswith("/") or mention.form == "argument"
-        folder = path.removesuffix(f"/{rest}")
-        is_here = folder in self._now.all and folder not in self._now.files
-        return bool(start and rest) and is_shaped and is_here and not mention.name.startswith("/")
+        # Another project's path may start as ours do, but soon parts from them.
+        folders = (path.removesuffix(f"/{rest}"), *[*above(path)][1:2])
+        is_here = all(folder in self._ever.all and folder not in self._ever.files for folder in folders)
+        return bool(start and rest) and is_shaped and is_here
 
     def _removed(self, page: Page, mention: Mention, once: list[str], exact: list[str]) -> Verdict:
         ends = {path: self._past.removal(self._ever.under(path)) for path in once}
@@ -125,13 +130,13 @@ class Scanner:
                 yield Verdict(page.source, mention, "symbol", False)
 
     def _ends(self, kind: str, absent: list[tuple[Page, Mention]]) -> dict[str, int | None]:
-        """Where each name went, if it was defined when its document was first or last written."""
+        """Where each name went, if it was defined at one of its document's revisions."""
         places, commits = dict[str, list[int]](), self._past.commits
         for page, mention in absent if commits else ():
             written = self._written(page.source) or [len(commits) - 1]
-            sampled = [written[0], written[-1]] if kind == "symbol" else written
+            sampled = [*written[:: 1 + len(written) // limits.REFERENCE_REVISIONS], written[-1]]
             places[mention.name] = sorted({*places.get(mention.name, ()), *sampled})
-        key = self._cache.name(["ends", str(self._past.root), self._past.cut, kind])
+        key = self._cache.name(["ends", str(self._past.root), self._past.cut, self._past.is_partial, kind])
         kept, place_of = json.loads(self._cache.read(key) or "{}"), {c: n for n, c in enumerate(commits)}
         asked = {name: " ".join([name, *(commits[place] for place in places[name])]) for name in places}
         # An empty answer means that the name was not defined.

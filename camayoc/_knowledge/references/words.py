@@ -19,6 +19,7 @@ _NOT_SOURCE = (
 
 
 def _word(name: str) -> bytes:
+    """A package goes by the longest word of its last part."""
     return max(
         name.rpartition("/")[2].encode(errors="replace").translate(_FOLDED, b"_-").split()[::-1] or [b""],
         key=len,
