@@ -71,6 +71,8 @@ def unjudged(root: Path) -> str | None:
         return f"{root} is not in a git repository, so it has no history to read."
     if cut_at(root):
         return "This clone is shallow, so what was dropped earlier is not seen. Run `git fetch --unshallow`."
+    if len(git.head_mark(root)) < 2:
+        return "This branch has no commits yet, so it has no history to read."
     return None
 
 

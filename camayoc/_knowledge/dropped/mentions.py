@@ -5,10 +5,9 @@ import re
 from camayoc._knowledge.dropped import Dropped
 
 _NAME = re.compile(r"@?\w[\w./:-]*+")
-# What marks a word as a package: quotes, a command that installs it, a version, or a noun that says so.
+# What marks a word as a package: a command that installs it, a version, or a noun that says so.
 _MARKED = re.compile(
-    r"""`([\w-]++)`
-    | \b(?:pip3?|pipx|uv|poetry|pdm|conda|npm|pnpm|yarn|bun|cargo|gem|bundle)\ (?:install|add|i)
+    r"""\b(?:pip3?|pipx|uv|poetry|pdm|conda|npm|pnpm|yarn|bun|cargo|gem|bundle)\ (?:install|add|i)
       ((?:\ [\w@=.-]++){1,8})
     | \b([\w-]++)(?:[=>~]=|@\^?)\d
     | \b([\w-]++)\ (?:package|library|lib|crate|gem|dependency)\b
@@ -49,12 +48,13 @@ twine types typing update upload utils validate validation validator validators 
 warning watch watchdog webhook websocket wheel which window windows worker wrapper write"""
 _PLAIN_WORDS = frozenset(_PLAIN.split())
 _SHORT = 4
+_FILE_NAMES = _PLAIN_WORDS - {"chalk", "commander", "express", "marked", "moment"}
 _FILLER = frozenset("the and for with from into that this use add fix feat chore when not".split())  # noqa: SIM905
 
 
 class Mentions:
     def __init__(self, text: str) -> None:
-        text = text.casefold().replace("_", "-")
+        text = text.casefold().replace("_", "-").replace("`", "")
         self._names = {name.rstrip(".:/-") for name in _NAME.findall(text)}
         self._marked = {word for found in _MARKED.findall(text) for word in " ".join(found).split()}
         self._chosen = set(_CHOSEN.findall(text))
@@ -72,7 +72,7 @@ class Mentions:
 
     def _names_package(self, name: str) -> bool:
         if name not in self._names:
-            return False
+            return f"{name}.js" in self._names and len(name) > _SHORT and name not in _FILE_NAMES
         if name in self._marked or not name.isalpha():
             return True
         if name in _PLAIN_WORDS or len(name) <= _SHORT:

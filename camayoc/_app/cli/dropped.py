@@ -1,0 +1,94 @@
+"""The command that lists what the project tried and gave up."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from camayoc._app.cli import output
+from camayoc._app.cli.declaring import Commands
+from camayoc._app.cli.options import Json, StoreDir, open_memory
+from camayoc._base import limits
+from camayoc._base.errors import UnreachableError
+from camayoc._knowledge.dropped import Dropped, called, history, unjudged
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+commands = Commands("Decide")
+
+_SUBJECT_CHARACTERS = 100
+
+
+@commands.command("dropped", calls="dropped()", note="See [dropped](dropped.md).")
+def dropped(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="List only those with this in their name.")
+    ] = None,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
+    """List the dependencies that were removed and the changes that were reverted, newest first.
+
+    It reads git's history, and needs no ledger.
+
+    Example: camayoc dropped moment
+    """
+    with _progress() as progress:
+        try:
+            memory = open_memory(store)
+        except UnreachableError:
+            root, found = _without_ledger(store, name, progress)
+        else:
+            root, found = memory._store.project, memory.dropped(name, progress=progress)
+    if as_json:
+        output.print_json(found)
+    elif found:
+        output.say("\n".join(map(_line, found)))
+    if sentence := unjudged(root):
+        output.warn(sentence)
+    elif not found and not as_json:
+        output.say(f"Nothing {f'called {name} ' if name else ''}was dropped.")
+
+
+def _without_ledger(
+    store: str | None, name: str | None, progress: Callable[[int, int], None] | None
+) -> tuple[Path, list[Dropped]]:
+    from camayoc._knowledge.checks.binding import LocalCache
+    from camayoc._knowledge.checks.checking import _find
+
+    root, folder = _find(store)
+    return root, called(name or "", history(root, LocalCache(root, folder), progress=progress))
+
+
+def _line(each: Dropped) -> str:
+    subject = each["subject"]
+    if each["kind"] == "revert":
+        what = subject if "revert" in subject.lower() else f"{subject} (reverts {each['name']})"
+    else:
+        cut = subject if len(subject) <= _SUBJECT_CHARACTERS else f"{subject[:_SUBJECT_CHARACTERS]}…"
+        instead = f", replaced by {each['replaced_by']}" if each["replaced_by"] else ""
+        what = f"{each['name']}{instead}: {cut}"
+    return f"{each['date']}  {each['commit'][:7]}  {what}".replace("\n", "\\n")
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None] | None]:
+    """A bar on a terminal's standard error, once there turns out to be much to read."""
+    with ExitStack() as shown:
+        bars: list[Progress] = []
+
+        def tell(done: int, total: int) -> None:
+            if total > limits.DROPPED_BATCH_COMMITS and not bars:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bars.append(shown.enter_context(Progress(console=Console(stderr=True), transient=True)))
+                bars[0].add_task("Reading the history", total=total)
+            for bar in bars:
+                bar.update(bar.task_ids[0], completed=done)
+
+        yield tell if sys.stderr.isatty() else None
