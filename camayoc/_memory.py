@@ -201,18 +201,31 @@ class Memory:
         all: bool = False,
         strict: bool = False,
         related: bool = True,
+        suspected: bool = False,
+        progress: camayoc.types.Progress | None = None,
     ) -> camayoc.types.CheckReport:
         """Return how a change fares against the checks in the store's `checks.toml`. No ledger is needed.
 
         The change is what is uncommitted, or one of: all since the merge base with `base`, what is `staged`,
         the unified diff in the file `diff`, or `all` the files. A violation raises nothing, so read `ok`.
         With `strict`, a broken reference or a dropped dependency also makes that false. Without `related`,
-        the decisions that the change touches are not looked for. Raises `UnreadableError` for a bad checks
-        file or diff, and `NotFoundError` for a base that this clone lacks.
+        the decisions that the change touches are not looked for. With `all`, `suspected` adds the
+        references that may be broken. `progress` is told how much of the history is read. Raises
+        `UnreadableError` for a bad checks file or diff, and `NotFoundError` for a base that this clone lacks.
         """
         from camayoc._knowledge.checks.checking import check
 
-        return check(store, base=base, staged=staged, diff=diff, whole=all, strict=strict, related=related)
+        return check(
+            store,
+            base=base,
+            staged=staged,
+            diff=diff,
+            whole=all,
+            strict=strict,
+            related=related,
+            suspected=suspected,
+            progress=progress,
+        )
 
     def _check(self, base: str | None) -> camayoc.types.CheckReport:
         """As `check`, with the indexes that this handle has open."""
@@ -558,6 +571,12 @@ class Memory:
         memory._store = (Store.init if create else Store)(location.find(store), identity)
         memory._subject = None
         return memory
+
+    def _warm(self, progress: camayoc.types.Progress | None = None, *, dropped: bool = True) -> None:
+        """Find the broken references, and what was dropped, so that no answer need wait for them."""
+        from camayoc._knowledge.references.serving import warm
+
+        warm(self._store, progress, dropped=dropped)
 
     @property
     def _challenged(self) -> bool:

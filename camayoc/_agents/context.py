@@ -1,19 +1,22 @@
 """What the hooks tell an agent. Stored text appears only as a JSON string on one line, beside its tag."""
 
+import fcntl
 import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from camayoc._agents.quoting import DATA, QUOTED_CHARACTERS, fitted, one_line, quoted
+from camayoc._agents.quoting import DATA, QUOTED_CHARACTERS, TRIED, fitted, given_up, one_line, quoted
 from camayoc._agents.workplace import Workplace
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, CamayocError
 from camayoc._memory import Memory
 from camayoc._model.record import SHORT_ID
 from camayoc._store.checkout.overlay import Summary
+from camayoc._store.location import INDEXES
 from camayoc._store.status import Status
 
 if TYPE_CHECKING:
@@ -39,6 +42,7 @@ class Context:
     def __init__(self, place: Workplace, agent: str) -> None:
         self._place, self._agent = place, agent
         self._may_be_behind = False
+        self._memory: Memory | None = None
 
     def at_session_start(self) -> Iterator[str | None]:
         """`None` takes back what was offered."""
@@ -62,10 +66,14 @@ class Context:
 
     def for_prompt(self, prompt: str) -> Iterator[str]:
         from camayoc._agents.prompts import decisions_on, sentences
+        from camayoc._knowledge.references.serving import dropped_in
 
         if not (said := sentences(prompt)):
             return
         memory, lines = self._open(), [f"camayoc: this prompt may touch what is below. {DATA}"]
+        if dropped := dropped_in(memory._store, "\n".join(said), wait=False):
+            lines += _listed(TRIED, [*map(given_up, dropped)], "`settled`")
+            yield fitted(lines)
         try:
             if decisions := decisions_on(memory, said):
                 heading = "Decided earlier. Follow it, or tell the user that the request departs from it:"
@@ -92,13 +100,26 @@ class Context:
         return {rule["iri"]: _rule(rule) for rule in self._open().decisions._particular(paths)}
 
     def catch_up(self) -> None:
-        """Bring the search index up to date, for the next prompt. Call it once nobody is waiting."""
+        """Bring the search index and the history up to date, for next time. Call it once nobody waits."""
+        if (memory := self._memory) is None:
+            return
+        os.nice(10)
         if self._may_be_behind:
-            os.nice(10)
-            self._open().search(limit=1)
+            with suppress(CamayocError):
+                memory.search(limit=1)
+        # One process reads the history, however many hooks find that it is unread.
+        with suppress(OSError), open(memory.path / INDEXES / "history.lock", "rb", opener=_making) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            memory._warm()
 
     def _open(self) -> Memory:
-        return Memory(self._place.store, agent=self._agent, surface="hook")
+        self._memory = self._memory or Memory(self._place.store, agent=self._agent, surface="hook")
+        return self._memory
+
+
+def _making(file: str, flags: int) -> int:
+    Path(file).parent.mkdir(exist_ok=True)
+    return os.open(file, flags | os.O_CREAT | os.O_NOFOLLOW, 0o666)
 
 
 def _followed(summary: Summary) -> list[str]:
@@ -163,7 +184,7 @@ def _decision(match: "Match") -> str:
         "DRIFTED": match["drift"],
     }
     details = "".join(f"; {name} {quoted(text)}" for name, text in parts.items() if text)
-    details += _attributed(match)
+    details += _attributed(match) + _broken(match)
     ref = (match["id"] or "")[:SHORT_ID]
     return f"- [{match['provenance']}{by}{status}] {quoted(match['title'])}{details} (ref {ref})"
 
@@ -173,7 +194,16 @@ def _rule(rule: "Rule") -> str:
     chose = f"; chose {quoted(rule['chose'])}" if rule["chose"] not in ("", said) else ""
     source = f"; source {quoted(rule['source'])}" if rule["source"] and rule["origin"] != "rule" else ""
     tag = f"{rule['provenance']}{', uncommitted' * rule['uncommitted']}"
-    return f"- [{tag}] {quoted(said)}{chose}{source} (ref {quoted(rule['ref'])})"
+    return f"- [{tag}] {quoted(said)}{chose}{source}{_broken(rule)} (ref {quoted(rule['ref'])})"
+
+
+def _broken(row: "Match | Rule") -> str:
+    named = [
+        quoted(each["reference"], 80) + (f" (now {quoted(each['now'], 80)})" if each["now"] else "")
+        for each in row["broken"][:_SHOWN]
+    ]
+    more = f" and {len(row['broken']) - _SHOWN:,} more" * (len(row["broken"]) > _SHOWN)
+    return f"; WARNING: it stands, but the repository lacks {', '.join(named)}{more}" if named else ""
 
 
 def _attributed(row: Mapping[str, Any]) -> str:

@@ -6,13 +6,14 @@ Nothing that the agent has written itself, be it a waiver, a check or a decision
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from camayoc._agents.edits import Edit
 from camayoc._agents.hosts.host import Answer, Event, Host
-from camayoc._agents.quoting import DATA, fitted, quoted
+from camayoc._agents.quoting import DATA, TRIED, fitted, given_up, quoted
 from camayoc._agents.sessions import Session, Turn, mark
 from camayoc._agents.workplace import Workplace
 from camayoc._base import limits
@@ -24,6 +25,9 @@ from camayoc._formats.diffs import FileChange
 from camayoc._knowledge.checks.committed import committed_checks
 from camayoc._knowledge.checks.judging import judge, reads
 from camayoc._knowledge.checks.results import CheckViolation
+
+if TYPE_CHECKING:
+    from camayoc._agents.context import Context
 
 Offer = Callable[[Answer], bool]
 
@@ -41,22 +45,26 @@ _ADVICE = (
 _UNSURE = "It is not known who made these uncommitted changes. Leave any that you did not make, and say so."
 
 
-def at_edit(host: Host, event: Event, store: str | None, agent: str, offer: Offer) -> None:
+def at_edit(host: Host, event: Event, store: str | None, agent: str, offer: Offer) -> "Context | None":
+    """Returns the context that it read, if any, which may have some catching up to do."""
     folder = host.folder(event)
     here = Path(folder if isinstance(folder, str) else "").absolute()
     if not (edits := host.edits(event)):
-        return
+        return None
     # The file may be in another worktree than the agent's shell is.
     nearest = next(filter(Path.is_dir, (here / edits[0].path).resolve().parents))
     place = Workplace(store, str(here), str(nearest))
     if not place.has_store():
-        return
+        return None
     changes = _changes(edits, here, place.root)
     if host.may_deny(event) and (found := _brought(changes, place)):
         offer(_refusal(_DENIED, found))
     elif host.may_inform(event) and offer(Answer("")):
         paths = [change.path for change in changes if change.kind != "deleted"]
-        _tell_rules(paths, place, Session(place, host.session(event)), event.get("agent_id"), agent, offer)
+        returning = _returning(changes, place, is_made=not host.may_deny(event))
+        session = Session(place, host.session(event))
+        return _tell(paths, returning, place, session, event.get("agent_id"), agent, offer)
+    return None
 
 
 def begin_turn(place: Workplace, session: Session) -> None:
@@ -201,22 +209,48 @@ def _refusal(opening: str, violations: Sequence[CheckViolation]) -> Answer:
     return Answer(fitted([f"{opening} {_ADVICE} {DATA}", *lines]), refuses=True)
 
 
-def _tell_rules(
-    paths: Sequence[str], place: Workplace, session: Session, listener: object, agent: str, offer: Offer
-) -> None:
-    """Each decision once to each listener, which is a subagent or the main one. A file is looked up once."""
-    told = session.told()
-    if not (paths := [path for path in paths if mark(listener, path) not in told]):
-        return
-    from camayoc._agents.context import Context
+def _returning(changes: Sequence[FileChange], place: Workplace, is_made: bool) -> dict[str, str]:
+    """A line for each dropped dependency that the edit brings back, as far as the history is read."""
+    from camayoc._knowledge import dropped
 
-    rules: dict[str, str] = {}
-    with suppress(CamayocError):
-        rules = Context(place, agent).rules([place.root / path for path in paths])
-    news = [iri for iri in rules if mark(listener, iri) not in told]
-    lines = [f"camayoc: these decisions apply to {quoted(', '.join(paths))}. Keep to them. {DATA}"]
-    lines += [rules[iri] for iri in news[:_SHOWN]]
+    if not (manifests := [change for change in changes if dropped.is_followed(change.path)]):
+        return {}
+    from camayoc._knowledge.checks.binding import LocalCache
+
+    if is_made:
+        # What the file held is lost, but the last commit declares nothing that is dropped.
+        manifests = [
+            diffs.between(each.path, None, _text(place.root / each.path) or "") for each in manifests
+        ]
+    earlier = dropped.cached(place.root, LocalCache(place.root, place.store)) or []
+    return {
+        f"dropped {each['name']}": given_up(each) for *_, each in dropped.brought_back(manifests, earlier)
+    }
+
+
+def _tell(
+    paths: Sequence[str],
+    returning: Mapping[str, str],
+    place: Workplace,
+    session: Session,
+    listener: object,
+    agent: str,
+    offer: Offer,
+) -> "Context | None":
+    """Each thing once to each listener, which is a subagent or the main one. A file is looked up once."""
+    told, context, rules = session.told(), None, dict[str, str]()
+    back = [name for name in returning if mark(listener, name) not in told][:_SHOWN]
+    lines = [f"camayoc: {DATA} {TRIED}", *(returning[name] for name in back)] if back else []
+    if paths := [path for path in paths if mark(listener, path) not in told]:
+        from camayoc._agents.context import Context
+
+        with suppress(CamayocError):
+            rules = (context := Context(place, agent)).rules([place.root / path for path in paths])
+    if news := [iri for iri in rules if mark(listener, iri) not in told]:
+        lines.append(f"camayoc: these decisions apply to {quoted(', '.join(paths))}. Keep to them. {DATA}")
+        lines += [rules[iri] for iri in news[:_SHOWN]]
     if (more := len(news) - _SHOWN) > 0:
         lines.append(f"- And {more:,} more, which `rules PATH` lists.")
-    if not news or offer(Answer(fitted(lines))):
-        session.tell(mark(listener, each) for each in (*paths, *news[:_SHOWN]))
+    if (paths or back) and (not lines or offer(Answer(fitted(lines)))):
+        session.tell(mark(listener, each) for each in (*paths, *back, *news[:_SHOWN]))
+    return context

@@ -11,7 +11,7 @@ import select
 import signal
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, NoReturn
@@ -120,18 +120,22 @@ def _work(call: _Call, pipe: int) -> NoReturn:
         for stream in {0, 1, 2} - {pipe}:
             os.dup2(nowhere, stream)
         if call.hook in _CHECKING:
-            _check(call, partial(_offer, pipe))
+            _check(call, pipe)
         else:
             _inform(call, pipe)
     finally:
         os._exit(0)
 
 
-def _check(call: _Call, offer: Callable[[Answer], bool]) -> None:
+def _check(call: _Call, pipe: int) -> None:
     from camayoc._agents import guarding
 
+    offer = partial(_offer, pipe)
     if call.hook == "edit":
-        guarding.at_edit(call.host, call.event, call.store, call.agent, offer)
+        context = guarding.at_edit(call.host, call.event, call.store, call.agent, offer)
+        os.close(pipe)
+        if context:
+            context.catch_up()
     elif not call.host.has_blocked(call.event):
         guarding.at_stop(call.host, call.event, call.store, offer)
 

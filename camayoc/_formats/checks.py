@@ -15,6 +15,7 @@ _TEXTS = ("decision", "quote", "message", "forbid", "require")
 _GLOBS = ("paths", "except", "together")
 _LISTS = (*_GLOBS, "forbid_dependency", "bad", "good")
 _KEYS = (*_TEXTS, *_LISTS, "frozen")
+_DISMISSAL = ("source", "reference", "reason")
 
 
 class Check(NamedTuple):
@@ -76,7 +77,10 @@ def read_checks(data: bytes, file: str) -> tuple[list[Check], list[str]]:
     except (ValueError, RecursionError) as error:
         return [], [f"{file} is not valid TOML: {error}. Put regular expressions in 'single quotes'."]
     listed = tables.pop("check", [])
-    problems = [f"{file} has the unknown key {key!r}. Start each check with [[check]]." for key in tables]
+    faults = _dismissals(tables.pop("dismiss", []), file)[1]
+    problems = faults + [
+        f"{file} has the unknown key {key!r}. Start each check with [[check]]." for key in tables
+    ]
     if not isinstance(listed, list) or not all(isinstance(table, dict) for table in listed):
         return [], [f"{file} must start each check with [[check]], in double brackets."]
     starts = [at for at, line in enumerate(text.split("\n"), 1) if re.match(r"\s*\[\[\s*check\s*]]", line)]
@@ -88,6 +92,38 @@ def read_checks(data: bytes, file: str) -> tuple[list[Check], list[str]]:
         except ValueError as error:
             problems.append(f"{_name(file, number, line, table.get('decision'))} {error}")
     return checks, problems
+
+
+def read_dismissals(data: bytes) -> list[list[str]]:
+    """The source and reference of each `[[dismiss]]` that is well formed. `read_checks` tells of the rest."""
+    if b"dismiss" not in data:
+        return []
+    import tomllib
+
+    try:
+        return _dismissals(tomllib.loads(data.decode("utf-8-sig")).get("dismiss", []), FILE)[0]
+    except (ValueError, RecursionError):
+        return []
+
+
+def _dismissals(listed: object, file: str) -> tuple[list[list[str]], list[str]]:
+    if not isinstance(listed, list) or not all(isinstance(table, dict) for table in listed):
+        return [], [f"{file} must start each dismissal with [[dismiss]], in double brackets."]
+    pairs, problems = [], []
+    for number, table in enumerate(listed, 1):
+        name = f"Dismissal {number} ({file})"
+        lacking = [key for key in _DISMISSAL if not (isinstance(table.get(key), str) and table[key].strip())]
+        if unknown := sorted(table.keys() - {*_DISMISSAL}):
+            problems.append(
+                f"{name} has the unknown key {unknown[0]!r}. The keys are {', '.join(_DISMISSAL)}."
+            )
+        elif lacking:
+            problems.append(f"{name} needs some text for {lacking[0]}, as in {lacking[0]} = '...'.")
+        elif re.search(r":\d+$", table["source"]):
+            problems.append(f"{name} names a line, which an edit would move. Give the file alone.")
+        else:
+            pairs.append([table["source"].strip(), table["reference"].strip()])
+    return pairs, problems
 
 
 def _name(file: str, number: int, line: int | None, decision: object) -> str:

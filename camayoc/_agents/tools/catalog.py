@@ -81,6 +81,7 @@ def settled(
 
     The verdict `settled` means that a decision is on this subject, not that it agrees with you: read it,
     and follow it or tell the user. `lead` is an unreviewed guess. `nothing_found` proves nothing.
+    `dropped` is what git shows was given up. `broken` is what a match names and the code lacks.
     """
     answer = memory.decisions.settled(
         proposal, limit=min(limit, _MOST), path=memory.decisions._from_root(path or ())
@@ -96,7 +97,7 @@ def rules(
     """List the rules and decisions in force for files, the most particular first. Call it before you edit.
 
     `applies` is check (enforced there), paths (its globs match), names (its text does) or everywhere.
-    `why` reads a `ref`.
+    `why` reads a `ref`. `broken` is what it names and the code lacks.
     """
     found = memory.decisions.rules(*memory.decisions._from_root(paths or ()))
     return quoted({"rules": [*map(_rule, found)]}, _RULES_NOTICE)
@@ -260,7 +261,7 @@ def conflicts(memory: Memory) -> Reply:
     """List refuted facts and departures from decisions, and tell the user of any that bears on your task.
 
     `conflicts` are facts whose sources disagree, `distrusted` are facts that a source refutes, and
-    `drifted` are decisions that the code has departed from.
+    `drifted` are decisions that the code has departed from. `broken` is what documents name and it lacks.
     """
     shown: tuple[str, ...] = (
         "key",
@@ -278,7 +279,8 @@ def conflicts(memory: Memory) -> Reply:
     def row(claim: Mapping[str, Any]) -> Reply:
         return _brief({name: value for name, value in claim.items() if name in shown})
 
-    return quoted({name: [*map(row, group)] for name, group in groups.items()})
+    claims = {name: [*map(row, group)] for name, group in _without(groups, "broken").items()}
+    return quoted({**claims, "broken": [_broken(each, "source", "line") for each in groups["broken"]]})
 
 
 @tool(writes=True)
@@ -396,8 +398,14 @@ def _without(answer: Mapping[str, Any], *names: str) -> Reply:
 
 def _brief(row: Mapping[str, Any]) -> Reply:
     """A row of a list has these members only if they have something to say."""
-    optional = ("evidence", "evidence_absent", "about", "line", "paths", "uncommitted")
-    return _without(row, *(name for name in optional if not row.get(name)))
+    optional = ("evidence", "evidence_absent", "about", "line", "paths", "uncommitted", "broken")
+    said = _without(row, *(name for name in optional if not row.get(name)))
+    return said | {"broken": [*map(_broken, said["broken"])]} if "broken" in said else said
+
+
+def _broken(found: Mapping[str, Any], *more: str) -> Reply:
+    said = {name: found[name] for name in (*more, "reference", "kind", "now") if found[name]}
+    return said | {"commit": found["commit"][:12]} if found["commit"] else said
 
 
 def _rule(rule: Mapping[str, Any]) -> Reply:
@@ -408,6 +416,7 @@ def _rule(rule: Mapping[str, Any]) -> Reply:
         "status": rule["status"] != "accepted" and rule["status"],
         "source": rule["origin"] == "adr" and rule["source"],
         "uncommitted": rule["uncommitted"],
+        "broken": [*map(_broken, rule["broken"])],
         **{
             name: is_recorded and rule[name]
             for name in ("provenance", "writer", "evidence", "evidence_absent")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from camayoc._app.cli import output
+from camayoc._app.cli import history, output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory
 from camayoc._base.errors import UsageError
@@ -22,6 +22,7 @@ commands = Commands("Ask")
 Report = Mapping[str, Any]
 
 _SHOWN_CHARACTERS = 600
+_BROKEN_SHOWN = 3
 _WARNINGS = {
     "rejected": "REJECTED: this was turned down. Its text may argue for what was rejected.",
     "superseded": "SUPERSEDED: no longer in force.",
@@ -62,14 +63,15 @@ def settled(
 
     Example: camayoc settled "Use Redis for the job queue"
     """
+    is_alone = declared is not None and _is_without_store(store)
+    memory = None if is_alone else history.warmed(open_memory(store), dropped=True)
     with output.working("Searching"):
-        if declared is not None and _is_without_store(store):
+        if memory is None:
             from camayoc._knowledge.decisions.settled import settled as find_settled
 
             answer = find_settled(None, proposal, limit=limit, declared=declared, method=method)
         else:
-            decisions = open_memory(store).decisions
-            answer = decisions.settled(
+            answer = memory.decisions.settled(
                 proposal, limit=limit, declared=declared, method=method, path=path or ()
             )
     output.show(answer, as_json, _answer)
@@ -162,6 +164,8 @@ def _answer(answer: "Settled") -> None:
     for place, match in enumerate(answer["matches"], 1):
         output.say(f"\n{place}. {_cut(match['title'])}")
         output.fields(_details(match, places), indent="   ")
+    for place, each in enumerate(answer["dropped"]):
+        output.say("\n" * (not place) + f"Tried before: {history.gone(each)}")
     if answer["searched"]:
         output.say(f"\nSearched {output.count(answer['searched'], 'decision')}; method: {answer['method']}.")
         if "note" in answer:
@@ -178,10 +182,14 @@ def _details(match: "Match", places: dict[str, str]) -> list[tuple[str, object]]
         match["date"] and f"on {match['date']}",
     )
     chose = _cut(match["chose"])
+    broken = [*map(history.broken, match["broken"][:_BROKEN_SHOWN])]
+    if (more := len(match["broken"]) - len(broken)) > 0:
+        broken.append(f"and {more:,} more: see `camayoc conflicts`")
     return [
         ("lead", "Inferred and not yet reviewed." if is_lead else None),
         ("status", _WARNINGS.get(match["status"] or "", None if is_lead else match["status"])),
         ("DRIFTED", match["drift"]),
+        ("warning", "\n".join(broken)),
         ("replaced by", successor and places.get(successor, successor)),
         ("reached via", via and f"{places.get(via, via)}, which was overruled"),
         ("chose", None if match["chose"] == match["title"] else chose.replace("\n\n", "\n")),

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from camayoc._app.cli import output
+from camayoc._app.cli import history, output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir
 from camayoc._memory import Memory
@@ -24,9 +24,12 @@ def check(
     diff: Annotated[
         str | None, typer.Option(metavar="FILE", help="Check a unified diff, or - for standard input.")
     ] = None,
-    whole: Annotated[bool, typer.Option("--all", help="Check every file, and the checks' examples.")] = False,
+    whole: Annotated[bool, typer.Option("--all", help="Check every file, example and reference.")] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also fail on a broken reference or a dropped dependency.")
+    ] = False,
+    suspected: Annotated[
+        bool, typer.Option("--suspected", help="With --all, also list references that may be broken.")
     ] = False,
     related: Annotated[bool, typer.Option(help="List the decisions that the change touches.")] = True,
     format: Annotated[
@@ -41,9 +44,18 @@ def check(
 
     Example: camayoc check --base origin/main
     """
-    report = Memory.check(
-        store, base=base, staged=staged, diff=diff, all=whole, strict=strict, related=related
-    )
+    with history.reading() as progress:
+        report = Memory.check(
+            store,
+            base=base,
+            staged=staged,
+            diff=diff,
+            all=whole,
+            strict=strict,
+            related=related,
+            suspected=suspected,
+            progress=progress,
+        )
     if as_json or format == "text":
         output.show(report, as_json, _for_people)
     else:
@@ -61,11 +73,14 @@ def _for_people(report: "CheckReport") -> None:
             _say(f"  {line}")
     for warning in report["warnings"]:
         _say(f"{warning['kind']}  {_place(warning['file'], warning['line'])}{warning['message']}")
+    for label, listed in (("broken", report["broken"]), ("suspected", report.get("suspected", []))):
+        for each in listed:
+            _say(f"{label}  {history.placed(each)}")
     for decision in report["related"]:
         _say(f"related  {decision['title']} ({decision['source'] or 'recorded'}): {decision['why']}")
-    _say(
-        f"{output.count(report['checks'], 'check')}, {output.count(len(report['violations']), 'violation')}."
-    )
+    counts = [output.count(report["checks"], "check"), output.count(len(report["violations"]), "violation")]
+    counts += [output.count(len(report["broken"]), "broken reference")] if report["broken"] else []
+    _say(f"{', '.join(counts)}.")
 
 
 def _place(file: str | None, line: int | None) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camayoc._app.cli import output
+from camayoc._app.cli import history, output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import (
     AsOf,
@@ -105,7 +105,7 @@ def decisions(
 
     Example: camayoc decisions --origin adr --status superseded
     """
-    listed = open_memory(store).decisions.list(
+    listed = history.warmed(open_memory(store)).decisions.list(
         all=every, as_of=as_of, path=path or (), about=about, status=status, origin=origin, limit=limit
     )
     if listed or as_json:
@@ -130,7 +130,7 @@ def rules(
 
     Example: camayoc rules src/billing/invoice.py
     """
-    output.show(open_memory(store).decisions.rules(*paths), as_json, _groups)
+    output.show(history.warmed(open_memory(store)).decisions.rules(*paths), as_json, _groups)
 
 
 def _groups(found: "Sequence[Rule]") -> None:
@@ -163,6 +163,9 @@ def _lines(listed: "Sequence[Decision]", *, cut: bool = True) -> None:
         lines.append(
             start.replace("\n", " ") + (f"{text[: most - 1]}…" if cut and len(text) > most else text)
         )
+        if broken := decision["broken"]:
+            more = f" (and {len(broken) - 1:,} more: see `camayoc conflicts`)" * (len(broken) > 1)
+            lines.append(f"{'':<{width}}  warning: {history.broken(broken[0])}{more}")
     output.say("\n".join(lines))
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camayoc._app.cli import output
+from camayoc._app.cli import history, output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import (
     AsOf,
@@ -92,11 +92,11 @@ def recall(key: Key, as_of: AsOf = None, store: StoreDir = None, as_json: Json =
 
 @commands.command("conflicts", calls="facts.conflicts()")
 def conflicts(store: StoreDir = None, as_json: Json = False) -> None:
-    """List the facts that a source refutes, and the decisions that the code has drifted from.
+    """List refuted facts, decisions that the code has drifted from, and broken references.
 
     Example: camayoc conflicts
     """
-    output.show(open_memory(store).facts.conflicts(), as_json, _conflicts)
+    output.show(history.warmed(open_memory(store)).facts.conflicts(), as_json, _conflicts)
 
 
 @commands.command("calibration", calls="facts.calibration()")
@@ -155,7 +155,9 @@ def _conflicts(found: "Conflicts") -> None:
         for claim in claims:
             print(f"{heading}: ", end="")
             show_claim(claim)
-    if not any(claims for _, claims in groups):
+    for each in found["broken"]:
+        output.say(f"Broken: {history.placed(each)}")
+    if not (found["broken"] or any(claims for _, claims in groups)):
         output.say("No ground refutes a fact or a decision.")
 
 

@@ -85,6 +85,12 @@ def _findings(result: "CheckReport") -> Iterator[_Finding]:
         title, remedy = f"Broken reference to a {kind}", "Mend the reference, or supersede the decision."
         file, line = broken["source"], broken["line"]
         yield _Finding("warning", f"broken/{kind}", title, remedy, file, line, message, reference)
+    for doubted in result.get("suspected", ()):
+        kind, reference = doubted["kind"], doubted["reference"]
+        message = f"This seems to name the {kind} {reference}, which was not found."
+        title, remedy = f"Suspected reference to a {kind}", "See whether the document is still right."
+        file, line = doubted["source"], doubted["line"]
+        yield _Finding("note", f"suspected/{kind}", title, remedy, file, line, message, reference)
     for related in result["related"]:
         title, remedy = "Related decision", "See that the change keeps to the decision."
         message = f"This change touches the decision “{related['title']}”: {related['why']}"
@@ -125,13 +131,16 @@ def _markdown(result: "CheckReport", folder: str) -> Iterator[str]:
         item(f"{place(row['file'], row['line'])} {code_span(row['message'])}".strip())
         for row in result["warnings"]
     ]
-    broken = [
-        item(
-            f"{place(row['source'], row['line'])} names {code_span(row['reference'])}",
-            *(("Removed in", row["commit"]), ("Now", row["now"])),
-        )
-        for row in result["broken"]
-    ]
+    broken, suspected = (
+        [
+            item(
+                f"{place(row['source'], row['line'])} names {code_span(row['reference'])}",
+                *(("Removed in", row["commit"]), ("Now", row["now"])),
+            )
+            for row in rows
+        ]
+        for rows in (result["broken"], result.get("suspected", []))
+    )
     related = [
         item(f"{code_span(row['title'] or '')} {place(row['source'])}".strip(), ("Why", row["why"]))
         for row in result["related"]
@@ -141,6 +150,7 @@ def _markdown(result: "CheckReport", folder: str) -> Iterator[str]:
         ("Violations", violations),
         ("Warnings", warnings),
         ("Broken references", broken),
+        ("Suspected references", suspected),
         ("Related decisions", related),
     ):
         if items:

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camayoc._app.cli import output
+from camayoc._app.cli import history, output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base.errors import CamayocError, UnreachableError
@@ -87,6 +88,9 @@ def bootstrap(
     if as_json:
         connected = {"installed": installed} if agent or hooks else {}
         output.print_json({**proof, **connected, "following": following})
+    if proof["verdict"] == "proven":
+        with history.reading() as progress, suppress(CamayocError):
+            memory._warm(progress)
     if proof["verdict"] == "proven" and (failure := embed(memory, retry=True)) and not as_json:
         output.say(f"model: unavailable, so only words will be compared. {failure}")
     if proof["verdict"] == "proven" and not as_json:

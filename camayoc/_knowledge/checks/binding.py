@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import camayoc
 from camayoc._base import git
 from camayoc._base.errors import CamayocError, UnreachableError
-from camayoc._formats.checks import FILE, Check, read_checks
+from camayoc._formats.checks import FILE, Check, read_checks, read_dismissals
 from camayoc._knowledge.checks.committed import cache_folder
 from camayoc._knowledge.checks.versions import LINK, SUBMODULE, Version
 from camayoc._model.authority import Rank
@@ -37,6 +37,8 @@ class Bound(NamedTuple):
     """`checks` are in force, and `lapsed` are of decisions that are `retired`, which gives each one's status.
 
     `adrs` are those in force, as plain lists. `follow` and `files` tell what the rest was read from.
+    `documents` pairs each followed file whose references count with whether it is an ADR, and `dismissed`
+    pairs a file with a finding in it.
     """
 
     checks: list[Check]
@@ -46,6 +48,8 @@ class Bound(NamedTuple):
     adrs: list[Any]
     follow: Lists
     files: list[str]
+    documents: list[list[Any]]
+    dismissed: list[list[str]]
 
     def depends_on(self, paths: Iterable[str]) -> bool:
         covers, files = Following(self.follow).covers, set(self.files)
@@ -69,7 +73,7 @@ class LocalCache(Cache):
 
 def bind(version: Version, folder: str, cache: Cache, also: Sequence[str] = ()) -> Bound:
     """`folder` is the name of the store's. `also` are ADRs to read even if nothing names or follows them."""
-    name = cache.name(["checks", version.key, str(version.root), folder, also])
+    name = cache.name(["checks", Bound._fields, version.key, str(version.root), folder, also])
     if version.key and (kept := cache.read(name)):
         checks, lapsed, *rest = json.loads(kept)
         return Bound([*map(Check.from_json, checks)], [*map(Check.from_json, lapsed)], *rest)
@@ -98,6 +102,7 @@ class _Binder:
         self._laid: dict[str, bytes] = {}
         self._adrs: dict[str, Statement] = {}
         self._rules: dict[str, list[Statement]] = defaultdict(list)
+        self._instructions: list[str] = []
 
     def bind(self, folder: str, also: Sequence[str]) -> Bound:
         file, settings = f"{folder}/{FILE}", f"{folder}/{location.SETTINGS}"
@@ -110,11 +115,18 @@ class _Binder:
         except CamayocError as error:
             follow = {}
             problems.append(error.message.replace(f"{self._scratch}/", ""))
-        self._read(Following(follow), checks, also)
+        self._read(followed := Following(follow), checks, also)
         standings = Standings(_Adrs(self._adrs))
         retired = {path: str(now.status) for path in self._adrs if (now := standings.of(path)).retired}
         adrs = [[*adr] for path, adr in self._adrs.items() if path not in retired]
-        bound = Bound([], [], problems, retired, adrs, follow, sorted(self._asked))
+        documents: list[list[Any]] = [
+            [path, True]
+            for path in self._adrs
+            if followed.adr_folder(path) is not None and standings.of(path).in_force
+        ]
+        documents += ([path, False] for path in self._instructions if path not in self._adrs)
+        dismissed = read_dismissals(self._laid.get(file, b""))
+        bound = Bound([], [], problems, retired, adrs, follow, sorted(self._asked), documents, dismissed)
         for check in checks:
             try:
                 check = self._tied(check)
@@ -143,10 +155,10 @@ class _Binder:
             self._reader.load(path)
         for folder, files in collections.items():
             self._adrs |= {adr.source: adr for adr in self._reader.adrs(folder, files)}
-        if rules := [path for path, quote in named if quote and path not in self._adrs]:
-            self._read_rules(
-                [self._version.way_to(path)[-1] for path in filter(follow.has_rules, listed)], rules
-            )
+        self._read_rules(
+            [self._version.way_to(path)[-1] for path in filter(follow.has_rules, listed)],
+            [path for path, quote in named if quote and path not in self._adrs],
+        )
 
     def _neighbours(self, path: str) -> dict[str, str]:
         """The files that an ADR which is not followed is read with, since one of them may supersede it."""
@@ -171,6 +183,8 @@ class _Binder:
                 if not (waiting := reader.missing - self._asked):
                     break
             scopes = found | scopes
+            if files is followed:
+                self._instructions = sorted(found)
         for path in {*named} & scopes.keys():
             said = self._reader.statements(path, self._laid[path])
             self._rules[path] = [each._replace(paths=scopes[path]) for each in said]

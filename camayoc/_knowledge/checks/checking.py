@@ -12,11 +12,11 @@ from camayoc._base.files import StrPath, read_bytes
 from camayoc._base.globs import Globs
 from camayoc._formats import diffs
 from camayoc._formats.checks import FILE, Check
-from camayoc._knowledge.checks import changes, versions
+from camayoc._knowledge.checks import changes, doubts, versions
 from camayoc._knowledge.checks.binding import Bound, LocalCache, bind
 from camayoc._knowledge.checks.changes import Change
 from camayoc._knowledge.checks.judging import Findings, judge, reads, warning, wrong_examples
-from camayoc._knowledge.checks.results import BrokenReference, CheckReport, CheckWarning, RelatedDecision
+from camayoc._knowledge.checks.results import CheckReport, CheckWarning, RelatedDecision
 from camayoc._store import location
 from camayoc._store.identity import Identity
 from camayoc._store.store import Store, ledger_url
@@ -31,10 +31,14 @@ def check(
     whole: bool = False,
     strict: bool = False,
     related: bool = True,
+    suspected: bool = False,
+    progress: doubts.Progress = None,
 ) -> CheckReport:
     """`store` is an open one, or names its folder as for `Memory`."""
     if sum((base is not None, staged, diff is not None, whole)) > 1:
         raise UsageError("Give only one of `base`, `staged`, `diff` and `all`.")
+    if suspected and not whole:
+        raise UsageError("Suspicions are listed only for the whole tree. Give `all` with `suspected`.")
     root, folder = (store.project, store.directory) if isinstance(store, Store) else _find(store)
     cache, file = LocalCache(root, folder), f"{folder.name}/{FILE}"
     touched: list[RelatedDecision] = []
@@ -43,6 +47,7 @@ def check(
         after = bind(tree, folder.name, cache)
         _refuse(after.problems)
         checks, found = after.checks, _judge_tree(tree, after)
+        doubted = doubts.of_tree(root, after, cache, progress)
     else:
         if diff is not None:
             patches = diffs.read_diff(read_bytes(diff), "The input" if diff == "-" else os.fspath(diff))
@@ -56,21 +61,23 @@ def check(
             sources = {moved.get(each.source, each.source) for each in before.checks if not each.source_line}
             after = bind(change.after, folder.name, cache, sorted(sources))
         checks, found = _judge_change(change, before, after, moved, file)
+        doubted = doubts.of_change(change, after, cache, progress)
         if related and change.files:
             touched = _related(store if isinstance(store, Store) else folder, change, before, after)
     if not checks and not any(each["kind"] == "lifted" for each in found.warnings):
         message = f"Nothing was checked: no check is in force. Write one in {file}, and add it to git."
         found.warnings.append(warning("no_checks", None, None, message))
-    broken: list[BrokenReference] = []
-    is_doubtful = bool(broken) or any(each["kind"] == "dropped" for each in found.warnings)
-    return {
+    found.warnings.extend(doubted.warnings)
+    is_doubtful = bool(doubted.broken) or any(each["kind"] == "dropped" for each in found.warnings)
+    report: CheckReport = {
         "ok": not found.violations and not (strict and is_doubtful),
         "checks": len(checks),
         "violations": found.violations,
         "warnings": found.warnings,
-        "broken": broken,
+        "broken": doubted.broken,
         "related": touched,
     }
+    return {**report, "suspected": doubted.suspected} if suspected else report
 
 
 def _find(named: StrPath | None) -> tuple[Path, Path]:

@@ -1,9 +1,18 @@
 """What `check` answers."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 CheckWarningKind = Literal[
-    "dropped", "invalid", "lapsed", "lifted", "no_checks", "no_match", "removed", "unread", "waived"
+    "dropped",
+    "invalid",
+    "lapsed",
+    "lifted",
+    "no_checks",
+    "no_match",
+    "removed",
+    "unjudged",
+    "unread",
+    "waived",
 ]
 
 
@@ -29,10 +38,14 @@ class CheckWarning(TypedDict):
 
 
 class BrokenReference(TypedDict):
-    """What a decision or an instruction file names, and the repository does not have."""
+    """What a decision or an instruction file names, and the repository does not have.
+
+    `line` is the first of the `lines` that name it. `commit` removed it, and `now` is its new name.
+    """
 
     source: str
     line: int
+    lines: list[int]
     reference: str
     kind: Literal["path", "symbol", "target", "dependency"]
     commit: str | None
@@ -49,7 +62,7 @@ class RelatedDecision(TypedDict):
 
 
 class CheckReport(TypedDict):
-    """`checks` is the number of checks that were applied."""
+    """`checks` is the number of checks that were applied. `suspected` is there only on request."""
 
     ok: bool
     checks: int
@@ -57,3 +70,4 @@ class CheckReport(TypedDict):
     warnings: list[CheckWarning]
     broken: list[BrokenReference]
     related: list[RelatedDecision]
+    suspected: NotRequired[list[BrokenReference]]

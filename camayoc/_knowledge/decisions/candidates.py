@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from camayoc._formats.declared import Declared
+from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.decisions.rows import Decision, Origin, describe
 from camayoc._knowledge.paths import Asked
 from camayoc._model.change import Provenance
@@ -121,6 +122,7 @@ class Match(TypedDict):
     line: int | None
     paths: list[str]
     uncommitted: bool
+    broken: list[BrokenReference]
 
 
 class Candidate(NamedTuple):
@@ -218,6 +220,7 @@ class Candidates:
             "line": decision["line"],
             "paths": decision["paths"],
             "uncommitted": decision["uncommitted"],
+            "broken": [],
         }
 
     def _following(self, ranking: "Ranking | HybridRanking", *, trusted: bool) -> Iterator[Candidate]:
@@ -311,4 +314,5 @@ def as_decision(entry: Declared) -> Decision:
         "line": None,
         "paths": [],
         "uncommitted": False,
+        "broken": [],
     }

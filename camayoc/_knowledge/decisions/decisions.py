@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 import camayoc
 from camayoc._base.errors import UsageError, check_limit
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from camayoc._knowledge.decisions.browsing import Browsed, Group
 
 _DECIDE = Operation("decide", for_agents=True)
+_Row = TypeVar("_Row", bound=Decision)
 
 
 class Decisions:
@@ -93,7 +94,8 @@ class Decisions:
 
         With `path`, which is read as in `rules`, the decisions that are for other paths are left out.
         An `impatient` call, for hooks, never downloads, waits for a lock or does long work on the index. It
-        compares words alone instead, and raises `BusyError` if even that would take long. Raises
+        compares words alone instead, and raises `BusyError` if even that would take long. It gives
+        `broken` and `dropped` only if they were found earlier for this state of the checkout. Raises
         `UsageError` for a bad `method` or `limit`, and `LimitError` if the proposal is too long for the
         method.
         """
@@ -119,13 +121,21 @@ class Decisions:
 
         if not (asked := self._asked(paths)):
             raise UsageError("Name at least one file or folder.")
-        return rules(self._store, asked)
+        return self._marked(rules(self._store, asked))
 
     def _particular(self, paths: Sequence[StrPath]) -> "Sequence[camayoc.types.Rule]":
-        """As `rules`, without those for every path."""
+        """As `rules`, without those for every path. It is for hooks, so it waits for no scan."""
         from camayoc._knowledge.decisions.applying import rules
 
-        return rules(self._store, Asked(self._store.project, paths), everywhere=False)
+        return self._marked(
+            rules(self._store, Asked(self._store.project, paths), everywhere=False), wait=False
+        )
+
+    def _marked(self, rows: Sequence[_Row], *, wait: bool = True) -> Sequence[_Row]:
+        from camayoc._knowledge.references.serving import mark_broken
+
+        mark_broken(self._store, rows, wait=wait)
+        return rows
 
     def _asked(self, path: StrPath | Iterable[StrPath]) -> Asked | None:
         paths = [path] if isinstance(path, str | os.PathLike) else [*path]
@@ -214,7 +224,7 @@ class Decisions:
                 for record in filter(is_wanted, self._store.instances(DECISION, tx, view))
             ]
         listed.sort(key=lambda pair: pair[0])
-        return [decision for _, decision in listed if origin in (None, decision["origin"])][:limit]
+        return self._marked([row for _, row in listed if origin in (None, row["origin"])][:limit])
 
 
 def _check_choice(name: str, given: str | None, choices: Sequence[str]) -> None:

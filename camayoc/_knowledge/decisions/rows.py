@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, TypedDict
 
+from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.paths import paths_of
 from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import SHORT_ID, Record
@@ -28,6 +29,7 @@ class Decision(TypedDict):
 
     `ref` is the name to say it by, such as ADR-13 or AGENTS.md:12. `paths` are the globs that it is limited
     to. `line` is where it starts in `source`, and `uncommitted` says that the last commit lacks that text.
+    `broken` is what it names and the repository does not have.
     """
 
     iri: str
@@ -51,6 +53,7 @@ class Decision(TypedDict):
     line: int | None
     paths: list[str]
     uncommitted: bool
+    broken: list[BrokenReference]
 
 
 def describe(record: Record, succession: Succession, project: Path) -> Decision:
@@ -82,6 +85,7 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
         "line": line,
         "paths": paths_of(record),
         "uncommitted": line is not None and record.text(UNCOMMITTED) is not None,
+        "broken": [],
     }
 
 

@@ -12,7 +12,9 @@ from camayoc._base.errors import BusyError, CamayocError, LimitError, UsageError
 from camayoc._base.files import StrPath
 from camayoc._formats.declared import Declared, read_declared
 from camayoc._knowledge.decisions.candidates import Band, Candidate, Candidates, Match
+from camayoc._knowledge.dropped import Dropped
 from camayoc._knowledge.paths import Asked
+from camayoc._knowledge.references.serving import dropped_in, mark_broken
 from camayoc._model.vocabulary import BOUND_TO
 from camayoc._store.search import Query, Snapshot
 from camayoc._store.search.embed_queue import read_embedded
@@ -40,7 +42,8 @@ _NOT_ENGLISH = "The model reads only English, which this does not seem to be."
 class Settled(TypedDict):
     """`advice` is the verdict as a sentence, and `searched` counts the decisions, leads included.
 
-    `note` says why the method is lexical, when that was not asked for.
+    `note` says why the method is lexical, when that was not asked for. `dropped` is what the proposal
+    names and git shows was given up. It has no part in the verdict.
     """
 
     verdict: SettledVerdict
@@ -48,6 +51,7 @@ class Settled(TypedDict):
     method: SettledMethod
     searched: int
     matches: list[Match]
+    dropped: list[Dropped]
     note: NotRequired[str]
     # From Jev only.
     model: NotRequired[str | None]
@@ -80,7 +84,11 @@ def settled(
         judged = Judged(store, proposal, outside, found["matches"], asked)
         found = _answer(judged, limit, "jev")
         found = cast(Settled, found | judged.remarks(found["advice"]))
-    return found if store is None else _with_drift(found, store)
+    if store is None:
+        return found
+    mark_broken(store, found["matches"], wait=not nonblocking)
+    found["dropped"] = dropped_in(store, proposal, wait=not nonblocking)
+    return _with_drift(found, store)
 
 
 class _Question(NamedTuple):
@@ -156,6 +164,7 @@ def _answer(candidates: "Candidates | Judged", limit: int, method: SettledMethod
         "method": method,
         "searched": candidates.searched,
         "matches": [candidates.match(found) for found in _seat(trusted, leads, verdict, limit)],
+        "dropped": [],
     }
 
 

@@ -233,7 +233,10 @@ class Facts:
         return self._standing(iri)
 
     def conflicts(self) -> camayoc.types.Conflicts:
-        """Return the facts and decisions that a ground refutes, with local files as they are now."""
+        """Return the facts and decisions that a ground refutes, and the documents' `broken` references.
+
+        Local files are read as they are now.
+        """
         from camayoc._knowledge.facts.queries import conflicts
 
         return conflicts(self._store)

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypedDict, cast
 
 from camayoc._base import limits, times
 from camayoc._base.errors import UsageError
+from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.facts.belief import FOUND, REFUTATION, Belief, belief_iri
 from camayoc._knowledge.facts.fact import KEY, Claim, as_text, split_key
 from camayoc._knowledge.facts.ground import Ground
@@ -23,11 +24,15 @@ _KEYS_COMPARED = 5_000
 
 
 class Conflicts(TypedDict):
-    """Facts whose grounds disagree, other facts that a ground refutes, and decisions that one refutes."""
+    """Facts whose grounds disagree, other facts that a ground refutes, and decisions that one refutes.
+
+    `broken` is what the ADRs in force and the instruction files name, and the repository does not have.
+    """
 
     conflicts: list[Recalled]
     distrusted: list[Recalled]
     drifted: list[Recalled]
+    broken: list[BrokenReference]
 
 
 class PastCheck(TypedDict):
@@ -56,7 +61,9 @@ def still_claimed(records: Iterable[Record | None], ledger: Ledger) -> Iterator[
 
 
 def conflicts(store: Store, *, reread: bool = True) -> Conflicts:
-    found: Conflicts = {"conflicts": [], "distrusted": [], "drifted": []}
+    from camayoc._knowledge.references.serving import all_broken
+
+    found: Conflicts = {"conflicts": [], "distrusted": [], "drifted": [], "broken": all_broken(store)}
     view, when = store.view, When(times.now(), reread=reread)
     for claim in (describe(store, record, when, view) for record in grounded(view)):
         if not is_refuted(claim):

@@ -1,0 +1,18 @@
+"""Leaving out the findings that a person has dismissed in the checks file."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+
+from camayoc._knowledge.checks.results import BrokenReference
+
+
+def undismissed(
+    found: Iterable[BrokenReference], dismissed: Iterable[Sequence[str]]
+) -> list[BrokenReference]:
+    """`dismissed` pairs a document with a reference in it."""
+    gone = {_key(*pair) for pair in dismissed}
+    return [each for each in found if _key(each["source"], each["reference"]) not in gone]
+
+
+def _key(source: str, reference: str) -> tuple[str, str]:
+    return posixpath.normpath(source).lstrip("/"), reference.strip("`").removeprefix("./").rstrip("/")
