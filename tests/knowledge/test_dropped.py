@@ -87,7 +87,10 @@ NO_REMOVAL = {
     ],
     "out of sight": [{"package.json": npm(*MANY)}, {"package.json": npm()}],
     "a variable": [{"build.gradle": GRADLE}, {"build.gradle": 'def b = "org.a:b:1.0"'}],
-    "inherited": [{"Cargo.toml": "[dependencies]\nalias = { workspace = true }\n"}, {"Cargo.toml": "\n"}],
+    "inherited": [
+        {"Cargo.toml": "[dependencies]\na = { optional = true, workspace = true }\nb.workspace = true"},
+        {"Cargo.toml": "\n"},
+    ],
 }
 
 

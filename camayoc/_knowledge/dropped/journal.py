@@ -289,7 +289,11 @@ def _still_used(root: Path, head: str) -> set[str]:
 
 def _blobs(root: Path, wanted: set[str]) -> dict[str, bytes]:
     """Without those that a partial clone lacks."""
-    data, at, found = _git(root, "cat-file", "--batch", feed=sorted(wanted)) if wanted else b"", 0, {}
+    data, at, found = (
+        _git(root, "cat-file", "--batch", "--buffer", feed=sorted(wanted)) if wanted else b"",
+        0,
+        {},
+    )
     while at < len(data):
         end = data.index(b"\n", at) + 1
         blob, *_, size = data[at:end].decode().split()
