@@ -9,6 +9,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 import typing
 from collections.abc import Sequence
 from datetime import timedelta
@@ -27,6 +28,7 @@ from camayoc._base import times
 
 FIXTURES = Path(__file__).with_name("fixtures")
 PINNED = FIXTURES / "interface.txt"
+COMMIT = "git add -A && git commit -qm Change"
 ADDING = os.environ.get("CAMAYOC_PIN") == "1"  # Read now, before `project` clears it.
 
 EXEMPT = {
@@ -224,6 +226,33 @@ def tour(run):
     run(f"""jev score {asked} --levels '["low", "high"]'""")
     run("jev bench rubrics.jsonl")
     run("jev bench rubrics.jsonl --responses /dev/null", status=1)
+
+    Path("src").mkdir(exist_ok=True)
+    Path("AGENTS.md").write_text(
+        "- Always send events with `src/events.py`.\n- For example, see `src/bus.py`.\n"
+    )
+    Path("src/events.py").write_text("send = 1\n")
+    Path("src/bus.py").write_text("bus = 1\n")
+    Path("src/send.py").write_text("")
+    Path("requirements.txt").write_text("httpx\nkafka-python\n")
+    Path(".camayoc/checks.toml").write_text(
+        '[[check]]\ndecision = "AGENTS.md"\nquote = "send events"\npaths = ["src/**"]\nforbid = "kafka"\n'
+    )
+    run("bootstrap")
+    subprocess.run(
+        f"git init -q && {COMMIT} && echo httpx > requirements.txt && {COMMIT}", shell=True, check=True
+    )
+    run("dropped")
+    Path("src/events.py").rename("src/sending.py")
+    Path("src/bus.py").unlink()
+    Path("src/send.py").write_text("import kafka  # Always send events\n")
+    Path("requirements.txt").write_text("httpx\nkafka-python\n")
+    run("check", status=4)
+    run("check --all --suspected", status=4)
+    run("rules src")
+    run("decisions")
+    run("settled 'Always send events with kafka-python' --limit 20")
+    run("conflicts")
 
 
 def misfits(value, hint, path):

@@ -1,11 +1,13 @@
 """What `check` warns of without any check: broken references, and dropped dependencies that come back."""
 
+import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from camayoc._base.errors import CamayocError
 from camayoc._knowledge import dropped
+from camayoc._knowledge.checks import versions
 from camayoc._knowledge.checks.binding import Bound
 from camayoc._knowledge.checks.changes import Change
 from camayoc._knowledge.checks.judging import warning
@@ -50,7 +52,10 @@ def _brought_back(change: Change, after: Bound, cache: Cache, progress: Progress
     if not dropped.may_bring_back(change.files):
         return
     root = change.after.root
-    earlier = dropped.history(root, cache, progress=progress)
+    if (base := change.before.key) and base != versions.head(root):
+        earlier = _dropped_by(root, base, cache, progress)
+    else:
+        earlier = dropped.history(root, cache, progress=progress)
     for file, line, each in dropped.brought_back(change.files, earlier):
         if [file.path, each["name"]] not in after.dismissed:
             instead = f", for {each['replaced_by']}" if each["replaced_by"] else ""
@@ -59,6 +64,30 @@ def _brought_back(change: Change, after: Bound, cache: Cache, progress: Progress
             yield warning("dropped", file.path, line, message)
     if dropped.cut_at(root) and (why := dropped.unjudged(root)):
         yield _unjudged(why)
+
+
+def _dropped_by(root: Path, base: str, cache: Cache, progress: Progress) -> list[dropped.Dropped]:
+    """As of the base, since at HEAD what the branch brought back is dropped no longer."""
+    from camayoc._knowledge.dropped import journal
+
+    line = (
+        journal._git(root, "log", *journal._LOG, "--first-parent", "--format=%H", base, "--")
+        .decode()
+        .split()[::-1]
+    )
+    name = cache.name(["dropped steps", dropped.EDITION, str(root), dropped.cut_at(root)])
+    steps, walk = json.loads(cache.read(name) or "{}"), journal._Walk(root, line)
+    known = next((place for place, commit in enumerate(line) if commit not in steps), len(line))
+    for commit in line[:known]:
+        walk.replay(steps[commit])
+    if known < len(line):
+        for done, (commit, step) in enumerate(walk.read(known), 1):
+            steps[commit] = step
+            if progress:
+                progress(done, len(line) - known)
+        cache.write(name, json.dumps(steps))
+    still_used = journal._still_used(root, base) if walk.removed else set()
+    return [each for package, each in walk.removed.items() if package[1] not in still_used]
 
 
 def _unjudged(message: str) -> CheckWarning:
