@@ -76,8 +76,8 @@ def report(counts: Counter) -> bool:
             counts[group, name] for name in ("right", "flagged", "found", "stale", "unlabelled")
         )
         print(
-            f"{group}: precision {right}/{flagged} = {right / max(flagged, 1):.2f} ({unlabelled} unlabelled), "
-            f"recall {found}/{stale} = {found / max(stale, 1):.2f}"
+            f"{group}: precision {right}/{flagged} = {right / max(flagged, 1):.2f} "
+            f"({unlabelled} unlabelled), recall {found}/{stale} = {found / max(stale, 1):.2f}"
         )
         met &= right >= precision * flagged and found >= recall * stale
     return met

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -95,8 +96,8 @@ class _Reader:
                 yield from self._prose(number, line)
             is_item = _ITEM.match(line)
             if line and not is_item:
-                self._lead = line if line.rstrip("*").endswith(":") else ""
-            self._wrapped = "" if line.startswith(("#", "|")) else line[-200:]
+                self._lead = wording.without_names(line) if line.rstrip("*").endswith(":") else ""
+            self._wrapped = "" if line.startswith(("#", "|")) else wording.without_names(line)
 
     def _enter(self, line: str, below: str) -> None:
         if heading := _HEADING.match(line):
@@ -122,9 +123,10 @@ class _Reader:
         is_led_away = bool(is_item) and wording.is_hedged(self._lead)
         line = line.replace("``", "`")
         yield Mention("prose", line, line, number, not is_led_away)
-        for found in _INLINE.finditer(line):
-            before = f"{'' if is_item else self._wrapped} {line[: found.start()]}"
-            is_claim = not is_led_away and not wording.is_hedged(before, line[found.end() :])
+        words = wording.without_names(line)
+        for found in islice(_INLINE.finditer(line), limits.REFERENCES_IN_LINE):
+            before = f"{'' if is_item else self._wrapped} {words[: found.start()]}"
+            is_claim = not is_led_away and not wording.is_hedged(before, words[found.end() :])
             if not (span := found[1]):
                 link = unquote(re.split(r"[#?]", found[2] or found[3])[0])
                 if _PATH.fullmatch(link) and len(link) <= limits.REFERENCE_CHARACTERS:

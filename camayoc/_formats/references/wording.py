@@ -2,6 +2,8 @@
 
 import re
 
+from camayoc._base import limits
+
 
 def _any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})(?!\w)", re.IGNORECASE)
@@ -33,16 +35,21 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;] ")
 _SPAN = re.compile(r"`[^`]*+`|\]\([^()\s]*+\)")
 
 
+def without_names(line: str) -> str:
+    """Code and addresses are blanked, so that their words are not taken for the sentence's."""
+    return _SPAN.sub(lambda found: " " * len(found[0]), line)
+
+
 def is_aside(heading: str, *, in_adr: bool) -> bool:
     """Whether a section is about what was, what may be, or what was passed over."""
-    heading = _SPAN.sub(" ", heading)
+    heading = without_names(heading)
     return bool(_ASIDE.search(heading) or (in_adr and _ADR_ASIDE.search(heading)))
 
 
 def is_hedged(before: str, after: str = "") -> bool:
     """Whether the sentence gives the name as an example, as history, or as something to make or avoid."""
-    before = _SENTENCE_END.split(_SPAN.sub(" ", before))[-1]
-    after = _SENTENCE_END.split(_SPAN.sub(" ", after))[0]
+    before = _SENTENCE_END.split(before[-limits.REFERENCE_CHARACTERS :])[-1]
+    after = _SENTENCE_END.split(after[: limits.REFERENCE_CHARACTERS])[0]
     return bool(_GONE.search(f"{before} {after}") or _LEADS_AWAY.search(" ".join(before.split()[-8:])))
 
 

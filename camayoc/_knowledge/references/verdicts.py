@@ -79,11 +79,16 @@ def dependency_mentions(page: Page, names: Iterable[str]) -> Iterator[Mention]:
         for spelling in (name, name.rpartition(":")[2], name.removeprefix("github.com/"))
     }
     for prose in page.mentions if spellings else ():
-        for word in _WORD.finditer(line := prose.name) if prose.form == "prose" else ():
+        if prose.form != "prose":
+            continue
+        plain = wording.without_names(line := prose.name)
+        for word in _WORD.finditer(line):
             if name := spellings.get(word[0].lower().replace("_", "-")):
                 before, after = line[: word.start()], line[word.end() :]
                 is_code = before.endswith("`") and after.startswith("`")
                 is_used = before.lower().rstrip("*[ ").endswith(("use", "uses", "using"))
                 if is_code or is_used or not word[0].isalpha():
-                    is_claim = prose.is_claim and not wording.is_hedged(before.rstrip("`"), after.lstrip("`"))
+                    is_claim = prose.is_claim and not wording.is_hedged(
+                        plain[: word.start()], plain[word.end() :]
+                    )
                     yield Mention("prose", name, word[0], prose.line, is_claim)
