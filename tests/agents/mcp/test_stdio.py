@@ -88,7 +88,7 @@ def test_the_store_may_appear_be_restored_or_be_made_anew(project, tmp_path):
 
     async def run():
         async with connect(cwd=tmp_path, CLAUDE_PROJECT_DIR=str(project)) as client:
-            assert len((await client.list_tools()).tools) == 12
+            assert len((await client.list_tools()).tools) == 13
             missing = await client.call_tool("search", {})
             assert missing.is_error and "camayoc bootstrap" in missing.content[0].text
             with Memory.init() as owner:

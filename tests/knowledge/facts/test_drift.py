@@ -7,6 +7,7 @@ import pytest
 
 from camayoc import Memory
 from camayoc._agents.context import Context
+from camayoc._agents.workplace import Workplace
 
 STANDS = "The decision stands, and the code departs from it in uv.lock"
 
@@ -16,7 +17,7 @@ def git(*arguments):
 
 
 def opening():
-    return [*Context(None, None, "scout").at_session_start()][-1]
+    return [*Context(Workplace(), "scout").at_session_start()][-1]
 
 
 def decided(memory, provenance="declared", **ground):
