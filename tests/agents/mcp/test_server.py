@@ -34,6 +34,7 @@ def test_the_tools_are_typed_described_and_annotated(session):
     writing = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
     assert writing == {"decide", "add", "remember", "write"}
     assert tools.keys() - writing == {
+        "check",
         "settled",
         "rules",
         "recall",
