@@ -1,169 +1,38 @@
 """What every feature works with: one ledger, with its gate, indexes and settings."""
 
-import os
 import re
-import weakref
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, UnreachableError, UsageError
-from camayoc._base.files import is_read_only, locked, read_text
 from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Record, Tag
 from camayoc._model.vocabulary import SOURCE, TYPE, fact_iri
 from camayoc._store import location
+from camayoc._store.backends import OpenLedger, create_ledger
 from camayoc._store.checkout.freshness import Checkout
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.checkout.view import View
 from camayoc._store.gate.gate import Gate
 from camayoc._store.identity import Identity
-from camayoc._store.ledger import Ledger, SqliteLedger
 from camayoc._store.shacl.shape_set import ShapeSet
 
 if TYPE_CHECKING:
     from camayoc._base.settings import Settings
     from camayoc._store.graph import GraphIndex
-    from camayoc._store.ledger.postgres import PostgresLedger
     from camayoc._store.search import SearchIndex
 
 # An agent may set a store up, since this can only load the shipped core.
 _INIT = Operation("init", for_agents=True, makes=("ShapeSet",), overrides=True)
 
 
-def open_ledger(directory: Path) -> Ledger:
-    """PostgreSQL if a URL is set, else the SQLite file in the store's folder."""
-    url, file = ledger_url(directory), directory / location.LEDGER
-    # Not `Path.exists`, which raises if the folder is closed to us.
-    if not os.path.exists(directory if url else file):  # noqa: PTH110
-        raise UnreachableError(f"There is no store at {directory}. Run `camayoc bootstrap` to make one.")
-    if not url:
-        if not is_read_only(file.with_suffix(".lock")):
-            return SqliteLedger(file)
-        from camayoc._store.ledger.read_only import ReadOnlyLedger
-
-        return ReadOnlyLedger(file)
-    ledger = _postgres(url)
-    try:
-        if not ledger.exists():
-            raise UnreachableError(
-                f"There is no ledger on {ledger.name}. Run `camayoc bootstrap` to make one."
-            )
-        ledger.refuse_newer_format(ledger.name)
-    except UnreachableError:
-        ledger.close()
-        raise
-    return ledger
-
-
-def create_ledger(directory: Path) -> None:
-    """Make an empty ledger. Where there is one already, this machine just joins it."""
-    if url := ledger_url(directory):
-        with closing(_postgres(url)) as ledger:
-            ledger.create()
-    else:
-        SqliteLedger.create(directory / location.LEDGER)
-
-
-def install_ledger(source: Ledger, directory: Path) -> None:
-    """Make a copy of `source` the store's ledger. Raises `FileExistsError` if it has one."""
-    from camayoc._store.ledger import copying
-
-    if not (url := ledger_url(directory)):
-        copying.install(source, directory / location.LEDGER)
-        return
-    with closing(_postgres(url)) as ledger:
-        if not ledger.create(lambda target: copying.copy(source, target)):
-            raise FileExistsError(ledger.name)
-
-
-def ledger_url(directory: Path) -> str:
-    if url := os.environ.get("CAMAYOC_LEDGER", "").strip():
-        return url
-    file = directory / location.SETTINGS
-    # Every command comes through here, and most stores need not load a TOML parser for it.
-    if not os.path.isfile(file) or "ledger" not in read_text(file):  # noqa: PTH113
-        return ""
-    from camayoc._base.settings import Settings
-
-    return str(Settings(file).get("ledger", "url")).strip()
-
-
-def _postgres(url: str) -> "PostgresLedger":
-    try:
-        from camayoc._store.ledger.postgres import PostgresLedger
-    except ImportError:
-        raise UnreachableError("A PostgreSQL ledger needs psycopg. Install camayoc[postgres].") from None
-    return PostgresLedger(url)
-
-
-class _Log:
-    """A SQLite ledger's write-ahead log, held open so that no later file can be given its inode."""
-
-    def __init__(self, file: Path) -> None:
-        descriptor = os.open(file, os.O_RDONLY)
-        weakref.finalize(self, os.close, descriptor)
-        self.inode = os.fstat(descriptor).st_ino
-
-
-class _Opened:
-    """The ledger that a store opened, which may since have been removed, restored or moved over."""
-
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
-        self._file, self._wal, self._shm = (directory / name for name in location.LEDGER_FILES)
-        self._inode = _inode(self._file)
-        self._log: _Log | None = None
-        self.ledger = open_ledger(directory)
-        self._hold_log()
-
-    @property
-    def moved(self) -> bool:
-        return _inode(self._file) != self._inode
-
-    @property
-    def replaced(self) -> bool:
-        try:
-            # A new store's file can be given the old one's inode.
-            return self.moved or self.ledger.meta("store_id") != self.ledger.store_id
-        except UnreachableError:
-            return True
-
-    def retire_if_replaced(self) -> bool:
-        replaced = self.replaced
-        if not replaced:
-            self._hold_log()
-        elif self.moved:
-            self._drop_log()
-        return replaced
-
-    def _hold_log(self) -> None:
-        with suppress(OSError):
-            if not self._has_its_log():
-                self._log = _Log(self._wal)
-
-    def _has_its_log(self) -> bool:
-        return self._log is not None and self._log.inode == _inode(self._wal)
-
-    def _drop_log(self) -> None:
-        """SQLite would replay it over a file that was moved here. One that was written to since is kept."""
-        with suppress(OSError), locked(self._file.with_suffix(".lock")):
-            if self._has_its_log() and self._wal.stat().st_mtime_ns <= self._file.stat().st_ctime_ns:
-                self._wal.unlink()
-                self._shm.unlink()
-
-    def close(self) -> None:
-        self._log = None
-        self.ledger.close()
-
-
 class _StoreGate(Gate):
     """The gate of a handle that may outlive its key and its ledger. `challenged` says if it held a write."""
 
-    def __init__(self, opened: _Opened, identity: Identity, view: Callable[[], View]) -> None:
+    def __init__(self, opened: OpenLedger, identity: Identity, view: Callable[[], View]) -> None:
         super().__init__(opened.ledger, identity, opened.directory / location.SETTINGS, view)
         self._opened = opened
         self._has_written = self.challenged = False
@@ -196,7 +65,7 @@ class Store:
     def __init__(self, directory: Path, identity: Identity) -> None:
         self.directory = directory
         self.identity = identity
-        self._opened = _Opened(directory)
+        self._opened = OpenLedger(directory)
         self.ledger = self._opened.ledger
         self.gate = _StoreGate(self._opened, identity, lambda: self.view)
         root = location.project_of(directory)
@@ -359,10 +228,3 @@ class Store:
             return tx
         is_past = time.strip().lower().startswith("tx:") or times.parse(time) < times.now()
         return self.ledger.head().tx if is_past else None
-
-
-def _inode(file: Path) -> int | None:
-    try:
-        return file.stat().st_ino
-    except OSError:
-        return None

@@ -21,9 +21,10 @@ from camayoc._base.files import StrPath
 from camayoc._governance.audit.audit import check_rows
 from camayoc._governance.audit.checks import Problems
 from camayoc._store import location
+from camayoc._store.backends import install_ledger, ledger_url
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, SqliteLedger, copying
-from camayoc._store.store import Store, install_ledger, ledger_url
+from camayoc._store.store import Store
 
 
 class Backup(TypedDict):

@@ -19,8 +19,9 @@ from camayoc._knowledge.questions.loading import (
 )
 from camayoc._knowledge.questions.matching import CoverageLevel, MatchedQuestion, match
 from camayoc._store import location
+from camayoc._store.backends import ledger_url
 from camayoc._store.identity import Identity
-from camayoc._store.store import Store, ledger_url
+from camayoc._store.store import Store
 
 # Which questions have a query. Every question counts, whatever its state.
 
