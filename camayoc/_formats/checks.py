@@ -169,6 +169,12 @@ def _validate(key: str, value: Any) -> None:
                 f"has a {key} that is no regular expression: {error}. "
                 "Use RE2 syntax, which has no look-around or back-references."
             ) from None
+    if key in ("forbid", "require") and re.search("[\b\f]", value):
+        raise ValueError(
+            f"has a control character in {key}. Put it in single quotes, which keep a backslash."
+        )
+    if key in ("forbid", "require") and "\xa0" in value:
+        raise ValueError(rf"has a non-breaking space in {key}. Type a plain one, or \xa0 if it is meant.")
     if key == "forbid" and re.search(r"\n|(?<![\\^])\\n(?![^\[]*])", value):
         raise ValueError("has a line break in forbid, which reads one line at a time. Take it out.")
     for glob in value if key in _GLOBS else ():

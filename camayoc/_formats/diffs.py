@@ -221,7 +221,7 @@ def _name(written: str) -> str:
 def _unprefixed(old: str | None, new: str | None, *, is_gits: bool) -> tuple[str | None, str | None]:
     """Without `a/` and `b/`, or the two folders that were compared. `x.orig` against `x` changes `x`."""
     path = (new or old or "").removeprefix("./")
-    if old and new and old != new:
+    if old and new and old != new and not (old.startswith("/") and not new.startswith("/")):
         ours, theirs = path.split("/"), old.split("/")
         same = len([*takewhile(bool, map(str.__eq__, ours[::-1], theirs[::-1]))])
         path = "/".join(ours[-same:]) if same else path.removeprefix("b/")

@@ -7,7 +7,10 @@ import typer
 from camayoc._app.cli import history, output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir
+from camayoc._base import git
+from camayoc._base.files import StrPath
 from camayoc._memory import Memory
+from camayoc._store import location
 
 if TYPE_CHECKING:
     from camayoc._knowledge.checks.results import CheckReport
@@ -61,9 +64,16 @@ def check(
     else:
         from camayoc._app.cli.reports import render
 
-        print(render(report, format).removesuffix("\n"))
+        print(render(report, format, _folder(store)).removesuffix("\n"))
     if not report["ok"]:
         raise typer.Exit(4)
+
+
+def _folder(store: StrPath | None) -> str:
+    """Annotations name files from the repository's root, which may be above the project's."""
+    root = location.project_of(location.find(store))
+    found = git.folders(root)
+    return f"{root.relative_to(found.root).as_posix()}/" if found and found.root != root else ""
 
 
 def _for_people(report: "CheckReport") -> None:

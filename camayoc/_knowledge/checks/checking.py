@@ -18,8 +18,9 @@ from camayoc._knowledge.checks.changes import Change
 from camayoc._knowledge.checks.judging import Findings, judge, reads, warning, wrong_examples
 from camayoc._knowledge.checks.results import CheckReport, CheckWarning, RelatedDecision
 from camayoc._store import location
+from camayoc._store.backends import ledger_url
 from camayoc._store.identity import Identity
-from camayoc._store.store import Store, ledger_url
+from camayoc._store.store import Store
 
 
 def check(
@@ -61,6 +62,10 @@ def check(
             sources = {moved.get(each.source, each.source) for each in before.checks if not each.source_line}
             after = bind(change.after, folder.name, cache, sorted(sources))
         checks, found = _judge_change(change, before, after, moved, file)
+        if diff is not None:
+            found.warnings.extend(_strangers(change))
+        elif base is None and found.violations and (other := versions.merging(root)):
+            found = _also_new(found, judge(checks, changes.since(root, other, staged=staged).files))
         doubted = doubts.of_change(change, after, cache, progress)
         if related and change.files:
             touched = _related(store if isinstance(store, Store) else folder, change, before, after)
@@ -129,6 +134,26 @@ def _judge_change(
     notes += [warning("invalid", file, None, problem) for problem in after.problems]
     notes += [warning("invalid", file, None, f"Before this change: {each}") for each in before.problems]
     return [*kept, *added], Findings(found.violations, notes)
+
+
+def _also_new(found: Findings, since_other: Findings) -> Findings:
+    """A merge answers only for what neither of its sides had."""
+    places = {(each["source"], each["file"], each["line"]) for each in since_other.violations}
+    return found._replace(
+        violations=[v for v in found.violations if (v["source"], v["file"], v["line"]) in places]
+    )
+
+
+def _strangers(change: Change) -> Iterator[CheckWarning]:
+    """Under a wrong path, a diff would slip past every check."""
+    for each in change.files:
+        if each.kind == "changed" and not os.path.lexists(change.after.root / each.path):
+            yield warning(
+                "unread",
+                each.path,
+                None,
+                "There is no such file here. Make the diff from the project's root.",
+            )
 
 
 def _substance(check: Check, source: str) -> object:

@@ -1,7 +1,9 @@
 """Which checks a change violates. Nothing here reads a file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from camayoc._base import limits
@@ -107,9 +109,23 @@ class _File:
 
     def joined(self, whole: bool) -> tuple[list[tuple[int, str]], bytes]:
         if whole not in self._joined:
-            lines = [*self.lines.items()] if whole else self.change.added
+            lines = [*self.lines.items()] if whole else self._brought()
             self._joined[whole] = lines, _encoded("\n".join([text for _, text in lines]))
         return self._joined[whole]
+
+    def _brought(self) -> list[tuple[int, str]]:
+        """The added lines, less those that were only indented anew, and with those that lost a waiver."""
+        change = self.change
+        old = Counter(text.strip() for text in change.removed)
+        brought = [
+            (at, text) for at, text in change.added if old.subtract([text.strip()]) or old[text.strip()] < 0
+        ]
+        if waivers := {text for text in change.removed if re.search(_WAIVER, text)}:
+            exposed = {
+                below for above, below in pairwise(lines_of(change.before() or "")) if above in waivers
+            }
+            brought = sorted({*brought, *((at, text) for at, text in self.lines.items() if text in exposed)})
+        return brought
 
     def waiver(
         self, check: Check, line: int | None, breached: set[int | None], may_be_new: bool

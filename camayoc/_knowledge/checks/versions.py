@@ -113,6 +113,14 @@ def head(root: Path) -> str | None:
     return _answer(root, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 
 
+def merging(root: Path) -> str | None:
+    """The commit that is being merged in, if one is."""
+    found = git.folders(root)
+    if found and (found.git_dir / "MERGE_HEAD").exists():
+        return _answer(root, "rev-parse", "--verify", "--quiet", "MERGE_HEAD^{commit}")
+    return None
+
+
 def merge_base(root: Path, revision: str) -> str:
     now, folders = head(root), git.folders(root)
     if not revision.strip() or revision.startswith(("-", "^")) or not revision.isprintable():

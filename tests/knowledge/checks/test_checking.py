@@ -370,3 +370,40 @@ def test_a_change_names_the_decision_that_it_touches(has_ledger):
         Memory.init().close()
     write({"src/session_pool.js": None})
     assert [each["source"] for each in Memory.check()["related"]] == ["docs/adr/0002-pool.md"]
+
+
+def test_indenting_an_old_violation_is_not_blamed_but_dropping_its_waiver_is():
+    commit({"src/waived.js": f"// camayoc: allow ADR-1 it is vendored\n{BAD}"})
+    write({"src/old.js": OLD.replace(BAD, f"  {BAD}"), "src/waived.js": BAD})
+    assert places(check()) == [("src/waived.js", 1)]
+
+
+def test_a_merge_is_blamed_only_for_what_neither_side_had():
+    git("checkout", "-qb", "other")
+    commit({"src/theirs.js": BAD})
+    git("checkout", "-q", "main")
+    commit({"src/a.js": "ours\n"})
+    git("merge", "--no-commit", "other")
+    write({"src/new.js": BAD})
+    git("add", "-A")
+    assert places(check(staged=True)) == [("src/new.js", 1)]
+
+
+def test_a_backspace_that_was_meant_as_a_word_boundary_is_an_error():
+    write({CHECKS: checks('forbid = "\\bzustand"')})
+    with pytest.raises(UnreadableError, match="single quotes"):
+        check(all=True)
+
+
+def test_a_diff_with_other_paths_does_not_pass_silently(tmp_path):
+    hunk = f"@@ -1 +1,2 @@\n a\n+{BAD}"
+    write({(file := tmp_path / "change.diff"): f"--- /elsewhere/a.js\n+++ src/a.js\n{hunk}"})
+    assert places(check(diff=file)) == [("src/a.js", 2)]
+    write({file: f"--- a/a.js\n+++ b/a.js\n{hunk}"})
+    assert kinds(check(diff=file)) == ["unread"]
+
+
+def test_annotations_name_files_from_the_repositorys_root(cli):
+    commit({f"p/{CHECKS}": checks(), f"p/{ADR}": adr()})
+    write({"p/src/a.js": BAD})
+    assert "file=p/src/a.js" in cli("check", "--format", "github", cwd="p").out
