@@ -20,6 +20,7 @@ RUN = (
     "audit.md",
     "checkouts.md",
     "checks.md",
+    "dropped.md",
     "gate.md",
     "shapes.md",
     "sharing.md",

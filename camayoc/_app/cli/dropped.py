@@ -1,22 +1,17 @@
 """The command that lists what the project tried and gave up."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
+from camayoc._app.cli.history import reading
 from camayoc._app.cli.options import Json, StoreDir, open_memory
-from camayoc._base import limits
 from camayoc._base.errors import UnreachableError
 from camayoc._knowledge.dropped import Dropped, called, history, unjudged
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 commands = Commands("Decide")
 
@@ -37,7 +32,7 @@ def dropped(
 
     Example: camayoc dropped moment
     """
-    with _progress() as progress:
+    with reading() as progress:
         try:
             memory = open_memory(store)
         except UnreachableError:
@@ -58,9 +53,9 @@ def _without_ledger(
     store: str | None, name: str | None, progress: Callable[[int, int], None] | None
 ) -> tuple[Path, list[Dropped]]:
     from camayoc._knowledge.checks.binding import LocalCache
-    from camayoc._knowledge.checks.checking import _find
+    from camayoc._knowledge.checks.checking import find_project
 
-    root, folder = _find(store)
+    root, folder = find_project(store)
     return root, called(name or "", history(root, LocalCache(root, folder), progress=progress))
 
 
@@ -73,22 +68,3 @@ def _line(each: Dropped) -> str:
         instead = f", replaced by {each['replaced_by']}" if each["replaced_by"] else ""
         what = f"{each['name']}{instead}: {cut}"
     return f"{each['date']}  {each['commit'][:7]}  {what}".replace("\n", "\\n")
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None] | None]:
-    """A bar on a terminal's standard error, once there turns out to be much to read."""
-    with ExitStack() as shown:
-        bars: list[Progress] = []
-
-        def tell(done: int, total: int) -> None:
-            if total > limits.DROPPED_BATCH_COMMITS and not bars:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bars.append(shown.enter_context(Progress(console=Console(stderr=True), transient=True)))
-                bars[0].add_task("Reading the history", total=total)
-            for bar in bars:
-                bar.update(bar.task_ids[0], completed=done)
-
-        yield tell if sys.stderr.isatty() else None

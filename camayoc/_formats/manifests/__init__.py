@@ -39,11 +39,11 @@ class Manifest(NamedTuple):
 
 
 def is_manifest(path: str) -> bool:
-    return _reader_of(path) is not None
+    return reader_of(path) is not None
 
 
 def read_manifest(path: str, text: str) -> Manifest:
-    reader = _reader_of(path)
+    reader = reader_of(path)
     if reader is None:
         raise UnreadableError(f"{path} is not a kind of manifest that Camayoc reads.")
     ecosystem, function = reader
@@ -79,7 +79,7 @@ def is_called(ecosystem: str, dependency: str, wanted: str) -> bool:
     return dependency == wanted
 
 
-def _reader_of(path: str) -> tuple[str, str] | None:
+def reader_of(path: str) -> tuple[str, str] | None:
     folder, _, name = f"/{path.lower()}".rpartition("/")
     if "/node_modules/" in f"{folder}/":
         return None

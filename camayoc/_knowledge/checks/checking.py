@@ -40,7 +40,7 @@ def check(
         raise UsageError("Give only one of `base`, `staged`, `diff` and `all`.")
     if suspected and not whole:
         raise UsageError("Suspicions are listed only for the whole tree. Give `all` with `suspected`.")
-    root, folder = (store.project, store.directory) if isinstance(store, Store) else _find(store)
+    root, folder = (store.project, store.directory) if isinstance(store, Store) else find_project(store)
     cache, file = LocalCache(root, folder), f"{folder.name}/{FILE}"
     touched: list[RelatedDecision] = []
     if whole:
@@ -85,7 +85,7 @@ def check(
     return {**report, "suspected": doubted.suspected} if suspected else report
 
 
-def _find(named: StrPath | None) -> tuple[Path, Path]:
+def find_project(named: StrPath | None) -> tuple[Path, Path]:
     """The project's root and the store's folder, which the change may have deleted."""
     store, here = location.find(named), git.folders(Path.cwd())
     if named and not store.is_dir():

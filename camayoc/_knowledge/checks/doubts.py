@@ -1,6 +1,5 @@
 """What `check` warns of without any check: broken references, and dropped dependencies that come back."""
 
-import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -53,7 +52,8 @@ def _brought_back(change: Change, after: Bound, cache: Cache, progress: Progress
         return
     root = change.after.root
     if (base := change.before.key) and base != versions.head(root):
-        earlier = _dropped_by(root, base, cache, progress)
+        # At HEAD, what the branch brought back is dropped no longer.
+        earlier = dropped.history(root, cache, at=base, progress=progress)
     else:
         earlier = dropped.history(root, cache, progress=progress)
     for file, line, each in dropped.brought_back(change.files, earlier):
@@ -64,30 +64,6 @@ def _brought_back(change: Change, after: Bound, cache: Cache, progress: Progress
             yield warning("dropped", file.path, line, message)
     if dropped.cut_at(root) and (why := dropped.unjudged(root)):
         yield _unjudged(why)
-
-
-def _dropped_by(root: Path, base: str, cache: Cache, progress: Progress) -> list[dropped.Dropped]:
-    """As of the base, since at HEAD what the branch brought back is dropped no longer."""
-    from camayoc._knowledge.dropped import journal
-
-    line = (
-        journal._git(root, "log", *journal._LOG, "--first-parent", "--format=%H", base, "--")
-        .decode()
-        .split()[::-1]
-    )
-    name = cache.name(["dropped steps", dropped.EDITION, str(root), dropped.cut_at(root)])
-    steps, walk = json.loads(cache.read(name) or "{}"), journal._Walk(root, line)
-    known = next((place for place, commit in enumerate(line) if commit not in steps), len(line))
-    for commit in line[:known]:
-        walk.replay(steps[commit])
-    if known < len(line):
-        for done, (commit, step) in enumerate(walk.read(known), 1):
-            steps[commit] = step
-            if progress:
-                progress(done, len(line) - known)
-        cache.write(name, json.dumps(steps))
-    still_used = journal._still_used(root, base) if walk.removed else set()
-    return [each for package, each in walk.removed.items() if package[1] not in still_used]
 
 
 def _unjudged(message: str) -> CheckWarning:

@@ -44,18 +44,18 @@ class Dropped(TypedDict):
 
 
 def history(
-    root: Path, cache: "Cache", *, progress: Callable[[int, int], None] | None = None
+    root: Path, cache: "Cache", *, at: str = "HEAD", progress: Callable[[int, int], None] | None = None
 ) -> list[Dropped]:
-    """Newest first, as far as this clone can tell: `unjudged` says where that falls short."""
+    """Newest first, as of `at` (HEAD or a hash) and as far as this clone can tell: see `unjudged`."""
     if git.folders(root) is None:
         return []
     # The name is taken first, so that a commit made meanwhile is not thought to be read.
-    if (found := _kept(cache, name := _name(root, cache))) is None:
+    if (found := _kept(cache, name := _name(root, cache, at))) is None:
         import json
 
         from camayoc._knowledge.dropped.journal import read
 
-        cache.write(name, json.dumps(found := read(root, cache, progress)))
+        cache.write(name, json.dumps(found := read(root, at, cache, progress)))
         cache.trim()
     return found
 
@@ -108,9 +108,9 @@ def is_followed(path: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def ecosystem_of(path: str) -> str:
-    from camayoc._formats.manifests import _reader_of
+    from camayoc._formats.manifests import reader_of
 
-    return (_reader_of(path) or ("",))[0]
+    return (reader_of(path) or ("",))[0]
 
 
 def may_bring_back(changes: Sequence["FileChange"]) -> bool:
@@ -148,8 +148,9 @@ def brought_back(
     return found
 
 
-def _name(root: Path, cache: "Cache") -> str:
-    return cache.name(["dropped", EDITION, str(root), git.head_mark(root), cut_at(root)])
+def _name(root: Path, cache: "Cache", at: str = "HEAD") -> str:
+    mark = git.head_mark(root) if at == "HEAD" else at
+    return cache.name(["dropped", EDITION, str(root), mark, cut_at(root)])
 
 
 def _kept(cache: "Cache", name: str) -> list[Dropped] | None:

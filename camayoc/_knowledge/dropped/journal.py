@@ -52,8 +52,8 @@ class Step(TypedDict, total=False):
     said: list[int]
 
 
-def read(root: Path, cache: "Cache", progress: Callable[[int, int], None] | None) -> list[Dropped]:
-    head = _git(root, "rev-parse", "--verify", "--quiet", "HEAD^{commit}", fine=(0, 1)).decode().strip()
+def read(root: Path, at: str, cache: "Cache", progress: Callable[[int, int], None] | None) -> list[Dropped]:
+    head = _git(root, "rev-parse", "--verify", "--quiet", f"{at}^{{commit}}", fine=(0, 1)).decode().strip()
     if not head:
         return []
     line = _git(root, "log", *_LOG, "--first-parent", "--format=%H", head, "--").decode().split()[::-1]

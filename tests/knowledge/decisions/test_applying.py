@@ -6,6 +6,7 @@ import pytest
 from camayoc import Memory, UsageError
 from camayoc._agents.context import Context
 from camayoc._agents.tools import TOOLS
+from camayoc._agents.workplace import Workplace
 from camayoc._model.vocabulary import mint
 
 DECLARED = {"provenance": "declared"}
@@ -165,7 +166,7 @@ def test_hooks_and_commands_answer_about_the_agents_worktree(repo, project, cli)
 
 
 def test_the_opening_hook_offers_silence_while_it_reads_files(repo, project):
-    offers = Context(None, str(project), "claude").at_session_start()
+    offers = Context(Workplace(None, str(project)), "claude").at_session_start()
     assert next(offers) == ""
     (project / "web/AGENTS.md").unlink()
     assert "rules: 2;" in [*offers][-1]
