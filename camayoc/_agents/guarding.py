@@ -95,14 +95,11 @@ def at_stop(host: Host, event: Event, store: str | None, offer: Offer) -> None:
         found = _violations(committed_checks(root, place.store), change.files)
     else:
         checks = binding.bind(change.before, place.store.name, binding.LocalCache(root, place.store)).checks
+        found = _violations(checks, change.files)
         # A merge, or a switch of branch, brings in what others committed earlier.
-        own = ("--no-merges", f"--since=@{turn.began} +0000", f"{turn.commit}..HEAD")
-        named = ("--name-only", "--no-renames", "--relative", "-z", "--format=")
-        touched = set(versions.ask(root, "log", *named, *own, "--"))
-        touched.update(
-            path for each in changes.uncommitted(root) for path in (each.path, each.old_path) if path
-        )
-        found = [each for each in _violations(checks, change.files) if each["file"] in touched]
+        for theirs in versions.built_on(root, turn.commit, turn.began) if found else ():
+            new = Counter(map(_mark, _violations(checks, changes.since(root, theirs).files)))
+            found = [each for each in found if _take(new, each)]
     known = Counter(turn.known)
     if news := [each for each in found if not _take(known, each)]:
         session.save(turn._replace(known=[*turn.known, *map(_mark, news)]))

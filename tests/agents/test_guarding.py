@@ -191,6 +191,17 @@ def test_stop_does_not_blame_the_agent_for_earlier_commits_that_it_merges(hook):
     assert ("src/new.py" in reason, "theirs.py" in reason) == (True, False)
 
 
+@pytest.mark.parametrize("arrival", ["git switch -q theirs", "git merge -q --no-ff -m Merge theirs"])
+@pytest.mark.parametrize("ending", ["true", "git commit -qam More"])
+def test_stop_blames_only_the_agents_lines_in_a_file_that_arrives(hook, arrival, ending):
+    shell("git switch -qc theirs && echo 'import redis' > src/theirs.py && git add -A")
+    shell("git commit -qm Theirs && git switch -q main", GIT_COMMITTER_DATE="2020-01-01T00:00:00Z")
+    hook("session-start")
+    shell(f"{arrival} && echo 'import redis as mine' >> src/theirs.py && {ending}")
+    reason = hook("stop")["reason"]
+    assert ("src/theirs.py:2" in reason, "src/theirs.py:1" in reason) == (True, False)
+
+
 def test_what_is_kept_of_a_session_stays_in_its_folder_and_is_swept(hook, memory, project):
     for session in ("../../../out", "\0\ud800" * 5_000, ["?"]):
         hook("session-start", session_id=session)

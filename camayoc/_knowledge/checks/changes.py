@@ -28,11 +28,6 @@ class _Side(NamedTuple):
     unread: str | None = None
 
 
-def uncommitted(root: Path) -> list[FileChange]:
-    """New files are included."""
-    return since(root, versions.head(root)).files
-
-
 def since(root: Path, commit: str | None, *, staged: bool = False) -> Change:
     """From a commit to the working tree, or to the index."""
     old, new = _differing(root, commit, staged)

@@ -121,6 +121,13 @@ def merging(root: Path) -> str | None:
     return None
 
 
+def built_on(root: Path, start: str | None, began: int) -> list[str]:
+    """The older commits, other than `start`, on which those made since the time `began` rest."""
+    made = (f"--since=@{began} +0000", "HEAD", *([f"^{start}"] if start else []))
+    rows = (_answer(root, "log", "--boundary", "--format=%m%H", *made, "--") or "-HEAD").split()
+    return [row[1:] for row in rows if row[0] == "-" and row[1:] != start]
+
+
 def merge_base(root: Path, revision: str) -> str:
     now, folders = head(root), git.folders(root)
     if not revision.strip() or revision.startswith(("-", "^")) or not revision.isprintable():

@@ -12,7 +12,7 @@ import pytest
 from camayoc import Memory, NotFoundError, UnreadableError, UsageError
 from camayoc._agents.tools import TOOLS
 from camayoc._base import limits
-from camayoc._knowledge.checks.changes import uncommitted
+from camayoc._knowledge.checks.changes import since
 from camayoc._knowledge.checks.committed import committed_checks
 from camayoc._knowledge.checks.judging import judge
 
@@ -221,7 +221,7 @@ def test_a_waiver_is_not_lent_to_an_equal_line_and_a_hook_takes_no_new_one(proje
     assert committed == committed_checks(project, project / ".camayoc")
     for text, count in ((f"a\n{waived}{waived}", 1), (f"a\n{waived.strip()};\n", 0)):
         write({"src/a.js": text})
-        assert len(judge(committed, uncommitted(project), new_waivers=False).violations) == count
+        assert len(judge(committed, since(project, "HEAD").files, new_waivers=False).violations) == count
 
 
 @pytest.mark.parametrize(
