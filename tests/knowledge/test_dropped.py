@@ -240,6 +240,8 @@ def test_a_shallow_clone_is_read_again_once_it_is_whole(project, cache, tmp_path
         ("@babel/core", "Move it to the core", False),
         ("moment", "Use moment for dates", True),
         ("moment", "Use Moment.js", True),
+        ("moment", "Switch from dayjs to moment", True),
+        ("moment", "It varies from moment to moment", False),
         ("moment", "Wait a moment", False),
         ("log", "Log the path of each request, and add log lines", False),
         ("path", "Use the path to find it", False),

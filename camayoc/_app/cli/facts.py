@@ -96,7 +96,14 @@ def conflicts(store: StoreDir = None, as_json: Json = False) -> None:
 
     Example: camayoc conflicts
     """
-    output.show(history.warmed(open_memory(store)).facts.conflicts(), as_json, _conflicts)
+    from camayoc._knowledge.dropped import cut_at
+
+    memory = history.warmed(open_memory(store))
+    output.show(memory.facts.conflicts(), as_json, _conflicts)
+    if cut_at(memory._store.project):
+        output.warn(
+            "This clone is shallow, so some references cannot be judged. Run `git fetch --unshallow`."
+        )
 
 
 @commands.command("calibration", calls="facts.calibration()")

@@ -129,7 +129,7 @@ class _Reader:
             is_claim = not is_led_away and not wording.is_hedged(before, words[found.end() :])
             if not (span := found[1]):
                 link = unquote(re.split(r"[#?]", found[2] or found[3])[0])
-                if _PATH.fullmatch(link) and len(link) <= limits.REFERENCE_CHARACTERS:
+                if _PATH.fullmatch(link.replace(" ", "")) and len(link) <= limits.REFERENCE_CHARACTERS:
                     yield Mention("link", link, link, number, not wording.is_placeholder(link))
             elif re.match(r"[^\[\]]{0,40}+\]\(", line[found.end() :]):
                 continue  # A link's text: its address says where the thing is.

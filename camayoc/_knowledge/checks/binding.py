@@ -61,9 +61,11 @@ class LocalCache(Cache):
 
     def __init__(self, root: Path, store: Path) -> None:
         folder, folders, self._salt = cache_folder(store), git.folders(root), None
-        with suppress(OSError):
-            if folders and (about := (folders.common_dir / "config").stat()):
-                self._salt = about.st_ino, about.st_ctime_ns
+        # Git rewrites `config` for each tracking branch, but not every clone has a `description`.
+        for file in ("description", "config"):
+            with suppress(OSError):
+                if folders and not self._salt and (about := (folders.common_dir / file).stat()):
+                    self._salt = about.st_ino, about.st_ctime_ns
         # No folder can be made under the null device, so there everything stays in memory.
         super().__init__(folder / "read" if folder and self._salt else Path(os.devnull, "none"))
 

@@ -11,7 +11,7 @@ from camayoc._knowledge.checks.binding import Bound
 from camayoc._knowledge.checks.changes import Change
 from camayoc._knowledge.checks.judging import warning
 from camayoc._knowledge.checks.results import BrokenReference, CheckWarning
-from camayoc._knowledge.references.dismissing import undismissed
+from camayoc._knowledge.references.dismissing import is_dismissed, undismissed
 from camayoc._knowledge.references.finding import Document, broken_by, find_broken
 from camayoc._store.checkout.overlay import Cache
 
@@ -25,6 +25,9 @@ class Doubts(NamedTuple):
 
 
 def of_tree(root: Path, bound: Bound, cache: Cache, progress: Progress) -> Doubts:
+    if not (bound.documents or any(bound.follow.values())):
+        why = "No file is followed, so no reference was judged. Run `camayoc bootstrap`."
+        return Doubts([], [], [_unjudged(why)])
     try:
         scan = find_broken(root, [Document(*each) for each in bound.documents], cache, progress=progress)
     except CamayocError as error:
@@ -57,7 +60,7 @@ def _brought_back(change: Change, after: Bound, cache: Cache, progress: Progress
     else:
         earlier = dropped.history(root, cache, progress=progress)
     for file, line, each in dropped.brought_back(change.files, earlier):
-        if [file.path, each["name"]] not in after.dismissed:
+        if not is_dismissed(file.path, each["name"], after.dismissed):
             instead = f", for {each['replaced_by']}" if each["replaced_by"] else ""
             when = f"on {each['date'][:10]}{instead}, in {each['commit'][:12]}"
             message = f"This brings back {each['name']}, which was removed {when}: {each['subject']}"

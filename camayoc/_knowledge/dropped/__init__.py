@@ -56,13 +56,22 @@ def history(
         from camayoc._knowledge.dropped.journal import read
 
         cache.write(name, json.dumps(found := read(root, at, cache, progress)))
+        if at == "HEAD":
+            cache.write(_latest(root, cache), json.dumps(found))
         cache.trim()
     return found
 
 
 def cached(root: Path, cache: "Cache") -> list[Dropped] | None:
-    """Nothing if this commit has not been read yet. Git is not run."""
-    return _kept(cache, _name(root, cache)) if git.folders(root) else []
+    """As of this commit, else of the last one read on this branch, else nothing. Git is not run."""
+    if not git.folders(root):
+        return []
+    found = _kept(cache, _name(root, cache))
+    return _kept(cache, _latest(root, cache)) if found is None else found
+
+
+def _latest(root: Path, cache: "Cache") -> str:
+    return cache.name(["dropped latest", EDITION, str(root), git.head_mark(root)[:1]])
 
 
 def unjudged(root: Path) -> str | None:

@@ -16,7 +16,8 @@ _MARKED = re.compile(
 )
 # A word that stands where a tool's name would: "use moment for dates", but not "use the path".
 _CHOSEN = re.compile(
-    r"""\b(?:use|using|adopt|add|install|reintroduce|(?:switch|migrate|move|back)\ to|bring\ back|with)
+    r"""\b(?:use|using|adopt|add|install|reintroduce|bring\ back|with
+    | (?:switch|migrate|move|back)(?:\ from\ [\w@/.-]++)?\ to)
     \ ([\w-]++)(?=\ (?:for|to|as|in|instead|again|back|because)\b|\ ?[.,;!?]|\s*+$)""",
     re.X,
 )

@@ -14,5 +14,10 @@ def undismissed(
     return [each for each in found if _key(each["source"], each["reference"]) not in gone]
 
 
+def is_dismissed(source: str, reference: str, dismissed: Iterable[Sequence[str]]) -> bool:
+    return any(_key(*pair) == _key(source, reference) for pair in dismissed)
+
+
 def _key(source: str, reference: str) -> tuple[str, str]:
-    return posixpath.normpath(source).lstrip("/"), reference.strip("`").removeprefix("./").rstrip("/")
+    bare = reference.strip("`").removesuffix("()").removeprefix("./").rstrip("/")
+    return posixpath.normpath(source).lstrip("/"), bare

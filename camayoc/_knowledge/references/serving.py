@@ -1,7 +1,7 @@
 """Broken references and what was dropped, for the answers about decisions.
 
-A scan is kept until the checkout's state changes. A caller that may not `wait` gets only what is kept and
-still valid. Both are warnings, so a failure to find them fails no answer.
+A scan is kept until the checkout's state changes. A caller that may not `wait` gets only what is kept,
+and none of whose files has changed. Both are warnings, so a failure to find them fails no answer.
 """
 
 import json
@@ -101,8 +101,11 @@ def _scan(store: Store, wait: bool, progress: Progress = None) -> _Kept | None:
     shallow = folders and _stamp(folders.common_dir / "shallow")
     state = cache.name([camayoc.__version__, overlay.name, git.head_mark(root), shallow])
     name = cache.name(["broken", _Kept._fields, str(root)])
-    if (text := cache.read(name)) and _is_valid(kept := _Kept(*json.loads(text)), state, root):
-        return kept
+    if text := cache.read(name):
+        kept = _Kept(*json.loads(text))
+        # Agents commit often, and a commit alone mends no reference.
+        if _is_valid(kept, state if wait else kept.state, root):
+            return kept
     if wait:
         with suppress(CamayocError):
             cache.write(name, json.dumps(kept := _scanned(store, overlay, state, progress)))

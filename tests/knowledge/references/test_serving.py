@@ -86,7 +86,9 @@ def test_a_change_answers_only_for_what_it_broke(cli):
     assert check(strict=True)["ok"]
 
 
-def test_all_needs_no_ledger_and_says_what_a_shallow_clone_hides(removed, project, tmp_path, monkeypatch):
+def test_all_needs_no_ledger_and_says_what_a_shallow_clone_hides(
+    removed, project, tmp_path, monkeypatch, cli
+):
     git("clone", "-q", ".", f"{tmp_path}/whole")
     git("clone", "-q", "--depth=1", project.as_uri(), f"{tmp_path}/shallow")
     monkeypatch.chdir(tmp_path / "whole")
@@ -95,6 +97,19 @@ def test_all_needs_no_ledger_and_says_what_a_shallow_clone_hides(removed, projec
     assert not git("status", "--porcelain")
     monkeypatch.chdir(tmp_path / "shallow")
     assert any(w["kind"] == "unjudged" and "shallow" in w["message"] for w in check(all=True)["warnings"])
+    assert cli("init").status == 0
+    assert "shallow" in cli("conflicts").err
+
+
+def test_a_link_may_have_a_space():
+    commit({"AGENTS.md": "- Always read [the guide](docs/my%20guide.md).\n", "docs/my guide.md": "Hello.\n"})
+    commit({"docs/my guide.md": None})
+    assert named(check(all=True)["broken"]) == ["docs/my guide.md"]
+
+
+def test_all_says_when_no_file_is_followed():
+    commit({".camayoc/camayoc.toml": None})
+    assert any(w["kind"] == "unjudged" and "bootstrap" in w["message"] for w in check(all=True)["warnings"])
 
 
 def test_suspicions_are_apart_and_fail_nothing(cli):
@@ -174,6 +189,9 @@ def test_an_impatient_call_uses_only_what_is_kept_and_valid(memory, removed):
         return len(answer["matches"][0]["broken"]), len(answer["dropped"])
 
     assert [ask(True), ask(False), ask(True)] == [(0, 0), (1, 1), (1, 1)]
+    commit({"src/main.py": "edited\n"})
+    git("config", "branch.main.remote", "origin")
+    assert ask(True) == (1, 1)
     Path("src/queue.py").touch()
     assert ask(True) == (0, 1)
 
@@ -196,7 +214,7 @@ def test_a_dependency_that_returns_is_a_warning_until_dismissed():
     assert (check()["ok"], check(strict=True)["ok"]) == (True, False)
     commit()
     assert returning(base="main") == [("package.json", 4)]
-    Path(CHECKS).write_text(DISMISS("package.json", "left-pad"))
+    Path(CHECKS).write_text(DISMISS("./package.json", "left-pad"))
     assert check(base="main", strict=True)["ok"]
 
 
