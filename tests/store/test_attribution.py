@@ -4,6 +4,7 @@ import pytest
 
 from camayoc._agents.context import Context
 from camayoc._agents.tools import TOOLS
+from camayoc._agents.workplace import Workplace
 from camayoc._model.vocabulary import CAM
 from camayoc._store.attribution import cites_missing_file
 from camayoc._store.search.lookups import attributed
@@ -61,7 +62,7 @@ def test_readers_see_the_writer_and_whether_the_evidence_exists_now(memory, agen
         return [(row["writer"], row["evidence"], row["evidence_absent"]) for row in rows]
 
     assert answers() == [(SCOUT, "docs/x.md", True)] * 5
-    *_, told = Context(str(memory.path), None, "scout").for_prompt(CHOICE)
+    *_, told = Context(Workplace(str(memory.path)), "scout").for_prompt(CHOICE)
     assert 'written by "scout" (agent); evidence "docs/x.md", which DOES NOT EXIST' in told
     (store.project / "docs").mkdir()
     (store.project / "docs/x.md").touch()

@@ -102,9 +102,11 @@ def test_all_needs_no_ledger_and_says_what_a_shallow_clone_hides(
 
 
 def test_a_link_may_have_a_space():
-    commit({"AGENTS.md": "- Always read [the guide](docs/my%20guide.md).\n", "docs/my guide.md": "Hello.\n"})
-    commit({"docs/my guide.md": None})
-    assert named(check(all=True)["broken"]) == ["docs/my guide.md"]
+    commit(
+        {"AGENTS.md": "- Always read [the guide](docs/api%20guide.md).\n", "docs/api guide.md": "Hello.\n"}
+    )
+    commit({"docs/api guide.md": None})
+    assert named(check(all=True)["broken"]) == ["docs/api guide.md"]
 
 
 def test_all_says_when_no_file_is_followed():
