@@ -108,6 +108,14 @@ def head_mark(within: Path) -> list[object]:
     return mark
 
 
+def head_commit(within: Path) -> str:
+    """Its hash, or "" before the first commit and outside a repository."""
+    if folders(within) is None:
+        return ""
+    asked = run(within, "rev-parse", "--verify", "--quiet", "HEAD^{commit}", seconds=limits.GIT_SECONDS)
+    return asked.out.decode().strip()
+
+
 def index_in_use(within: Path) -> Path | None:
     """The index that git names to a hook of this checkout. `git commit -a` makes a temporary one."""
     named, here, there = os.environ.get("GIT_INDEX_FILE"), folders(Path.cwd()), folders(within)

@@ -195,12 +195,14 @@ def test_only_new_commits_are_read_and_the_answer_is_that_of_a_fresh_run(
 ):
     monkeypatch.setattr(limits, "DROPPED_BATCH_COMMITS", 3)
     chance, seen, made, ever = random.Random(1), set(), [commit("Start")], []
+    last = {}
     for number in range(12):
         if number % 4 == 3:
             git("switch", "-C", f"branch{number % 8}", chance.choice(made))
         text = npm(*chance.sample(["one", "two", "three", "four"], 2)) + chance.choice(["", "", "", ","])
         made.append(commit(f"Change {number}", {chance.choice(["package.json", "a/package.json"]): text}))
-        assert dropped.cached(project, cache) is None
+        branch = git("branch", "--show-current")
+        assert dropped.cached(project, cache) == last.get(branch)
         line, totals = set(git("rev-list", "HEAD").split()), set()
         found = dropped.history(project, cache, progress=lambda _, total, totals=totals: totals.add(total))
         assert totals == {len(line - seen)}
@@ -208,6 +210,7 @@ def test_only_new_commits_are_read_and_the_answer_is_that_of_a_fresh_run(
             found == dropped.cached(project, cache) == dropped.history(project, Cache(tmp_path / str(number)))
         )
         seen |= line
+        last[branch] = found
         ever += found
     assert ever
 

@@ -53,12 +53,16 @@ def history(
     if (found := _kept(cache, name := _name(root, cache, at))) is None:
         import json
 
-        from camayoc._knowledge.dropped.journal import read
-
-        cache.write(name, json.dumps(found := read(root, at, cache, progress)))
-        if at == "HEAD":
+        if at == "HEAD" and (commit := git.head_commit(root)):
+            # By its hash, a commit is known again after a switch of branch.
+            found = history(root, cache, at=commit, progress=progress)
             cache.write(_latest(root, cache), json.dumps(found))
-        cache.trim()
+        else:
+            from camayoc._knowledge.dropped.journal import read
+
+            found = read(root, at, cache, progress)
+            cache.trim()
+        cache.write(name, json.dumps(found))
     return found
 
 

@@ -11,6 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,6 +39,7 @@ class _Kept(NamedTuple):
     """`of` has the places in `broken` of each decision's own. The rest is what the scan depends on.
 
     `stamps` are of the files whose text counts, and `present` says which of the named paths were there.
+    `texts` is a digest of the former, for when a switch of branch has written them again.
     """
 
     state: str
@@ -45,6 +47,7 @@ class _Kept(NamedTuple):
     of: dict[str, list[int]]
     stamps: dict[str, object]
     present: dict[str, bool]
+    texts: str
 
 
 def mark_broken(store: Store, rows: "Sequence[Decision | Match]", *, wait: bool = True) -> None:
@@ -108,9 +111,24 @@ def _scan(store: Store, wait: bool, progress: Progress = None) -> _Kept | None:
             return kept
     if wait:
         with suppress(CamayocError):
-            cache.write(name, json.dumps(kept := _scanned(store, overlay, state, progress)))
-            return kept
+            commit = cache.name([name, camayoc.__version__, overlay.name, git.head_commit(root), shallow])
+            if not (found := _seen_before(cache.read(commit), state, root)):
+                cache.write(commit, json.dumps(found := _scanned(store, overlay, state, progress)))
+            cache.write(name, json.dumps(found))
+            return found
     return None
+
+
+def _seen_before(text: bytes, state: str, root: Path) -> _Kept | None:
+    if not text:
+        return None
+    kept = _Kept(*json.loads(text))
+    kept = kept._replace(state=state, stamps={path: _stamp(root / path) for path in kept.stamps})
+    return kept if kept.texts == _digest(root, kept.stamps) and _is_valid(kept, state, root) else None
+
+
+def _digest(root: Path, paths: Iterable[str]) -> str:
+    return sha256(b"".join(sha256(_content(root / path)).digest() for path in paths)).hexdigest()
 
 
 def _is_valid(kept: _Kept, state: str, root: Path) -> bool:
@@ -145,6 +163,7 @@ def _scanned(store: Store, overlay: Overlay, state: str, progress: Progress) -> 
     builds = sorted((p for p in files if is_manifest(p) or runner_of(p)), key=lambda p: (p.count("/"), p))
     # Taken before the scan, so that an edit made meanwhile is not thought to be read.
     stamps = {p: _stamp(root / p) for p in (checks, *documents, *builds[: limits.WATCHED_BUILD_FILES])}
+    texts = _digest(root, stamps)
     present = {path: os.path.lexists(root / path) for path in _named(root, documents, files)}
     listed = [Document(*each) for each in sorted(documents.items())]
     found = find_broken(root, listed, LocalCache(root, store.directory), progress=progress).broken
@@ -153,7 +172,7 @@ def _scanned(store: Store, overlay: Overlay, state: str, progress: Progress) -> 
         for folder in ("", posixpath.dirname(each["source"])):
             path = posixpath.normpath(posixpath.join(folder, each["reference"].lstrip("/")))
             present.setdefault(path, os.path.lexists(f"{root}/{path}"))
-    return _Kept(state, broken, _shared_out(broken, overlay, rows), stamps, present)
+    return _Kept(state, broken, _shared_out(broken, overlay, rows), stamps, present, texts)
 
 
 def _content(file: Path) -> bytes:

@@ -9,6 +9,7 @@ import pytest
 
 from camayoc import Memory, UnreadableError, UsageError
 from camayoc._agents.tools import TOOLS
+from camayoc._knowledge.dropped import journal
 from camayoc._knowledge.references import finding
 
 ADR, CHECKS = "docs/adr/0001-queue.md", ".camayoc/checks.toml"
@@ -183,6 +184,18 @@ def test_a_scan_is_kept_until_a_named_path_comes_or_goes(memory, monkeypatch):
     assert by_ref(memory.decisions.rules("a.py"))
     Path("src/money.py").touch()
     assert not by_ref(memory.decisions.rules("a.py"))
+
+
+def test_a_branch_seen_before_is_not_read_again(memory, removed, monkeypatch):
+    def ask(revision):
+        git("switch", "-q", "--detach", revision)
+        answer = memory.decisions.settled(f"{PROPOSAL} with left-pad", method="lexical")
+        return len(answer["matches"][0]["broken"]), len(answer["dropped"])
+
+    assert [ask("main~2"), ask("main")] == [(0, 0), (1, 1)]
+    monkeypatch.delattr(finding, "find_broken")
+    monkeypatch.delattr(journal, "read")
+    assert [ask("main~2"), ask("main")] == [(0, 0), (1, 1)]
 
 
 def test_an_impatient_call_uses_only_what_is_kept_and_valid(memory, removed):
