@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from camayoc._base import limits
 
@@ -22,10 +22,18 @@ class Globs:
 
     def matches(self, path: str) -> bool:
         """Whether a POSIX path from the root is covered. A folder's path ends in a slash."""
-        for pattern in reversed(self._patterns):
-            if any(test(path) for test in _tests(pattern.removeprefix("!")) or ()):
-                return not pattern.startswith("!")
+        for test, includes in self._last_first:
+            if test(path):
+                return includes
         return False
+
+    @cached_property
+    def _last_first(self) -> list[tuple[_Test, bool]]:
+        return [
+            (test, not pattern.startswith("!"))
+            for pattern in reversed(self._patterns)
+            for test in _tests(pattern.removeprefix("!")) or ()
+        ]
 
 
 def escape(path: str) -> str:
