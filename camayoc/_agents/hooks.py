@@ -146,14 +146,17 @@ def _inform(call: _Call, pipe: int) -> None:
     place = Workplace(call.store, call.host.folder(call.event))
     if call.hook != "subagent-start" and place.has_store() and os.fork() == 0:
         # Beside the text, so that neither delays the other. This process holds the pipe open too.
-        from camayoc._agents.guarding import begin_turn
         from camayoc._agents.sessions import Session
+        from camayoc._base import git
 
         signal.alarm(limits.HOOK_CATCH_UP_SECONDS)
         session = Session(place, call.host.session(call.event))
         if call.hook == "session-start":
             session.start()
-        if not call.is_before_compaction and call.event.get("source") != "compact":
+        is_new_turn = not call.is_before_compaction and call.event.get("source") != "compact"
+        if is_new_turn and git.folders(place.root):
+            from camayoc._agents.guarding import begin_turn
+
             begin_turn(place, session)
         return
     if call.is_before_compaction:
