@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -114,6 +114,26 @@ def head_commit(within: Path) -> str:
         return ""
     asked = run(within, "rev-parse", "--verify", "--quiet", "HEAD^{commit}", seconds=limits.GIT_SECONDS)
     return asked.out.decode().strip()
+
+
+def cut_at(within: Path) -> list[str]:
+    """The commits at which a shallow clone ends. Git is not run."""
+    with suppress(OSError):
+        if found := folders(within):
+            return (found.common_dir / "shallow").read_text("latin-1").split()
+    return []
+
+
+def blobs_in(batch: bytes) -> Iterator[tuple[str, bytes]]:
+    """Each hash and its bytes, from what `cat-file --batch` printed. One that git lacks is left out."""
+    at = 0
+    while at < len(batch):
+        end = batch.index(b"\n", at) + 1
+        blob, *_, size = batch[at:end].decode().split()
+        at = end
+        if size.isdigit():
+            yield blob, batch[at : at + int(size)]
+            at += int(size) + 1
 
 
 def index_in_use(within: Path) -> Path | None:

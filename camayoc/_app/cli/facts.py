@@ -96,11 +96,11 @@ def conflicts(store: StoreDir = None, as_json: Json = False) -> None:
 
     Example: camayoc conflicts
     """
-    from camayoc._knowledge.dropped import cut_at
+    from camayoc._base import git
 
     memory = history.warmed(open_memory(store))
     output.show(memory.facts.conflicts(), as_json, _conflicts)
-    if cut_at(memory._store.project):
+    if git.cut_at(memory._store.project):
         output.warn(
             "This clone is shallow, so some references cannot be judged. Run `git fetch --unshallow`."
         )

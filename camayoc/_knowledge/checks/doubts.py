@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from camayoc._base import git
 from camayoc._base.errors import CamayocError
 from camayoc._knowledge import dropped
 from camayoc._knowledge.checks import versions
@@ -65,7 +66,7 @@ def _brought_back(change: Change, after: Bound, cache: Cache, progress: Progress
             when = f"on {each['date'][:10]}{instead}, in {each['commit'][:12]}"
             message = f"This brings back {each['name']}, which was removed {when}: {each['subject']}"
             yield warning("dropped", file.path, line, message)
-    if dropped.cut_at(root) and (why := dropped.unjudged(root)):
+    if git.cut_at(root) and (why := dropped.unjudged(root)):
         yield _unjudged(why)
 
 

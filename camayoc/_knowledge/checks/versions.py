@@ -129,10 +129,10 @@ def built_on(root: Path, start: str | None, began: int) -> list[str]:
 
 
 def merge_base(root: Path, revision: str) -> str:
-    now, folders = head(root), git.folders(root)
+    now = head(root)
     if not revision.strip() or revision.startswith(("-", "^")) or not revision.isprintable():
         raise UsageError(f"The base {revision!r} is not a revision. Name a branch, a tag or a commit.")
-    is_shallow = folders and (folders.common_dir / "shallow").exists()
+    is_shallow = git.cut_at(root)
     deepen = "This clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`."
     if not (commit := _answer(root, "rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")):
         mend = deepen if is_shallow else "Check its spelling, or fetch it."
@@ -186,7 +186,7 @@ def _from_disk(file: Path, entry: Entry) -> bytes | str:
 def _blobs(root: Path, paths: Mapping[str, str]) -> dict[str, bytes | str]:
     if not paths:
         return {}
-    found, sizes = dict[str, bytes | str](), dict[str, int]()
+    found, small = dict[str, bytes | str](), list[str]()
     for row in _output(root, "cat-file", "--batch-check", feed=paths).decode().splitlines():
         blob, *_, size = row.split()
         if not size.isdigit():
@@ -194,12 +194,9 @@ def _blobs(root: Path, paths: Mapping[str, str]) -> dict[str, bytes | str]:
         if int(size) > limits.CHECKED_FILE_BYTES:
             found[blob] = _too_large()
         else:
-            sizes[blob] = int(size)
-    data, at = _output(root, "cat-file", "--batch", feed=sizes) if sizes else b"", 0
-    for blob, length in sizes.items():
-        at = data.index(b"\n", at) + 1
-        found[blob] = data[at : at + length]
-        at += length + 1
+            small.append(blob)
+    if small:
+        found.update(git.blobs_in(_output(root, "cat-file", "--batch", feed=small)))
     return found
 
 

@@ -6,7 +6,6 @@ for their manifests, `replacements` for what took a package's place, and `revert
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypedDict
@@ -82,19 +81,11 @@ def unjudged(root: Path) -> str | None:
     """A sentence on why the history is not all there."""
     if git.folders(root) is None:
         return f"{root} is not in a git repository, so it has no history to read."
-    if cut_at(root):
+    if git.cut_at(root):
         return "This clone is shallow, so what was dropped earlier is not seen. Run `git fetch --unshallow`."
     if len(git.head_mark(root)) < 2:
         return "This branch has no commits yet, so it has no history to read."
     return None
-
-
-def cut_at(root: Path) -> list[str]:
-    """The commits at which a shallow clone ends."""
-    with suppress(OSError):
-        if folders := git.folders(root):
-            return (folders.common_dir / "shallow").read_text("latin-1").split()
-    return []
 
 
 def called(name: str, dropped: Sequence[Dropped]) -> list[Dropped]:
@@ -163,7 +154,7 @@ def brought_back(
 
 def _name(root: Path, cache: "Cache", at: str = "HEAD") -> str:
     mark = git.head_mark(root) if at == "HEAD" else at
-    return cache.name(["dropped", EDITION, str(root), mark, cut_at(root)])
+    return cache.name(["dropped", EDITION, str(root), mark, git.cut_at(root)])
 
 
 def _kept(cache: "Cache", name: str) -> list[Dropped] | None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from camayoc._base import git, limits
 from camayoc._base.errors import UnreadableError
-from camayoc._knowledge.dropped import EDITION, Dropped, cut_at, ecosystem_of, is_followed, reverts
+from camayoc._knowledge.dropped import EDITION, Dropped, ecosystem_of, is_followed, reverts
 from camayoc._knowledge.dropped.declared import Declared, Edit, Package, Removal
 from camayoc._knowledge.dropped.parsing import Parser, is_compiled
 from camayoc._knowledge.dropped.replacements import replacement
@@ -57,7 +57,7 @@ def read(root: Path, at: str, cache: "Cache", progress: Callable[[int, int], Non
     if not head:
         return []
     line = _git(root, "log", *_LOG, "--first-parent", "--format=%H", head, "--").decode().split()[::-1]
-    name = cache.name(["dropped steps", EDITION, str(root), cut_at(root)])
+    name = cache.name(["dropped steps", EDITION, str(root), git.cut_at(root)])
     steps: dict[str, Step] = json.loads(cache.read(name) or "{}")
     known = next((index for index, commit in enumerate(line) if commit not in steps), len(line))
     walk = _Walk(root, line)
@@ -289,19 +289,8 @@ def _still_used(root: Path, head: str) -> set[str]:
 
 def _blobs(root: Path, wanted: set[str]) -> dict[str, bytes]:
     """Without those that a partial clone lacks."""
-    data, at, found = (
-        _git(root, "cat-file", "--batch", "--buffer", feed=sorted(wanted)) if wanted else b"",
-        0,
-        {},
-    )
-    while at < len(data):
-        end = data.index(b"\n", at) + 1
-        blob, *_, size = data[at:end].decode().split()
-        at = end
-        if size.isdigit():
-            found[blob] = data[end : end + int(size)]
-            at += int(size) + 1
-    return found
+    batch = _git(root, "cat-file", "--batch", "--buffer", feed=sorted(wanted)) if wanted else b""
+    return dict(git.blobs_in(batch))
 
 
 def _git(

@@ -30,9 +30,7 @@ class Past:
 
     def __init__(self, root: Path, head: str | None, cache: Cache) -> None:
         self.root, self.commits, self.edits = root, list[str](), dict[str, list[Edit]]()
-        folders = git.folders(root)
-        shallow = folders and folders.common_dir / "shallow"
-        self.cut = shallow.read_bytes().hex() if shallow and shallow.is_file() else None
+        folders, self.cut = git.folders(root), git.cut_at(root)
         self.is_partial = bool(folders and any((folders.common_dir / "objects/pack").glob("*.promisor")))
         if head is None:
             return
@@ -119,15 +117,10 @@ class Past:
         wanted = [blob for blob in dict.fromkeys(blobs) if blob]
         for start in range(0, len(wanted), limits.REFERENCE_BATCH_FILES):
             feed = "".join(f"{blob}\n" for blob in wanted[start : start + limits.REFERENCE_BATCH_FILES])
-            data, at = self._git("cat-file", "--batch", "--buffer", feed=feed.encode()) or b"", 0
-            while at < len(data):
-                end = data.index(b"\n", at)
-                blob, *_, size = data[at:end].decode().split()
-                at = end + 1
-                if size.isdigit():
-                    if int(size) <= limits.REFERENCE_SOURCE_BYTES:
-                        yield blob, data[at : at + int(size)]
-                    at += int(size) + 1
+            batch = self._git("cat-file", "--batch", "--buffer", feed=feed.encode()) or b""
+            for blob, data in git.blobs_in(batch):
+                if len(data) <= limits.REFERENCE_SOURCE_BYTES:
+                    yield blob, data
 
     def last_defined(
         self,

@@ -100,8 +100,7 @@ def _scan(store: Store, wait: bool, progress: Progress = None) -> _Kept | None:
     if not (overlay := store.view.overlay).summary.files:
         return None
     root, cache = store.project, store.checkout.cache
-    folders = git.folders(root)
-    shallow = folders and _stamp(folders.common_dir / "shallow")
+    shallow = git.cut_at(root)
     state = cache.name([camayoc.__version__, overlay.name, git.head_mark(root), shallow])
     name = cache.name(["broken", _Kept._fields, str(root)])
     if text := cache.read(name):
