@@ -19,7 +19,10 @@ def quoted(text: str, room: int = QUOTED_CHARACTERS) -> str:
     """With no way to end the quotation, the line, or a tag that the client wraps it in."""
     shown = one_line(text[: 4 * room])
     is_cut = len(shown) > room or len(text) > 4 * room
-    whole = json.dumps(shown[:room], ensure_ascii=False).replace("<", "\\u003c")
+    if len(shown) > room:
+        # At the end of a word, if one ends near enough.
+        shown = shown[: end if (end := shown.rfind(" ", 0, room + 1)) > room - 20 > 0 else room]
+    whole = json.dumps(shown, ensure_ascii=False).replace("<", "\\u003c")
     return whole + " (cut)" * is_cut
 
 

@@ -92,6 +92,7 @@ SUMMARY_TEXT_CHARACTERS = 300
 HOOK_CHECK_SECONDS = 8.0
 HOOK_FILE_BYTES = 10_000_000
 SESSION_DAYS = 7
+LINE_CHARACTERS = 400
 
 # `check` says that it did not read a larger file, and refuses a change whose files are larger together.
 CHECKED_FILE_BYTES = 10_000_000
