@@ -3,11 +3,11 @@
 import os
 from collections.abc import Collection, Iterable, Iterator
 
-from camayoc._model.authority import Rank
+from camayoc._model.authority import Rank, may_end
 from camayoc._model.record import Draft, Record, Tag, Values
 from camayoc._model.standing import Standing, Standings, Subject, claimed_links, own_standing, stated_status
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE
+from camayoc._model.vocabulary import AMENDS, CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.ledger import Ledger
 
@@ -27,7 +27,7 @@ class Succession(Standings):
     """The standings of a ledger's records, now or after a transaction. Use it for one state only."""
 
     def __init__(self, ledger: Ledger, as_of: int | None = None) -> None:
-        self.ledger = ledger
+        self.ledger, self._as_of = ledger, as_of
         self._records = _Records(ledger, as_of)
         super().__init__(self._records)
 
@@ -48,6 +48,20 @@ class Succession(Standings):
 
     def end_of_chain(self, record: Record) -> Record:
         return self.live(self.latest(record.iri)) or record if self.standing(record).successor else record
+
+    def amended(self, record: Record) -> list[Record]:
+        """The live records of which this one changes a point."""
+        return [old for old in map(self.live, record.links(AMENDS)) if old and self._amends(record, old)]
+
+    def amendments(self, record: Record) -> list[Record]:
+        """The records that change a point of this one, oldest first."""
+        linking = self.ledger.linking_to(record.iri, AMENDS, self._as_of)
+        return [newer for newer in linking if self._amends(newer, record)]
+
+    def _amends(self, newer: Record, older: Record) -> bool:
+        """An amendment counts while it is in force, and has the authority that superseding would take."""
+        is_allowed = may_end(rank_of(newer, self.ledger), rank_of(older, self.ledger))
+        return is_allowed and newer.iri != older.iri and self.standing(newer).in_force
 
     def tombstone(self, record: Record, tag: Tag) -> Draft:
         """What forgets a record. In the middle of a chain it keeps the links, so that the chain holds."""

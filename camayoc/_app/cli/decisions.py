@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
@@ -51,6 +51,9 @@ def decide(
     supersedes: Annotated[
         str | None, typer.Option(metavar="REF", help="The decision that it overrules.")
     ] = None,
+    amends: Annotated[
+        str | None, typer.Option(metavar="REF", help="The decision of which it changes one point.")
+    ] = None,
     provenance: Provenance = None,
     evidence: Evidence = None,
     by: By = None,
@@ -74,6 +77,7 @@ def decide(
         about=about or (),
         path=path or (),
         supersedes=supersedes,
+        amends=amends,
         scope=scope,
         consent=consent,
     )
@@ -139,7 +143,7 @@ def _groups(found: "Sequence[Rule]") -> None:
     for place, (heading, group) in enumerate(groupby(found, _heading)):
         output.say("\n" * bool(place) + heading)
         # Half of a rule can say the opposite of the whole.
-        _lines([*group], cut=False)
+        _lines([*group], cut=False, among=found)
 
 
 def _heading(rule: "Rule") -> str:
@@ -151,13 +155,14 @@ def _heading(rule: "Rule") -> str:
     return "Naming the path" if rule["applies"] == "names" else "For every path"
 
 
-def _lines(listed: "Sequence[Decision]", *, cut: bool = True) -> None:
+def _lines(listed: "Sequence[Decision]", *, cut: bool = True, among: "Sequence[Decision]" = ()) -> None:
+    names = {decision["iri"]: decision["ref"] for decision in among or listed}
     room, width = _LINE, min(max(len(decision["ref"]) for decision in listed), _WIDEST_REF)
     with suppress(OSError, ValueError):
         room = os.get_terminal_size(sys.stdout.fileno()).columns or _LINE
     lines = []
     for decision in listed:
-        marks = ", ".join(_marks(decision))
+        marks = ", ".join(_marks(decision, names))
         start = f"{decision['ref']:<{width}}  {marks and f'[{marks}] '}"
         text, most = " ".join(decision["title"].split()), max(room - len(start), _LEAST_TEXT)
         lines.append(
@@ -169,12 +174,14 @@ def _lines(listed: "Sequence[Decision]", *, cut: bool = True) -> None:
     output.say("\n".join(lines))
 
 
-def _marks(decision: "Decision") -> list[str]:
+def _marks(decision: "Decision", names: Mapping[str, str]) -> list[str]:
     """Whatever sets it apart from an accepted decision of the owner's."""
     status = "lead" if decision["provenance"] == "inferred" else decision["status"]
     is_agents = decision["writer"] and decision["writer"]["role"] == "agent"
     marks = (
         status != "accepted" and status,
+        *(f"amends {names.get(iri, iri)}" for iri in decision["amends"]),
+        *(f"amended by {names.get(iri, iri)}" for iri in decision["amended_by"]),
         decision["uncommitted"] and "uncommitted",
         is_agents and f"written by {output.writer(decision)}",
         decision["evidence_absent"] and f"cites {output.evidence(decision)}",

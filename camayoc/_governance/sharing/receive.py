@@ -15,7 +15,7 @@ from camayoc._model.envelopes import Envelope
 from camayoc._model.packs import NO_MANIFEST, Manifest, Pack
 from camayoc._model.record import CONTENT_VERSION, Draft, Record, Tag
 from camayoc._model.signing import to_base64
-from camayoc._model.vocabulary import BOUND_TO, CHALLENGE, GROUND, NOTE, SUPERSEDES, TYPE, mint
+from camayoc._model.vocabulary import AMENDS, BOUND_TO, CHALLENGE, GROUND, NOTE, SUPERSEDES, TYPE, mint
 from camayoc._store.gate import authority, gate, precheck
 from camayoc._store.importing import Imported, Remark, refusals
 from camayoc._store.rulings import is_import
@@ -274,7 +274,8 @@ class Receiver:
         return ending.purged or transaction is None or transaction.operation in ("forget", "reject")
 
     def _dangles(self, draft: Draft, arriving: set[str]) -> bool:
-        return any(iri not in arriving and not self._ledger.current(iri) for iri in draft.links(SUPERSEDES))
+        linked = (*draft.links(SUPERSEDES), *draft.links(AMENDS))
+        return any(iri not in arriving and not self._ledger.current(iri) for iri in linked)
 
     def _targets(self, draft: Draft) -> list[Record]:
         step = gate.step_for(draft, self._ledger)

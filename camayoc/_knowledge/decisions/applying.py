@@ -124,6 +124,13 @@ def rules(store: Store, asked: Asked, *, everywhere: bool = True) -> list[Rule]:
             if (bearing := applying.bearing(record)) and (everywhere or bearing.applies != "everywhere")
             if succession.standing(record).in_force
         ]
+        # An amendment for no paths of its own bears wherever the decision that it amends does.
+        listed = {record.iri for _, record in found}
+        for bearing, record in found:
+            for newer in succession.amendments(record):
+                if newer.iri not in listed and asked.admits(newer):
+                    listed.add(newer.iri)
+                    found.append((bearing, newer))
         found.sort(key=lambda pair: pair[0].particularity, reverse=True)
         found.sort(key=lambda pair: _ORDER.index(pair[0].applies))
         return [

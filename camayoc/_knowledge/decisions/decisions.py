@@ -13,7 +13,7 @@ from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Record, literal
 from camayoc._model.standing import DecisionStatus
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, DECISION, LABEL, PATH, SUPERSEDES, mint, nfc
+from camayoc._model.vocabulary import AMENDS, CAM, DECISION, LABEL, PATH, SUPERSEDES, mint, nfc
 from camayoc._store.attribution import warned
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
@@ -47,15 +47,17 @@ class Decisions:
         about: str | Iterable[str] = (),
         path: str | Iterable[str] = (),
         supersedes: str | None = None,
+        amends: str | None = None,
         scope: str | None = None,
         consent: str | None = None,
     ) -> Write:
-        """Record a choice. The same choice, title, topics, paths and `supersedes` again is the same decision.
+        """Record a choice. The same choice, title, topics, paths and links again is the same decision.
 
-        `path` limits it to globs from the project's root.
+        `path` limits it to globs from the project's root. `supersedes` ends an earlier decision, and `amends`
+        changes one point of it and leaves the rest in force.
         Returns its IRI and `status`, which is `challenge` if the owner must rule on it. Raises
         `RefusedError` if it breaks a shape, as it does without `provenance`. Raises `NotFoundError` or
-        `UsageError` if `supersedes` names no live decision.
+        `UsageError` if `supersedes` or `amends` names no live decision.
         """
         tag = self._store.tag(provenance, evidence, by)
         topics, options = _several(about), _several(over)
@@ -63,6 +65,7 @@ class Decisions:
 
         def plan() -> Change:
             older = self._decision(supersedes).iri if supersedes else None
+            amended = self._amendable(amends, older) if amends else None
             properties = {
                 CAM + "chose": Literal(choice),
                 LABEL: literal(title),
@@ -72,10 +75,10 @@ class Decisions:
                 CAM + "status": Literal("accepted"),
                 PATH: map(Literal, paths),
                 SUPERSEDES: older,
+                AMENDS: amended,
             }
-            iri = mint(
-                "decision", choice, title or "", older or "", *sorted(set(topics)), *(f"\0{p}" for p in paths)
-            )
+            limits = [*(f"\0{glob}" for glob in paths), *([f"\1{amended}"] if amended else [])]
+            iri = mint("decision", choice, title or "", older or "", *sorted(set(topics)), *limits)
             return Change(_DECIDE, [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
 
         return warned(self._store.gate.admit(plan).writes[0], [tag], self._store)
@@ -181,8 +184,23 @@ class Decisions:
     def _decision(self, ref: str) -> Record:
         record = self._store.resolve_live(ref)
         if not self._store.is_a(record, DECISION):
-            raise UsageError(f"{ref!r} is a {record.class_name}, and only a decision can be superseded.")
+            raise UsageError(
+                f"{ref!r} is a {record.class_name}, and only a decision can be superseded or amended."
+            )
         return record
+
+    def _amendable(self, ref: str, superseded: str | None) -> str:
+        record = self._decision(ref)
+        if record.iri == superseded:
+            raise UsageError("A decision is either superseded whole or amended in part. Choose one.")
+        if (standing := Succession(self._store.view).standing(record)).retired:
+            advice = (
+                f"Amend <{standing.successor}>, which replaced it."
+                if standing.successor
+                else "Decide afresh."
+            )
+            raise UsageError(f"{ref!r} is {standing.status}, so nothing is left of it to amend. {advice}")
+        return record.iri
 
     def list(
         self,

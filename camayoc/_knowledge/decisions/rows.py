@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.paths import paths_of
@@ -29,7 +29,8 @@ class Decision(TypedDict):
 
     `ref` is the name to say it by, such as ADR-13 or AGENTS.md:12. `paths` are the globs that it is limited
     to. `line` is where it starts in `source`, and `uncommitted` says that the last commit lacks that text.
-    `broken` is what it names and the repository does not have.
+    `broken` is what it names and the repository does not have. `amends` and `amended_by` hold IRIs: an
+    amendment changes one point of a decision, and both are in force.
     """
 
     iri: str
@@ -54,6 +55,8 @@ class Decision(TypedDict):
     paths: list[str]
     uncommitted: bool
     broken: list[BrokenReference]
+    amends: NotRequired[list[str]]
+    amended_by: NotRequired[list[str]]
 
 
 def describe(record: Record, succession: Succession, project: Path) -> Decision:
@@ -86,6 +89,8 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
         "paths": paths_of(record),
         "uncommitted": line is not None and record.text(UNCOMMITTED) is not None,
         "broken": [],
+        "amends": [older.iri for older in succession.amended(record)],
+        "amended_by": [newer.iri for newer in succession.amendments(record)],
     }
 
 

@@ -7,7 +7,7 @@ from camayoc._model.authority import Rank, may_end
 from camayoc._model.change import Change, Step, refuse_any
 from camayoc._model.record import Draft, Record
 from camayoc._model.standing import claimed_links
-from camayoc._model.vocabulary import BOUND_TO, CAM, SUPERSEDES, TYPE, URN, shorten
+from camayoc._model.vocabulary import AMENDS, BOUND_TO, CAM, SUPERSEDES, TYPE, URN, shorten
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger
@@ -83,7 +83,7 @@ def may_forget(record: Record, identity: Identity, ledger: Ledger) -> bool:
 
 
 def targets(step: Step, ledger: Ledger) -> Iterator[Record]:
-    """The live records that a step would end, or newly supersede."""
+    """The live records that a step would end, or newly supersede or amend."""
     return filter(None, (step.live, *map(ledger.live, _new_links(step))))
 
 
@@ -93,7 +93,7 @@ def _affected(step: Step, ledger: Ledger) -> Iterator[Record]:
     So is the rest of a ring that the step could break, which would make the ring's other links count, and
     the rest of a chain that the subject's tombstone holds together.
     """
-    iri, linked = step.draft.iri, step.draft.links(SUPERSEDES)
+    iri, linked = step.draft.iri, [*step.draft.links(SUPERSEDES), *step.draft.links(AMENDS)]
     if step.current and not step.current.purged and claimed_links(step.current):
         succession = Succession(ledger)
         linked += sorted(succession.cycle(iri) if step.live else succession.reached_from([iri]))
@@ -102,15 +102,20 @@ def _affected(step: Step, ledger: Ledger) -> Iterator[Record]:
 
 def _new_links(step: Step) -> list[str]:
     before = set(claimed_links(step.live) if step.live else ())
-    return [iri for iri in step.draft.links(SUPERSEDES) if iri not in before]
+    amended = set(step.live.links(AMENDS) if step.live and step.live.trusted else ())
+    return [
+        *(iri for iri in step.draft.links(SUPERSEDES) if iri not in before),
+        *(iri for iri in step.draft.links(AMENDS) if iri not in amended),
+    ]
 
 
 def _refuse_dangling(step: Step, written: set[str], ledger: Ledger) -> None:
     """Such a link would lie in wait for whatever is written under that IRI."""
     for iri in _new_links(step):
         if iri not in written and not ledger.live(iri):
-            advice = f"<{iri}> is not a live record, so it cannot be superseded. Remove the link."
-            refuse_any([Violation(step.draft.iri, SUPERSEDES, "supersedes", advice)])
+            link = SUPERSEDES if iri in step.draft.links(SUPERSEDES) else AMENDS
+            advice = f"<{iri}> is not a live record, so it cannot be superseded or amended. Remove the link."
+            refuse_any([Violation(step.draft.iri, link, "supersedes", advice)])
 
 
 def _guarded(record: Record, ledger: Ledger) -> Rank:

@@ -9,7 +9,7 @@ from camayoc._base.errors import NotFoundError, RefusedError, UnreachableError
 from camayoc._model import canonical
 from camayoc._model.change import Change, Receipt, Step, Write, WriteStatus, refuse_any
 from camayoc._model.record import NO_VALUE, Draft, Record, Tag, Writer
-from camayoc._model.vocabulary import BOUND_TO, CAM, DESCRIPTION, NOTE, PURGED, SUPERSEDES, nfc
+from camayoc._model.vocabulary import AMENDS, BOUND_TO, CAM, DESCRIPTION, NOTE, PURGED, SUPERSEDES, nfc
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.checkout.view import View
 from camayoc._store.gate import authority, challenge, precheck
@@ -242,7 +242,8 @@ class Gate:
 
     def _copies(self, steps: Sequence[Step], view: View) -> list[Step]:
         """What rests on a followed record must find it in the ledger, to stay with it when its file moves."""
-        linked = (iri for step in steps for each in (SUPERSEDES, BOUND_TO) for iri in step.draft.links(each))
+        resting = (SUPERSEDES, AMENDS, BOUND_TO)
+        linked = (iri for step in steps for each in resting for iri in step.draft.links(each))
         unknown = (iri for iri in linked if is_filed(iri) and not self._ledger.live(iri))
         drafts = view.uncopied([*(step.draft.iri for step in steps), *unknown])
         return [step_for(draft, self._ledger) for draft in drafts]

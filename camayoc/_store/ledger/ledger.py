@@ -15,13 +15,13 @@ from camayoc._base import times
 from camayoc._base.errors import UnreachableError
 from camayoc._model import canonical
 from camayoc._model.record import Record
-from camayoc._model.vocabulary import BOUND_TO, IDENTIFIER, SUPERSEDES, TYPE
+from camayoc._model.vocabulary import AMENDS, BOUND_TO, IDENTIFIER, SUPERSEDES, TYPE
 from camayoc._store.ledger import rows
 from camayoc._store.ledger.chain import GENESIS, Position, Transaction
 from camayoc._store.ledger.rows import LIVE, RECORD, TRANSACTION, Shelf
 
 _LAST = 2**62
-_FEW_LINKS = (BOUND_TO, SUPERSEDES)
+_FEW_LINKS = (BOUND_TO, SUPERSEDES, AMENDS)
 
 
 class Delta(NamedTuple):
