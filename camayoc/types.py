@@ -58,6 +58,7 @@ from camayoc._knowledge.facts.recall import (
 )
 from camayoc._knowledge.jev.bench import BenchGroup, BenchReport, BenchRequest, BenchRow
 from camayoc._knowledge.jev.questions import JevAnswer, JevRequest, JevResult, JevUsage
+from camayoc._knowledge.lessons import Lesson
 from camayoc._knowledge.notes import Note, Notes
 from camayoc._knowledge.questions.asking import ListedQuestion, ParameterType, QuestionParameter
 from camayoc._knowledge.questions.competency import AreaCoverage, Coverage, CoveredQuestion, MappedQuestion
@@ -159,6 +160,7 @@ __all__ = [
     "JevResult",
     "JevUsage",
     "Key",
+    "Lesson",
     "Link",
     "ListedQuestion",
     "ListedShapes",

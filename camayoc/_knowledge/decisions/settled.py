@@ -13,12 +13,14 @@ from camayoc._base.files import StrPath
 from camayoc._formats.declared import Declared, read_declared
 from camayoc._knowledge.decisions.candidates import Band, Candidate, Candidates, Match
 from camayoc._knowledge.dropped import Dropped
+from camayoc._knowledge.lessons import Lesson, lessons_on
 from camayoc._knowledge.paths import Asked
 from camayoc._knowledge.references.serving import dropped_in, mark_broken
 from camayoc._model.vocabulary import BOUND_TO
 from camayoc._store.search import Query, Snapshot
 from camayoc._store.search.embed_queue import read_embedded
 from camayoc._store.search.embedding import Embedder, require_embedder
+from camayoc._store.search.on_subject import Embedded
 from camayoc._store.search.words import is_latin
 
 if TYPE_CHECKING:
@@ -43,7 +45,8 @@ class Settled(TypedDict):
     """`advice` is the verdict as a sentence, and `searched` counts the decisions, leads included.
 
     `note` says why the method is lexical, when that was not asked for. `dropped` is what the proposal
-    names and git shows was given up. It has no part in the verdict.
+    names and git shows was given up. `notes` are the notes and usable facts on its subject. Neither has a
+    part in the verdict.
     """
 
     verdict: SettledVerdict
@@ -52,6 +55,7 @@ class Settled(TypedDict):
     searched: int
     matches: list[Match]
     dropped: list[Dropped]
+    notes: list[Lesson]
     note: NotRequired[str]
     # From Jev only.
     model: NotRequired[str | None]
@@ -82,7 +86,7 @@ def settled(
         from camayoc._knowledge.decisions.asking_jev import Judged
 
         judged = Judged(store, proposal, outside, found["matches"], asked)
-        found = _answer(judged, limit, "jev")
+        found = {**_answer(judged, limit, "jev"), "notes": found["notes"]}
         found = cast(Settled, found | judged.remarks(found["advice"]))
     if store is None:
         return found
@@ -118,7 +122,10 @@ class _Question(NamedTuple):
         def answer(snapshot: Snapshot | None) -> Settled:
             return _answer(self._candidates(snapshot), self.limit, "lexical")
 
-        return self.store.search.read(answer, nonblocking=self.nonblocking) if self.store else answer(None)
+        if not self.store:
+            return answer(None)
+        found = self.store.search.read(answer, nonblocking=self.nonblocking)
+        return {**found, "notes": self._lessons(self.store, None)}
 
     def _by_meaning(self, embedder: Embedder) -> Settled:
         from camayoc._store.search.hybrid import Proposal
@@ -128,11 +135,13 @@ class _Question(NamedTuple):
         def answer(snapshot: Snapshot | None) -> Settled:
             return _answer(self._candidates(snapshot, proposal), self.limit, "hybrid")
 
-        return (
-            read_embedded(self.store.search, embedder, answer, self.nonblocking)
-            if self.store
-            else answer(None)
-        )
+        if not self.store:
+            return answer(None)
+        found = read_embedded(self.store.search, embedder, answer, self.nonblocking)
+        return {**found, "notes": self._lessons(self.store, Embedded(proposal.vector, embedder))}
+
+    def _lessons(self, store: "Store", embedded: Embedded | None) -> list[Lesson]:
+        return lessons_on(store, self.query, embedded, self.asked, nonblocking=self.nonblocking)
 
     def _candidates(self, snapshot: Snapshot | None, proposal: "Proposal | None" = None) -> Candidates:
         project = self.store.project if self.store else None
@@ -165,6 +174,7 @@ def _answer(candidates: "Candidates | Judged", limit: int, method: SettledMethod
         "searched": candidates.searched,
         "matches": [candidates.match(found) for found in _seat(trusted, leads, verdict, limit)],
         "dropped": [],
+        "notes": [],
     }
 
 
