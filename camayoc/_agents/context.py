@@ -4,12 +4,15 @@ import fcntl
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from camayoc._agents.quoting import DATA, QUOTED_CHARACTERS, TRIED, fitted, given_up, one_line, quoted
+from camayoc._agents import hosts
+from camayoc._agents.lines import attributed
+from camayoc._agents.listener import Item, Listener, Notice
+from camayoc._agents.quoting import DATA, TRIED, fitted, given_up, one_line, quoted
 from camayoc._agents.workplace import Workplace
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, CamayocError
@@ -20,12 +23,14 @@ from camayoc._store.location import INDEXES
 from camayoc._store.status import Status
 
 if TYPE_CHECKING:
-    from camayoc._knowledge.decisions.applying import Rule
-    from camayoc._knowledge.decisions.candidates import Match
     from camayoc._knowledge.facts.recall import Recalled
 
 _SHOWN = 3
+_SHOWN_FOR_FILES = 5
 _REFUTED_SHOWN = 5
+_MAY_APPLY = "Earlier decisions that may apply. If the request departs from one, tell the user:"
+_UNSURE = "Facts that are wrong or unconfirmed. Check before relying on them:"
+_STATES = {"refuted": "refuted", "conflicted": "its sources disagree"}
 _HABIT = (
     "Before you choose a library, design or convention, ask Camayoc's `settled`. Record decisions as they "
     "are made with `decide`: declared if a person said it, observed if you read it, otherwise inferred."
@@ -41,7 +46,7 @@ class Context:
 
     def __init__(self, place: Workplace, agent: str) -> None:
         self._place, self._agent = place, agent
-        self._may_be_behind = False
+        self._may_be_behind = self._may_lack_vectors = False
         self._memory: Memory | None = None
 
     def at_session_start(self) -> Iterator[str | None]:
@@ -64,27 +69,32 @@ class Context:
         listed = [*_refuted(memory), *_awaiting(memory, status["to_review"] or 0)]
         yield fitted([*opening, *([DATA, *listed] if listed else [])])
 
-    def for_prompt(self, prompt: str) -> Iterator[str]:
-        from camayoc._agents.prompts import decisions_on, sentences
+    def for_prompt(self, prompt: str, listener: Listener | None = None) -> Iterator[str]:
+        """The last text counts as told if the caller asks for another. With no `listener`, all is news."""
+        listener = listener or Listener(self._place, hosts.named("claude"), {})
+        from camayoc._agents import news, prompts
         from camayoc._knowledge.references.serving import dropped_in
 
-        if not (said := sentences(prompt)):
+        if not (said := prompts.sentences(prompt)):
             return
-        memory, lines = self._open(), [f"camayoc: this prompt may touch what is below. {DATA}"]
-        if dropped := dropped_in(memory._store, "\n".join(said), wait=False):
-            lines += _listed(TRIED, [*map(given_up, dropped)], "`settled`")
-            yield fitted(lines)
+        memory, notice = self._open(), Notice(listener)
+        dropped = dropped_in(memory._store, "\n".join(said), wait=False)
+        if notice.add(TRIED, ([Item(f"dropped {each['name']}", given_up(each))] for each in dropped), _SHOWN):
+            yield notice.text
         try:
-            if decisions := decisions_on(memory, said):
-                heading = "Decided earlier. Follow it, or tell the user that the request departs from it:"
-                lines += _listed(heading, [*map(_decision, decisions)], "`settled`")
-                yield fitted(lines)
-            if facts := [f for f in memory.facts._mentioned(said, nonblocking=True) if not f["usable"]]:
-                facts.sort(key=lambda fact: fact["groundedness"]["state"] == "ungrounded")
-                lines += _listed("Not usable. Check before relying on it:", [*map(_claim, facts)], "`search`")
-                yield fitted(lines)
+            fresh = news.News(memory._store, listener)
+            found = prompts.bearing_on(memory, said, fresh.is_loaded)
+            self._may_lack_vectors = found.by_words
+            notice.add(_MAY_APPLY, fresh.decisions(found.decisions), _SHOWN)
+            notice.add("Notes and facts that may apply:", news.lessons(found.lessons), _SHOWN)
+            yield notice.text
+            facts = [fact for fact in memory.facts._mentioned(said, nonblocking=True) if not fact["usable"]]
+            facts.sort(key=lambda fact: fact["groundedness"]["state"] == "ungrounded")
+            if notice.add(_UNSURE, ([Item(line, line)] for line in map(_claim, facts)), _SHOWN):
+                yield notice.text
         except BusyError:
             self._may_be_behind = True
+        notice.delivered()
 
     def for_subagent(self) -> Iterator[str]:
         """A subagent sees nothing of what the session was told. What awaits review is not its business."""
@@ -95,9 +105,22 @@ class Context:
         if refuted := _refuted(memory):
             yield fitted([*opening, DATA, *refuted])
 
-    def rules(self, paths: Sequence[Path]) -> dict[str, str]:
-        """A line for each decision that is particular to these files, by IRI, the closest first."""
-        return {rule["iri"]: _rule(rule) for rule in self._open().decisions._particular(paths)}
+    def add_for_files(self, notice: Notice, paths: Sequence[str], listener: Listener) -> None:
+        """The decisions and lessons that are particular to these files, the closest first."""
+        from camayoc._agents import news
+
+        memory, files = self._open(), [self._place.root / path for path in paths]
+        fresh, named = news.News(memory._store, listener), quoted(", ".join(paths))
+        rules = [rule for rule in memory.decisions._particular(files) if not fresh.is_loaded(rule)]
+        # One that only mentions a file need not be about it.
+        sure = [rule for rule in rules if rule["applies"] != "names"]
+        unsure = [rule for rule in rules if rule["applies"] == "names"]
+        room = _SHOWN_FOR_FILES
+        room -= notice.add(f"Decisions that apply to {named}:", fresh.decisions(sure), room)
+        notice.add(f"Decisions that name {named}, and may apply:", fresh.decisions(unsure), room)
+        if more := sum(not notice.covers(rule["id"]) for rule in rules):
+            notice.remark(f"- And {more:,} more, which `rules PATH` lists.")
+        notice.add(f"Notes and facts for {named}:", news.lessons(memory.notes._for_paths(files)), _SHOWN)
 
     def catch_up(self) -> None:
         """Bring the search index and the history up to date, for next time. Call it once nobody waits."""
@@ -107,10 +130,16 @@ class Context:
         if self._may_be_behind:
             with suppress(CamayocError):
                 memory.search(limit=1)
-        # One process reads the history, however many hooks find that it is unread.
+        # One process does this, however many hooks find it undone.
         with suppress(OSError), open(memory.path / INDEXES / "history.lock", "rb", opener=_making) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             memory._warm()
+            if self._may_lack_vectors:
+                from camayoc._store.search.embedding import load_embedder
+
+                # Without this test, it would download the model.
+                if load_embedder(download=False):
+                    memory.embed()
 
     def _open(self) -> Memory:
         self._memory = self._memory or Memory(self._place.store, agent=self._agent, surface="hook")
@@ -167,60 +196,11 @@ def _awaiting(memory: Memory, count: int) -> list[str]:
     return ["Awaiting the owner's `camayoc review`, and settling nothing until then:", *lines, *more]
 
 
-def _listed(heading: str, lines: Sequence[str], tool: str) -> list[str]:
-    return [heading, *lines[:_SHOWN], *[f"- There are more: see {tool}."] * (len(lines) > _SHOWN)]
-
-
-def _decision(match: "Match") -> str:
-    status = {"rejected": ", REJECTED", "proposed": ", only proposed"}.get(match["status"] or "", "")
-    status += ", uncommitted" * match["uncommitted"]
-    by = f" by {quoted(match['by'], 60)}" if match["by"] else ""
-    parts = {
-        "chose": None if match["chose"] == match["title"] else match["chose"],
-        "passage": None if match["passage"] in match["chose"][:QUOTED_CHARACTERS] else match["passage"],
-        "under": match["section"],
-        "only for": ", ".join(match["paths"]),
-        "source": f"{match['source']}:{match['line']}" if match["line"] else match["source"],
-        "DRIFTED": match["drift"],
-    }
-    details = "".join(f"; {name} {quoted(text)}" for name, text in parts.items() if text)
-    details += _attributed(match) + _broken(match)
-    ref = (match["id"] or "")[:SHORT_ID]
-    return f"- [{match['provenance']}{by}{status}] {quoted(match['title'])}{details} (ref {ref})"
-
-
-def _rule(rule: "Rule") -> str:
-    said = rule["title"] if rule["origin"] == "adr" else rule["chose"]
-    chose = f"; chose {quoted(rule['chose'])}" if rule["chose"] not in ("", said) else ""
-    source = f"; source {quoted(rule['source'])}" if rule["source"] and rule["origin"] != "rule" else ""
-    tag = f"{rule['provenance']}{', uncommitted' * rule['uncommitted']}"
-    return f"- [{tag}] {quoted(said)}{chose}{source}{_broken(rule)} (ref {quoted(rule['ref'])})"
-
-
-def _broken(row: "Match | Rule") -> str:
-    named = [
-        quoted(each["reference"], 80) + (f" (now {quoted(each['now'], 80)})" if each["now"] else "")
-        for each in row["broken"][:_SHOWN]
-    ]
-    more = f" and {len(row['broken']) - _SHOWN:,} more" * (len(row["broken"]) > _SHOWN)
-    return f"; WARNING: it stands, but the repository lacks {', '.join(named)}{more}" if named else ""
-
-
-def _attributed(row: Mapping[str, Any]) -> str:
-    writer, evidence = row.get("writer"), row.get("evidence")
-    said = f"; written by {quoted(writer['name'], 60)} ({one_line(writer['role'])})" if writer else ""
-    if evidence and evidence not in (row.get("source"), f"{row.get('source')}:{row.get('line')}"):
-        said += f"; evidence {quoted(evidence, 120)}" + ", which DOES NOT EXIST" * row["evidence_absent"]
-    elif row.get("evidence_absent"):
-        said += "; that source DOES NOT EXIST"
-    return said
-
-
 def _claim(claim: "Recalled") -> str:
     value = (
         claim["value"] if isinstance(claim["value"], str) else json.dumps(claim["value"], ensure_ascii=False)
     )
     named = f"{quoted(claim['key'])} =" if claim["key"] else "the decision"
-    state = claim["groundedness"]["state"] if claim["key"] else "drifted"
+    state = _STATES.get(claim["groundedness"]["state"], "unconfirmed") if claim["key"] else "drifted"
     advice = quoted(claim["advice"] or "")
-    return f"- [{claim['provenance']}, {state}] {named} {quoted(value)}; advice {advice}{_attributed(claim)}"
+    return f"- [{claim['provenance']}, {state}] {named} {quoted(value)}; advice {advice}{attributed(claim)}"

@@ -6,13 +6,14 @@ Nothing that the agent has written itself, be it a waiver, a check or a decision
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from camayoc._agents.edits import Edit
 from camayoc._agents.hosts.host import Answer, Event, Host
+from camayoc._agents.listener import Item, Listener, Notice
 from camayoc._agents.quoting import DATA, TRIED, fitted, given_up, quoted
 from camayoc._agents.sessions import Session, Turn, mark
 from camayoc._agents.workplace import Workplace
@@ -62,8 +63,7 @@ def at_edit(host: Host, event: Event, store: str | None, agent: str, offer: Offe
     elif host.may_inform(event) and offer(Answer("")):
         paths = [change.path for change in changes if change.kind != "deleted"]
         returning = _returning(changes, place, is_made=not host.may_deny(event))
-        session = Session(place, host.session(event))
-        return _tell(paths, returning, place, session, event.get("agent_id"), agent, offer)
+        return _tell(paths, returning, place, Listener(place, host, event), agent, offer)
     return None
 
 
@@ -206,12 +206,12 @@ def _refusal(opening: str, violations: Sequence[CheckViolation]) -> Answer:
     return Answer(fitted([f"{opening} {_ADVICE} {DATA}", *lines]), refuses=True)
 
 
-def _returning(changes: Sequence[FileChange], place: Workplace, is_made: bool) -> dict[str, str]:
+def _returning(changes: Sequence[FileChange], place: Workplace, is_made: bool) -> list[Item]:
     """A line for each dropped dependency that the edit brings back, as far as the history is read."""
     from camayoc._knowledge import dropped
 
     if not (manifests := [change for change in changes if dropped.is_followed(change.path)]):
-        return {}
+        return []
     from camayoc._knowledge.checks.binding import LocalCache
 
     if is_made:
@@ -220,34 +220,22 @@ def _returning(changes: Sequence[FileChange], place: Workplace, is_made: bool) -
             diffs.between(each.path, None, _text(place.root / each.path) or "") for each in manifests
         ]
     earlier = dropped.cached(place.root, LocalCache(place.root, place.store)) or []
-    return {
-        f"dropped {each['name']}": given_up(each) for *_, each in dropped.brought_back(manifests, earlier)
-    }
+    back = dropped.brought_back(manifests, earlier)
+    return [*{Item(f"dropped {each['name']}", given_up(each)): None for *_, each in back}]
 
 
 def _tell(
-    paths: Sequence[str],
-    returning: Mapping[str, str],
-    place: Workplace,
-    session: Session,
-    listener: object,
-    agent: str,
-    offer: Offer,
+    paths: Sequence[str], returning: Sequence[Item], place: Workplace, to: Listener, agent: str, offer: Offer
 ) -> "Context | None":
-    """Each thing once to each listener, which is a subagent or the main one. A file is looked up once."""
-    told, context, rules = session.told(), None, dict[str, str]()
-    back = [name for name in returning if mark(listener, name) not in told][:_SHOWN]
-    lines = [f"camayoc: {DATA} {TRIED}", *(returning[name] for name in back)] if back else []
-    if paths := [path for path in paths if mark(listener, path) not in told]:
+    """A file is looked up once for each listener."""
+    notice, context = Notice(to), None
+    notice.add(TRIED, ([item] for item in returning), _SHOWN)
+    if paths := [path for path in paths if not to.was_told(path)]:
         from camayoc._agents.context import Context
 
         with suppress(CamayocError):
-            rules = (context := Context(place, agent)).rules([place.root / path for path in paths])
-    if news := [iri for iri in rules if mark(listener, iri) not in told]:
-        lines.append(f"camayoc: these decisions apply to {quoted(', '.join(paths))}. Keep to them. {DATA}")
-        lines += [rules[iri] for iri in news[:_SHOWN]]
-    if (more := len(news) - _SHOWN) > 0:
-        lines.append(f"- And {more:,} more, which `rules PATH` lists.")
-    if (paths or back) and (not lines or offer(Answer(fitted(lines)))):
-        session.tell(mark(listener, each) for each in (*paths, *back, *news[:_SHOWN]))
+            (context := Context(place, agent)).add_for_files(notice, paths, to)
+    if not notice.text or offer(Answer(notice.text)):
+        notice.delivered()
+        to.tell(paths)
     return context

@@ -151,7 +151,8 @@ def _inform(call: _Call, pipe: int) -> None:
 
         signal.alarm(limits.HOOK_CATCH_UP_SECONDS)
         session = Session(place, call.host.session(call.event))
-        if call.hook == "session-start":
+        # A conversation that is resumed still holds what it was told.
+        if call.hook == "session-start" and call.event.get("source") != "resume":
             session.start()
         is_new_turn = not call.is_before_compaction and call.event.get("source") != "compact"
         if is_new_turn and git.folders(place.root):
@@ -162,15 +163,18 @@ def _inform(call: _Call, pipe: int) -> None:
     if call.is_before_compaction:
         return
     from camayoc._agents.context import Context
+    from camayoc._agents.listener import Listener
 
     context = Context(place, call.agent)
+    prompt = str(call.event.get("prompt") or call.event.get("user_prompt") or "")
     texts = {
         "session-start": context.at_session_start(),
-        "prompt": context.for_prompt(str(call.event.get("prompt") or call.event.get("user_prompt") or "")),
+        "prompt": context.for_prompt(prompt, Listener(place, call.host, call.event)),
         "subagent-start": context.for_subagent(),
     }
     for text in texts[call.hook]:
-        _offer(pipe, None if text is None else Answer(text))
+        if not _offer(pipe, None if text is None else Answer(text)) and call.hook == "prompt":
+            break  # It came too late, so it must not count as told.
     os.close(pipe)
     context.catch_up()
 

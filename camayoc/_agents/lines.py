@@ -61,10 +61,9 @@ def decision_line(row: Row, limit: int = limits.LINE_CHARACTERS) -> str:
 def lesson_line(lesson: Row, limit: int = limits.LINE_CHARACTERS) -> str:
     """`lesson` is a `Lesson`: a note or a usable fact."""
     tags = [lesson["provenance"] or "untagged", *[_LEAD] * (lesson["provenance"] == "inferred")]
-    text, key = lesson["text"], lesson["key"]
     parts = [
-        _Part("", f"{key} = {text}" if key and key not in text else text, 8),
-        _Part("only for", ", ".join(lesson["paths"])),
+        _Part("", lesson["text"], 8),
+        _Part("in" if lesson["key"] else "for", ", ".join(lesson["paths"])),
     ]
     return _line(f"- {lesson['kind']} [{', '.join(tags)}]", parts, attributed(lesson), limit)
 
@@ -123,7 +122,7 @@ def _line(opening: str, parts: Sequence[_Part], ending: str, limit: int) -> str:
 def _repeats(label: str, text: str, said: str) -> bool:
     """An option or a path that the choice mentions is news all the same."""
     opening = _words(_FORMULA.sub("", text))[: 3 * _LEAST_QUOTED]
-    return label not in ("over", "only for") and bool(opening.strip()) and opening in said
+    return label not in ("over", "only for", "for", "in") and bool(opening.strip()) and opening in said
 
 
 def _words(text: str) -> str:

@@ -1,23 +1,32 @@
-"""What a prompt is about. A score falls with every unknown word, so a prompt is asked about in pieces."""
+"""What a prompt is about. A score falls with every other subject, so a prompt is asked about in pieces."""
 
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from threading import Thread
+from typing import TYPE_CHECKING, NamedTuple
 
+from camayoc._base import limits
 from camayoc._base.errors import UsageError
 from camayoc._knowledge.decisions.rows import standing_of
 from camayoc._memory import Memory
+from camayoc._store.search.embedding import load_embedder
 from camayoc._store.search.words import keywords
 
 if TYPE_CHECKING:
     from camayoc._knowledge.decisions.candidates import Match
+    from camayoc._knowledge.decisions.settled import Settled
+    from camayoc._knowledge.lessons import Lesson
 
 _PASTED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.M | re.S)
 _BREAK = re.compile(r"(?<=[.?!;])\s+|[\n。？！]")
 _END_CHARACTERS = 2_000
 _END_SENTENCES = 8
 _SENTENCE_CHARACTERS = 500
-_NEAR_BEST = 0.8
+_ASKED = 6
+"""More than are shown, since the host may have loaded some."""
+_LEAST_SCORE, _LEAST_FOR_RULE = 0.58, 0.68
+_NEAR_BEST = {"lexical": 0.8, "hybrid": 0.93}
+_FEW_TERMS = 4
 
 # What people say to an agent about any subject.
 _CHATTER = """
@@ -30,6 +39,14 @@ _CHATTER = """
 """
 
 
+class Bearing(NamedTuple):
+    """What may bear on a prompt, best first. `by_words` says that some of it was not put to the model."""
+
+    decisions: list["Match"]
+    lessons: list["Lesson"]
+    by_words: bool
+
+
 def sentences(prompt: str) -> list[str]:
     """Those that can carry a request. In a long prompt it stands before or after what was pasted."""
     own = _PASTED.sub("\n", prompt)
@@ -40,35 +57,69 @@ def sentences(prompt: str) -> list[str]:
     return list(dict.fromkeys(found[:_END_SENTENCES] + found[-_END_SENTENCES:]))
 
 
-def decisions_on(memory: Memory, said: Sequence[str]) -> list["Match"]:
-    """The trusted decisions that settle a sentence and have not lapsed, best first."""
+def bearing_on(memory: Memory, said: Sequence[str], is_loaded: Callable[["Match"], bool]) -> Bearing:
+    """Its decisions are trusted and have not lapsed, and none is a rule that the host has loaded."""
     chatter = set(keywords(_CHATTER))
-    found = []
+    decisions, lessons, by_words = list["Match"](), list["Lesson"](), False
+    has_model = None
     for sentence in said:
-        subject = [word for word in sentence.split() if not chatter.issuperset(keywords(word))]
-        terms = set(keywords(" ".join(subject)))
-        found += [match for match in _settled_matches(memory, " ".join(subject)) if _is_about(match, terms)]
-    best: dict[str, Match] = {}
-    for match in sorted(found, key=lambda match: -match["score"]):
-        best.setdefault(match["iri"], match)
-    return list(best.values())
+        subject = " ".join(word for word in sentence.split() if not chatter.issuperset(keywords(word)))
+        if not (terms := {term for term in keywords(subject) if not term.isdigit()}):
+            continue
+        has_model = _model_is_ready() if has_model is None else has_model
+        try:
+            # The model reads a whole sentence best. Compared by words, small talk only lowers the score.
+            answer = _ask(memory, sentence, "auto") if has_model else None
+            if answer is None or answer["method"] == "lexical":
+                answer, by_words = _ask(memory, subject, "lexical"), True
+        except UsageError:
+            continue
+        decisions += _near_enough(answer, terms, is_loaded)
+        lessons += [each for each in answer["notes"] if _is_specific(terms, each["text"])]
+    decisions.sort(key=lambda match: -match["score"])
+    lessons.sort(key=lambda lesson: (lesson["provenance"] == "inferred", -lesson["score"]))
+    return Bearing(decisions, lessons, by_words)
 
 
-def _settled_matches(memory: Memory, proposal: str) -> list["Match"]:
-    try:
-        # Loading the model would slow every prompt, and it finds no more of the right decisions here.
-        answer = memory.decisions.settled(proposal, method="lexical", impatient=True)
-    except UsageError:
-        return []
-    standing = [
-        match for match in answer["matches"] if standing_of(match["status"], match["provenance"]).settles
-    ]
-    if answer["verdict"] != "settled":
-        return []
-    return [match for match in standing if match["score"] >= _NEAR_BEST * standing[0]["score"]]
+def _model_is_ready() -> bool:
+    """On a slow machine, an answer by words is better than none in time."""
+    loaded = []
+    loading = Thread(target=lambda: loaded.append(load_embedder(download=False)), daemon=True)
+    loading.start()
+    loading.join(limits.HOOK_MODEL_SECONDS)
+    return any(loaded)
 
 
-def _is_about(match: "Match", terms: set[str]) -> bool:
-    """A long record holds many words in passing, so its title or choice must share one too."""
-    headline = keywords(f"{match['title']} {match['chose'][:_SENTENCE_CHARACTERS]}")
-    return len(terms) > 1 and (bool(match["via"]) or not terms.isdisjoint(headline))
+def _ask(memory: Memory, proposal: str, method: str) -> "Settled":
+    return memory.decisions.settled(proposal, limit=_ASKED, method=method, impatient=True)
+
+
+def _near_enough(answer: "Settled", terms: set[str], is_loaded: Callable[["Match"], bool]) -> list["Match"]:
+    standing = [m for m in answer["matches"] if standing_of(m["status"], m["provenance"]).settles]
+    fresh = [match for match in standing if not is_loaded(match)]
+    if answer["method"] == "hybrid":
+        near = [match for match in fresh if _by_meaning(match, terms)]
+    else:
+        settles = answer["verdict"] == "settled" and len(terms) > 1
+        # A long record holds many words in passing, so its title or choice must share one too.
+        near = [m for m in fresh if settles and (m["via"] or not terms.isdisjoint(keywords(_headline(m))))]
+        fresh = standing
+    return [match for match in near if match["score"] >= _NEAR_BEST[answer["method"]] * fresh[0]["score"]]
+
+
+def _by_meaning(match: "Match", terms: set[str]) -> bool:
+    """Rules are many and short, so chance brings one near more often than a decision."""
+    if match["score"] < (_LEAST_FOR_RULE if match["origin"] == "rule" else _LEAST_SCORE):
+        return False
+    names_option = match["part"] == "passed over" and terms.issubset(keywords(match["passage"]))
+    return names_option or (bool(match["via"]) and len(terms) > 1) or _is_specific(terms, _headline(match))
+
+
+def _is_specific(terms: set[str], text: str) -> bool:
+    """A few words are near to something in every store, so two of them must be there as they are."""
+    return len(terms) > _FEW_TERMS or len(terms.intersection(keywords(text))) > 1
+
+
+def _headline(match: "Match") -> str:
+    passed_over = match["passage"] if match["part"] == "passed over" else ""
+    return f"{match['title']} {match['chose'][:_SENTENCE_CHARACTERS]} {passed_over}"

@@ -93,6 +93,11 @@ HOOK_CHECK_SECONDS = 8.0
 HOOK_FILE_BYTES = 10_000_000
 SESSION_DAYS = 7
 LINE_CHARACTERS = 400
+# A hook cuts an ADR to the first, and a rule, note or recorded decision only to the second.
+HOOK_ADR_CHARACTERS = 460
+HOOK_RULE_CHARACTERS = 1_200
+HOOK_MODEL_SECONDS = 1.2
+TRANSCRIPT_BYTES = 16_000_000
 
 # `check` says that it did not read a larger file, and refuses a change whose files are larger together.
 CHECKED_FILE_BYTES = 10_000_000

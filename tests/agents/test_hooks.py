@@ -153,11 +153,11 @@ def test_the_store_is_found_from_the_event_the_project_or_the_option(stocked, ho
 )
 def test_a_prompt_gets_the_decision_that_bears_on_it_and_no_other(stocked, prompt):
     [line] = [line for line in told(prompt).splitlines() if line.startswith("- ")]
-    assert line.startswith('- [declared by "ryu"] "PostgreSQL for the job queue"')
+    assert line.endswith(' [declared by "ryu"] "PostgreSQL for the job queue"; over "Redis"')
 
 
-def test_chatter_pasted_text_leads_and_usable_facts_get_nothing(stocked, hook):
-    quiet = [*CHATTER, "", LOG, "Use Kafka for audit events", "What is the billing port?", "Cut a release"]
+def test_chatter_pasted_text_and_leads_get_nothing(stocked, hook):
+    quiet = [*CHATTER, "", LOG, "Use Kafka for audit events", "Cut a release"]
     assert [prompt[:50] for prompt in quiet if told(prompt)] == []
     assert hook("prompt", prompt=LOG) == ""
 
