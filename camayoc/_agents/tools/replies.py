@@ -36,6 +36,7 @@ _ARGUMENTS = {
     "cam:about": "about",
     "cam:path": "path",
     "cam:supersedes": "supersedes",
+    "cam:amends": "amends",
     "cam:key": "key",
     "cam:value": "value",
     "cam:halfLife": "half_life",

@@ -1,7 +1,8 @@
 """A function on a `Memory` as a tool: its name, docstring and signature are the whole declaration."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +20,7 @@ class Tool:
         self.description = inspect.cleandoc(function.__doc__ or "")
         self.writes = writes
         self.note = note
-        self._function = function
+        self.function = function
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -33,9 +34,13 @@ class Tool:
 
     def call(self, memory: Memory, arguments: Mapping[str, Any]) -> Reply:
         """The bounded reply. An error keeps its class, and is worded in this tool's argument names."""
-        checked = self._checked(arguments)
+        with self._reworded():
+            return bounded(self.function(memory, **self._checked(arguments)))
+
+    @contextmanager
+    def _reworded(self) -> Iterator[None]:
         try:
-            return bounded(self._function(memory, **checked))
+            yield
         except CamayocError as error:
             reword(error, self._model.model_fields.keys())
             raise
@@ -44,7 +49,7 @@ class Tool:
 
     @cached_property
     def _model(self) -> type[BaseModel]:
-        _, *parameters = inspect.signature(self._function).parameters.values()
+        _, *parameters = inspect.signature(self.function).parameters.values()
         fields: dict[str, Any] = {
             p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
         }

@@ -16,10 +16,16 @@ commands = Commands("Agents")
 
 
 @commands.command("mcp", note="See [the MCP server](mcp.md).")
-def mcp(store: StoreDir = None, as_json: Json = False) -> None:
+def mcp(
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Offer only the everyday tools, and reply in short text.")
+    ] = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
     """Serve memory to an agent, over MCP on stdio. It has an agent's authority only.
 
-    Example: claude mcp add camayoc -- camayoc mcp
+    Example: claude mcp add camayoc -- camayoc mcp --brief
     """
     from camayoc._agents.mcp.memory import serve_stdio
 
@@ -30,7 +36,7 @@ def mcp(store: StoreDir = None, as_json: Json = False) -> None:
             os.chdir(project)
         except OSError:
             named = str(Path(project, location.FOLDER))
-    serve_stdio(named)
+    serve_stdio(named, brief=brief)
 
 
 @commands.command("hook", note="See [hooks](agents.md#hooks).")

@@ -15,6 +15,8 @@ from camayoc._store import location
 if TYPE_CHECKING:
     from camayoc._knowledge.decisions.candidates import Match
     from camayoc._knowledge.decisions.settled import Settled
+    from camayoc._knowledge.lessons import Lesson
+    from camayoc._memory import Memory
     from camayoc._store.search import Found
 
 commands = Commands("Ask")
@@ -23,6 +25,7 @@ Report = Mapping[str, Any]
 
 _SHOWN_CHARACTERS = 600
 _BROKEN_SHOWN = 3
+_UNREVIEWED = "Inferred and not yet reviewed."
 _WARNINGS = {
     "rejected": "REJECTED: this was turned down. Its text may argue for what was rejected.",
     "superseded": "SUPERSEDED: no longer in force.",
@@ -56,6 +59,9 @@ def settled(
         list[str] | None,
         typer.Option(metavar="P", help="A file or folder. Leaves out rules for other paths."),
     ] = None,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Answer in at most 1,200 characters, for an agent.")
+    ] = False,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
@@ -74,7 +80,13 @@ def settled(
             answer = memory.decisions.settled(
                 proposal, limit=limit, declared=declared, method=method, path=path or ()
             )
-    output.show(answer, as_json, _answer)
+    if brief:
+        from camayoc._agents import brief as briefly
+
+        short = briefly.settled(memory, answer, as_json=as_json)
+        output.show(short, as_json, lambda _: output.say(briefly.text(short)))
+    else:
+        output.show(answer, as_json, lambda _: _answer(answer, memory))
 
 
 @commands.command("search", calls="search()")
@@ -158,18 +170,40 @@ def _is_without_store(store: str | None) -> bool:
     return not is_named and not location.find(None).exists()
 
 
-def _answer(answer: "Settled") -> None:
+def _answer(answer: "Settled", memory: "Memory | None") -> None:
+    from camayoc._agents import brief
+
     output.say(f"{answer['verdict']}: {answer['advice']}")
     places = {match["iri"]: f"match {place}" for place, match in enumerate(answer["matches"], 1)}
     for place, match in enumerate(answer["matches"], 1):
         output.say(f"\n{place}. {_cut(match['title'])}")
-        output.fields(_details(match, places), indent="   ")
+        amendments = [
+            (relation.replace("_", " "), places.get(row["iri"]) or f"{row['ref']}: {_cut(row['title'])}")
+            for relation, rows in brief.amendments(memory, match["iri"]).items()
+            for row in rows
+        ]
+        output.fields([*amendments, *_details(match, places)], indent="   ")
+    for lesson in answer["notes"]:
+        output.say(f"\n{lesson['kind'].capitalize()}: {_cut(lesson['text'])}")
+        output.fields(_lesson(lesson), indent="   ")
     for place, each in enumerate(answer["dropped"]):
         output.say("\n" * (not place) + f"Tried before: {history.gone(each)}")
     if answer["searched"]:
         output.say(f"\nSearched {output.count(answer['searched'], 'decision')}; method: {answer['method']}.")
         if "note" in answer:
             output.say(f"Only words were compared. {answer['note']}")
+    if brief.is_shallow(memory):
+        output.say(brief.SHALLOW)
+
+
+def _lesson(lesson: "Lesson") -> list[tuple[str, object]]:
+    return [
+        ("lead", _UNREVIEWED if lesson["provenance"] == "inferred" else None),
+        ("known", lesson["provenance"]),
+        ("written by", output.writer(lesson)),
+        ("only for", ", ".join(lesson["paths"])),
+        ("ref", lesson["key"] or output.short(lesson["id"])),
+    ]
 
 
 def _details(match: "Match", places: dict[str, str]) -> list[tuple[str, object]]:
@@ -186,7 +220,7 @@ def _details(match: "Match", places: dict[str, str]) -> list[tuple[str, object]]
     if (more := len(match["broken"]) - len(broken)) > 0:
         broken.append(f"and {more:,} more: see `camayoc conflicts`")
     return [
-        ("lead", "Inferred and not yet reviewed." if is_lead else None),
+        ("lead", _UNREVIEWED if is_lead else None),
         ("status", _WARNINGS.get(match["status"] or "", None if is_lead else match["status"])),
         ("DRIFTED", match["drift"]),
         ("warning", "\n".join(broken)),

@@ -38,7 +38,7 @@ class _Whole(Tool):
     """Its reply is not cut to fit an agent's context."""
 
     def call(self, memory: Memory, arguments: Mapping[str, Any]) -> Any:
-        return self._function(memory, **self._checked(arguments))
+        return self.function(memory, **self._checked(arguments))
 
 
 def shapes(memory: Memory) -> dict[str, str]:
