@@ -107,9 +107,14 @@ def _add_server(host: Host, launch: _Launch, settings: Table) -> None:
     server = member(member(settings, host.server_section, {}), "camayoc", {})
     if "url" in server or "httpUrl" in server:
         return
+    # An entry keeps its form, since somebody may rely on a tool that only the full one has.
+    is_brief = "command" not in server or "--brief" in str(server.get("args"))
     if launch.replaces(server.get("command")):
-        server["command"], *server["args"] = launch.words("mcp")
+        server["command"], *server["args"] = launch.words("mcp", *["--brief"] * is_brief)
         member(server, "env", {}).setdefault("CAMAYOC_AGENT", host.name)
+    if is_brief and host.name == "claude":
+        # Otherwise the model must search for the tools before it can call one.
+        server.setdefault("alwaysLoad", True)
     host.pass_variables(server)
 
 

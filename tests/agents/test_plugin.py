@@ -96,9 +96,10 @@ def test_it_has_the_hooks_that_bootstrap_sets_up():
     assert found == {event: (HOST.matcher(event), hook) for event, hook in HOST.events.items()}
 
 
-def test_its_version_is_the_packages():
+def test_its_version_is_of_the_packages_series():
+    # The last number is the plugin's own: Claude Code updates an installed copy only when it changes.
     manifest = json.loads((ROOT / PLUGIN / ".claude-plugin/plugin.json").read_text())
-    assert manifest["version"] == camayoc.__version__
+    assert manifest["version"].split(".")[:2] == camayoc.__version__.split(".")[:2]
 
 
 @pytest.mark.parametrize("where", ["bin/camayoc", ".local/state/camayoc/command", ".local/bin/camayoc"])

@@ -1,5 +1,6 @@
 """The real Claude Code and Codex, with the hooks that `bootstrap` gives them, and a scripted model."""
 
+import json
 import re
 import shutil
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from camayoc._agents.setup import set_up
+from camayoc._agents.tools.everyday import EVERYDAY
 from tests.agents.scripted import Claude, Codex
 
 PLUGIN = Path(__file__).parents[2] / "integrations/claude-code"
@@ -41,6 +43,24 @@ def test_claude_code(memory, project, tmp_path, hooks):
         more=["--plugin-dir", PLUGIN],
     )
     assert_guarded(heard)
+
+
+@pytest.mark.skipif(not shutil.which("claude"), reason="Claude Code is not on PATH")
+@pytest.mark.parametrize("server", ["camayoc", "plugin_camayoc_memory"])
+def test_claude_code_has_the_everyday_tools_without_a_search(memory, tmp_path, server):
+    tool = f"mcp__{server}__settled"
+    # Against any API but Anthropic's own, it holds tools back only if it is told to.
+    settings = {"env": {"ENABLE_TOOL_SEARCH": "true"}, "enableAllProjectMcpServers": True}
+    more = ["--settings", json.dumps(settings), "--allowedTools", tool]
+    if server == "camayoc":
+        set_up(memory.path, agents=["claude"], hooks=[])
+    else:
+        more += ["--plugin-dir", PLUGIN]
+    claude = Claude(tmp_path / "claude")
+    heard = claude.run((tool, {"proposal": "Keep jobs in Redis"}), more=more)
+    assert "ToolSearch" in claude.heard[0]
+    assert EVERYDAY["settled"].description in claude.heard[0]
+    assert heard.count("We keep jobs in PostgreSQL.") == 1
 
 
 @pytest.mark.skipif(not shutil.which("codex"), reason="Codex is not on PATH")

@@ -36,7 +36,7 @@ def test_bootstrap_sets_a_project_up_and_again_changes_nothing(cli):
     assert [each["status"] for each in first.json["installed"]] == ["created"] * 5
     for folder in (".claude", ".agents"):
         assert Path(folder, "skills/camayoc/SKILL.md").read_text() == SKILL.read_text()
-    assert json.loads(SERVERS.read_text())["mcpServers"]["camayoc"]["args"][-1] == "mcp"
+    assert json.loads(SERVERS.read_text())["mcpServers"]["camayoc"]["args"][-2:] == ["mcp", "--brief"]
     assert cli(*options).out.count(": unchanged (") == 5
 
     save(SETTINGS, "{")
@@ -71,6 +71,21 @@ def test_a_server_of_an_earlier_release_gains_the_variables(memory):
     everything(memory)
     server = tomllib.loads(CODEX.read_text())["mcp_servers"]["camayoc"]
     assert (server["command"], server["env_vars"][:2]) == ("env", ["MINE", "CAMAYOC_STORE"])
+
+
+@pytest.mark.parametrize("command", ["env", "/gone/camayoc"])
+@pytest.mark.parametrize("flags", [[], ["--brief"]])
+def test_a_server_keeps_its_form_and_only_a_brief_one_is_always_loaded(memory, command, flags):
+    save(SERVERS, json.dumps({"mcpServers": {"camayoc": {"command": command, "args": ["mcp", *flags]}}}))
+    everything(memory)
+    server = json.loads(SERVERS.read_text())["mcpServers"]["camayoc"]
+    assert server["command"] != "/gone/camayoc"
+    assert server["args"][server["args"].index("mcp") + 1 :] == flags
+    assert server.get("alwaysLoad", False) == bool(flags)
+
+
+def test_the_skill_is_short():
+    assert len(SKILL.read_text()) <= 2_500
 
 
 def test_the_hooks_run_with_odd_paths_and_a_store_kept_elsewhere(tmp_path, monkeypatch):
@@ -124,7 +139,7 @@ def test_codexs_settings_keep_their_comments(memory, text):
     assert edited.startswith("# mine")
     assert "# why" in edited
     assert settings["mcp_servers"]["other"] == {"command": "x"}
-    assert settings["mcp_servers"]["camayoc"]["args"][-1] == "mcp"
+    assert settings["mcp_servers"]["camayoc"]["args"][-2:] == ["mcp", "--brief"]
     assert "CAMAYOC_KEY_FILE" in settings["mcp_servers"]["camayoc"]["env_vars"]
     assert set(everything(memory)) == {"unchanged"}
 
