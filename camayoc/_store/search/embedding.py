@@ -72,6 +72,10 @@ class Embedder:
         sums = np.add.reduceat(states, starts)
         return Reading(_pooled(states), [words[place] for place in kept], sums[kept])
 
+    def rank(self, word: str) -> int | None:
+        """A word's place in the vocabulary, which lists the common words of English first."""
+        return self._tokenizer.token_to_id(word)
+
     def is_foreign(self, text: str) -> bool:
         """Whether a text seems not to be English. To the model, all of another language looks alike."""
         if not lacks_stop_words(text):

@@ -14,16 +14,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from camayoc._store.search.documents import Document, Passage
-from camayoc._store.search.embedding import Embedder
+from camayoc._store.search.embedding import Embedder, Reading
 from camayoc._store.search.meaning import Meaning, keyword_vectors
 from camayoc._store.search.ranking import Hit, Query, best_passage, rarity, weigh
 from camayoc._store.search.snapshot import Snapshot
 from camayoc._store.search.vectors import Shelf
+from camayoc._store.search.words import keywords
 
 if TYPE_CHECKING:
     from camayoc._store.search.embedding import Floats
 
 _SHORT_LIST = 12
+_RARE_HERE, _RARE_IN_ENGLISH = 2, 0.3
+"""The powers of a word's rarity in the store and in the language: the rarest words name the subject."""
+_COMMONEST, _RAREST = 2_000, 30_000
+"""Where the whole words of the model's vocabulary start and end."""
+_SPREAD = 0.8
+"""Matches are averaged under this power, so that matching every word a little beats matching one well."""
 _UNRELATED = 0.2
 """The cosine of two words that have nothing to do with each other."""
 _SYNONYM = 0.3
@@ -31,8 +38,8 @@ _SYNONYM = 0.3
 _COSINE_WEIGHT = 0.25
 _FEWEST_TERMS, _ENOUGH_TERMS, _BREVITY = 5, 30, 0.3
 """A decision of few terms can cover less of a proposal, so its evidence is scaled up by this power."""
-_CHANCE = 0.2
-_RIVALS, _RIVALS_WEIGHT, _MOST_FROM_RIVALS = 5, 0.5, 0.25
+_CHANCE = 0.27
+_RIVALS, _RIVALS_WEIGHT, _MOST_FROM_RIVALS = 5, 0.35, 0.2
 """What the runners-up have too is the project's jargon, and adds to chance. The cap is for near copies."""
 _LEAST_COSINE = 0.1
 """Below this, a decision that shares no word is not worth listing."""
@@ -83,6 +90,7 @@ class Proposal:
         self.terms = query.terms
         self.vector = reading.vector
         self.vectors = np.array([known.get(term, unknown) for term in query.terms])
+        self.unusual = _unusual(query.terms, reading, embedder)
 
     def rankings(
         self, snapshot: Snapshot | None, outside: Sequence[tuple[int, Document]]
@@ -121,9 +129,9 @@ class HybridRanking:
         self._pool = pool
         counted = pool.plus(beside) if beside and pool.size else pool
         holders = [int(np.count_nonzero(row)) for row in counted.weights > 0]
-        # Squared, as in a TF-IDF cosine: the rarest words name the subject.
-        rarities = np.array([rarity(count, counted.size) ** 2 for count in holders], np.float32)
-        self._shares = rarities / rarities.sum()
+        rarities = np.array([rarity(count, counted.size) for count in holders], np.float32)
+        weights = rarities**_RARE_HERE * proposal.unusual**_RARE_IN_ENGLISH
+        self._shares = weights / weights.sum()
         self._compared: dict[int, _Comparison] = {}
 
     def hits(self) -> Iterator[Hit]:
@@ -169,8 +177,7 @@ class HybridRanking:
         self._compared[key] = _Comparison(meaning.terms, nearness, int(shared.sum()) < min(len(shared), 2))
         near = np.sqrt(np.square(nearness * meaning.weights).sum(axis=1))
         matched = np.maximum(near, exact)
-        # A mean of square roots, so that matching every word a little beats matching one well.
-        covered = float(np.sqrt(matched) @ self._shares) ** 2
+        covered = float(matched**_SPREAD @ self._shares) ** (1 / _SPREAD)
         cosine = max(float((meaning.chunks @ self._proposal.vector).max()), 0)
         terms = min(max(len(meaning.terms), _FEWEST_TERMS), _ENOUGH_TERMS)
         return float((covered + _COSINE_WEIGHT * cosine) * (_ENOUGH_TERMS / terms) ** _BREVITY)
@@ -180,6 +187,14 @@ class HybridRanking:
         alike = np.vecdot(self._proposal.vectors[:, None], meaning.vectors)
         near: Floats = np.maximum(alike - _UNRELATED, 0) / (1 - _UNRELATED)
         return near
+
+
+def _unusual(terms: list[str], reading: Reading, embedder: Embedder) -> "Floats":
+    """How rare each term is in English. A small store cannot show that "make" says less than "queue"."""
+    ranks = {term: embedder.rank(word) or _RAREST for word in reading.words for term in keywords(word)}
+    places = np.array([ranks.get(term, _RAREST) for term in terms], np.float32)
+    unusual: Floats = np.log(2 * np.maximum(places, _COMMONEST) / _COMMONEST)
+    return unusual
 
 
 def similar(snapshot: Snapshot, embedder: Embedder, text: str) -> list[int]:

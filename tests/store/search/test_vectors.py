@@ -152,3 +152,9 @@ def test_chunks_hold_every_word_up_to_their_limit():
     words = [f"w{number}" for number in range(1_000)]
     assert " ".join(Document.of_text(" ".join(words)).chunks()).split() == words
     assert len(Document.of_text("word " * 100_000).chunks()) == limits.RECORD_CHUNKS
+
+
+def test_a_word_that_is_rare_in_english_counts_for_more(model):
+    proposal = Proposal(Query("People need webhooks"), model)
+    shares = dict(zip(proposal.terms, proposal.unusual, strict=True))
+    assert shares["webhook"] > 3 * shares["peopl"] > 0
