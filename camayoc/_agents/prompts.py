@@ -111,7 +111,8 @@ def _by_meaning(match: "Match", terms: set[str]) -> bool:
     """Rules are many and short, so chance brings one near more often than a decision."""
     if match["score"] < (_LEAST_FOR_RULE if match["origin"] == "rule" else _LEAST_SCORE):
         return False
-    names_option = match["part"] == "passed over" and terms.issubset(keywords(match["passage"]))
+    names = [set(keywords(name or "")) for name in (match["passage"], match["section"])]
+    names_option = match["part"] == "passed over" and terms in names
     return names_option or (bool(match["via"]) and len(terms) > 1) or _is_specific(terms, _headline(match))
 
 
