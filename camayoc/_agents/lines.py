@@ -41,7 +41,7 @@ def decision_line(row: Row, limit: int = limits.LINE_CHARACTERS) -> str:
     # A title that was not given is the choice, or the start of it.
     is_titled = not (is_rule or _words(chose).startswith(_words(title)))
     parts = [
-        _Part("", title, 2) if is_titled else _Part("", chose, 8),
+        _Part("", title, 4) if is_titled else _Part("", chose, 8),
         _Part("chose", chose if is_titled else None, 4),
         _Part("over", "; ".join(row.get("over") or ()), 2),
         _Part("why", row.get("why"), 2),
@@ -55,7 +55,12 @@ def decision_line(row: Row, limit: int = limits.LINE_CHARACTERS) -> str:
     ending = f"; in {quoted(source)}" if source and not row["ref"].startswith(source) else ""
     if (row.get("writer") or {}).get("role") == "agent" or row.get("evidence_absent"):
         ending += attributed(row)
-    return _line(f"- {name} [{', '.join(_standing(row))}]", parts, ending + _broken(row), limit)
+    opening, ending = f"- {name} [{', '.join(_standing(row))}]", ending + _broken(row)
+    line = _line(opening, parts, ending, limit)
+    if row.get("part") == "context" and quoted(row["passage"], limit) not in line:
+        # Half a sentence of background is not worth its room.
+        return _line(opening, [part for part in parts if part.label != "it says"], ending, limit)
+    return line
 
 
 def lesson_line(lesson: Row, limit: int = limits.LINE_CHARACTERS) -> str:

@@ -24,7 +24,10 @@ _END_SENTENCES = 8
 _SENTENCE_CHARACTERS = 500
 _ASKED = 6
 """More than are shown, since the host may have loaded some."""
-_LEAST_SCORE, _LEAST_FOR_RULE = 0.58, 0.68
+_LEAST_SCORES = (0.62, 0.6, 0.58)
+"""For a decision whose title and choice share no word with the sentence, one word, and more."""
+_LEAST_FOR_RULE = 0.68
+"""Rules are many and short, so chance brings one near more often than a decision."""
 _NEAR_BEST = {"lexical": 0.8, "hybrid": 0.93}
 _FEW_TERMS = 4
 
@@ -75,7 +78,9 @@ def bearing_on(memory: Memory, said: Sequence[str], is_loaded: Callable[["Match"
         except UsageError:
             continue
         decisions += _near_enough(answer, terms, is_loaded)
-        lessons += [each for each in answer["notes"] if _is_specific(terms, each["text"])]
+        lessons += [
+            each for each in answer["notes"] if _is_specific(terms, len(terms & {*keywords(each["text"])}))
+        ]
     decisions.sort(key=lambda match: -match["score"])
     lessons.sort(key=lambda lesson: (lesson["provenance"] == "inferred", -lesson["score"]))
     return Bearing(decisions, lessons, by_words)
@@ -108,17 +113,18 @@ def _near_enough(answer: "Settled", terms: set[str], is_loaded: Callable[["Match
 
 
 def _by_meaning(match: "Match", terms: set[str]) -> bool:
-    """Rules are many and short, so chance brings one near more often than a decision."""
-    if match["score"] < (_LEAST_FOR_RULE if match["origin"] == "rule" else _LEAST_SCORE):
+    # By `via` it was the overruled decision that matched, whose words this one need not share.
+    shared = len(terms if match["via"] else terms.intersection(keywords(_headline(match))))
+    if match["score"] < (_LEAST_FOR_RULE if match["origin"] == "rule" else _LEAST_SCORES[min(shared, 2)]):
         return False
     names = [set(keywords(name or "")) for name in (match["passage"], match["section"])]
     names_option = match["part"] == "passed over" and terms in names
-    return names_option or (bool(match["via"]) and len(terms) > 1) or _is_specific(terms, _headline(match))
+    return names_option or _is_specific(terms, shared)
 
 
-def _is_specific(terms: set[str], text: str) -> bool:
+def _is_specific(terms: set[str], shared: int) -> bool:
     """A few words are near to something in every store, so two of them must be there as they are."""
-    return len(terms) > _FEW_TERMS or len(terms.intersection(keywords(text))) > 1
+    return len(terms) > _FEW_TERMS or shared > 1
 
 
 def _headline(match: "Match") -> str:

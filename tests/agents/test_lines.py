@@ -56,6 +56,13 @@ def test_a_long_choice_leaves_room_for_the_options_and_the_file():
     assert 350 < len(shown) <= 400
 
 
+@pytest.mark.parametrize(
+    ("passage", "is_shown"), [("Jobs were lost.", True), ("Jobs were lost. " * 20, False)]
+)
+def test_background_is_given_whole_or_not_at_all(passage, is_shown):
+    assert ("lost" in line(**ADR, chose="word " * 99, part="context", passage=passage)) == is_shown
+
+
 @given(st.lists(st.text(st.characters(exclude_characters="<"), max_size=600), min_size=4, max_size=4))
 def test_any_texts_make_one_line_within_the_limit(texts):
     shown = line(**ADR, title=texts[0], chose=texts[1], why=texts[2], over=texts[3:])
