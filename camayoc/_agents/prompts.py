@@ -26,7 +26,7 @@ _ASKED = 6
 """More than are shown, since the host may have loaded some."""
 _LEAST_SCORES = (0.62, 0.6, 0.58)
 """For a decision whose title and choice share no word with the sentence, one word, and more."""
-_LEAST_FOR_RULE = 0.68
+_LEAST_FOR_RULE = 0.65
 """Rules are many and short, so chance brings one near more often than a decision."""
 _NEAR_BEST = {"lexical": 0.8, "hybrid": 0.93}
 _FEW_TERMS = 4

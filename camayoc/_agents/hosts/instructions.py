@@ -31,7 +31,10 @@ class Conversation(NamedTuple):
         """Each file, with links resolved, and the last of its lines that the model has."""
         if self.host == "codex":
             return dict(_for_codex(root, self.folder))
-        files = [*_at_start(self.host, root), *(_nested(self.transcript) if self.host == "claude" else ())]
+        # An agent that has since moved to another worktree was not given that one's files.
+        start = real(Path(os.environ.get("CLAUDE_PROJECT_DIR") or root))
+        files = _at_start(self.host, root) if start.is_relative_to(root) else []
+        files += _nested(self.transcript) if self.host == "claude" else []
         return {real(file): _WHOLE for file in files}
 
 
