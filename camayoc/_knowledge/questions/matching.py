@@ -1,16 +1,25 @@
-"""Finding a question in the suite from other words, on this machine."""
+"""Finding a question in the suite from other words, on this machine.
+
+The nearest wording follows a question's subject (Kafka, login) more than what is asked about it. So a ridge
+regression over all the wordings learns what tells the questions apart. It is solved afresh for each call,
+which lets a team's own questions take part.
+"""
 
 import math
+import tomllib
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
+from camayoc._base.files import read_text
 from camayoc._knowledge.questions.asking import ListedQuestion, listed
 from camayoc._knowledge.questions.loading import QuestionProblem, StoredQuery, Suite
 from camayoc._store.search.words import terms
 
 if TYPE_CHECKING:
-    from camayoc._store.search.embedding import Embedder
+    from camayoc._store.search.embedding import Embedder, Floats
 
 
 CoverageLevel = Literal["Full", "Partial", "Empty"]
@@ -18,21 +27,24 @@ MatchMethod = Literal["hybrid-cosine-v1", "lexical-cosine-v1"]
 
 
 class Method(NamedTuple):
-    """A best score from `floor` is Partial, and from `full` Full."""
+    """A best score from `floor` is Partial, and from `full` Full. `ridge` smooths the regression."""
 
     name: MatchMethod
     floor: float
     full: float
+    ridge: float
 
 
-_HYBRID = Method("hybrid-cosine-v1", floor=0.30, full=0.50)
-_LEXICAL = Method("lexical-cosine-v1", floor=0.30, full=0.55)
+_HYBRID = Method("hybrid-cosine-v1", floor=0.12, full=0.25, ridge=0.15)
+_LEXICAL = Method("lexical-cosine-v1", floor=0.15, full=0.25, ridge=1.0)
 
-_MARGIN = 0.05
-"""How far the best question must lead the next, to be mapped."""
-
-_WORDS_SHARE = 0.4
-"""The model alone follows a question's subject (Kafka, login) more than what is asked about it."""
+_MARGIN = 0.07
+"""How far the best question must lead the next, and the examples of no question, to be mapped."""
+_WORDS_SHARE = 0.3
+_MOST_WORDINGS = 1_000
+"""The regression's cost grows fast, so of a larger suite it takes those that share most words."""
+_EXACT_ENOUGH = 1e-10
+_NONE = "none-of-these"
 
 
 class QuestionMatch(TypedDict):
@@ -66,9 +78,14 @@ class MatchedQuestion(TypedDict):
 
 def match(asked: str, suite: Suite, embedder: "Embedder | None") -> MatchedQuestion:
     method = _HYBRID if embedder else _LEXICAL
-    matches = _ranked(asked, suite, embedder)[:3]
-    best, second = matches[0]["score"], matches[1]["score"]
-    is_clear = best >= method.full and (best - second >= _MARGIN or best >= 0.99 > second)
+    scores = _scores(asked, suite, embedder, method.ridge)
+    unanswerable = scores.pop(_NONE, 0.0)
+    nearest = sorted(suite.questions.values(), key=lambda q: -scores.get(q.name, 0.0))[:3]
+    matches: list[QuestionMatch] = [
+        {"id": q.name, "score": scores.get(q.name, 0.0), "text": q.text, "source": q.source} for q in nearest
+    ]
+    best, second = matches[0]["score"], max(matches[1]["score"], unanswerable)
+    is_clear = best >= method.full and (best - second >= _MARGIN or best == 1 > second)
     question = suite.questions[matches[0]["id"]] if is_clear else None
     stored = suite.stored_query(question) if question else None
     return {
@@ -92,34 +109,72 @@ def match(asked: str, suite: Suite, embedder: "Embedder | None") -> MatchedQuest
     }
 
 
-def _ranked(asked: str, suite: Suite, embedder: "Embedder | None") -> list[QuestionMatch]:
-    """A question scores as its closest wording does."""
-    wordings = [(q, text) for q in suite.questions.values() for text in (q.text, *q.also)]
-    texts = [text for _, text in wordings]
-    scores = _by_words(asked, texts)
+def _scores(asked: str, suite: Suite, embedder: "Embedder | None", ridge: float) -> dict[str, float]:
+    """From 0 to 1, by name. One of a question's own wordings scores 1."""
+    import numpy as np
+
+    wordings = [(q.name, text) for q in suite.questions.values() for text in (q.text, *q.also)]
+    wordings += [(name, text) for name, texts in _examples().items() for text in texts]
+    wanted = _words(asked)
+    wordings = sorted(wordings, key=lambda wording: -len(wanted & _words(wording[1])))[:_MOST_WORDINGS]
+    texts = [asked, *(text for _, text in wordings)]
+    alike = _by_words(texts)
     if embedder:
-        both = zip(scores, _by_meaning(asked, texts, embedder), strict=True)
-        scores = [_WORDS_SHARE * words + (1 - _WORDS_SHARE) * meaning for words, meaning in both]
-    best: dict[str, QuestionMatch] = {}
-    for score, (q, _) in sorted(zip(scores, wordings, strict=True), key=lambda pair: -pair[0]):
-        best.setdefault(q.name, {"id": q.name, "score": round(score, 3), "text": q.text, "source": q.source})
-    return list(best.values())
+        vectors = np.array([_vector(text, embedder) for text in texts])
+        # Squared, so that a close wording counts for much more than several that are far.
+        alike = _WORDS_SHARE * alike + (1 - _WORDS_SHARE) * np.vecdot(vectors[:, None], vectors) ** 2
+    weights = _solve(alike[1:, 1:] + ridge * np.eye(len(wordings), dtype=np.float32), alike[0, 1:])
+    sums: dict[str, float] = {}
+    for (name, _), weight in zip(wordings, weights.tolist(), strict=True):
+        sums[name] = sums.get(name, 0.0) + weight
+    exact = {name: 1.0 for name, text in wordings if wanted and _words(text) == wanted}
+    return {name: round(min(max(total, 0.0), 0.99), 3) for name, total in sums.items()} | exact
 
 
-def _by_meaning(asked: str, texts: Sequence[str], embedder: "Embedder") -> list[float]:
-    vectors = embedder.embed([asked, *texts])
-    return [float(score) for score in vectors[1:] @ vectors[0]]
+def _solve(matrix: "Floats", target: "Floats") -> "Floats":
+    """By conjugate gradients: on a busy machine, the threads of `linalg.solve` make it many times slower."""
+    import numpy as np
+
+    solution, rest, step = np.zeros_like(target), target, target
+    for _ in target:
+        if (error := rest @ rest) < _EXACT_ENOUGH:
+            break
+        moved = np.vecdot(matrix, step)
+        length = error / (step @ moved)
+        solution, rest = solution + length * step, rest - length * moved
+        step = rest + (rest @ rest) / error * step
+    return solution
 
 
-def _by_words(asked: str, texts: Sequence[str]) -> list[float]:
-    """The cosine of sets of words, weighted by rarity. "Who", "why" and "no" tell questions apart."""
-    wanted, *sets = (set(terms(text)) for text in (asked, *texts))
+def _by_words(texts: Sequence[str]) -> "Floats":
+    """The cosine of each two, where rare words weigh most. "Who", "why" and "no" tell questions apart."""
+    import numpy as np
+
+    sets = [*map(_words, texts)]
     frequency = Counter(word for words in sets for word in words)
+    columns = {word: at for at, word in enumerate(w for w, count in frequency.items() if count > 1)}
+    rows = np.zeros((len(sets), len(columns)), np.float32)
+    for row, words in zip(rows, sets, strict=True):
+        weights = {word: math.log(1 + len(sets) / frequency[word]) for word in words}
+        total = sum(weights.values())
+        for word in words & columns.keys():
+            row[columns[word]] = math.sqrt(weights[word] / total)
+    cosines: Floats = np.vecdot(rows[:, None], rows)
+    np.fill_diagonal(cosines, 1)
+    return cosines
 
-    def weight(words: set[str]) -> float:
-        return sum(math.log(1 + len(sets) / max(frequency[word], 1)) for word in words)
 
-    own = weight(wanted)
-    return [
-        weight(both) / math.sqrt(own * weight(words)) if (both := wanted & words) else 0.0 for words in sets
-    ]
+@cache
+def _examples() -> dict[str, list[str]]:
+    return tomllib.loads(read_text(Path(__file__).with_name("examples.toml")))
+
+
+@lru_cache(maxsize=2 * _MOST_WORDINGS)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
+
+
+@lru_cache(maxsize=2 * _MOST_WORDINGS)
+def _vector(text: str, embedder: "Embedder") -> "Floats":
+    vector: Floats = embedder.embed([text])[0]
+    return vector

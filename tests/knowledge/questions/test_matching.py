@@ -3,7 +3,6 @@
 import tomllib
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from camayoc import LimitError, UsageError
@@ -12,48 +11,52 @@ from camayoc._knowledge.questions.loading import load
 from camayoc._knowledge.questions.matching import match
 from tests.knowledge.jev.conftest import stub  # noqa: F401
 
-WORDINGS = tomllib.loads((Path(__file__).parent / "fixtures" / "wordings.toml").read_text())
+WORDINGS, LOOSE = (
+    tomllib.loads((Path(__file__).parent / "fixtures" / name).read_text())
+    for name in ("wordings.toml", "loose-wordings.toml")
+)
+KEPT_BACK = {name: texts[1::2] for name, texts in WORDINGS.items()}
 
 
-class Remembering:
-    """The real model, which embeds each text once."""
-
-    def __init__(self, embedder):
-        self._embedder, self._rows = embedder, {}
-
-    def embed(self, texts):
-        new = [text for text in texts if text not in self._rows]
-        self._rows.update(zip(new, self._embedder.embed(new), strict=True))
-        return np.array([self._rows[text] for text in texts])
-
-
-def measure(folder, embedder):
-    """Counts over the wordings that were kept back. `pytest -rP` shows them."""
+def measure(wordings, folder, embedder):
+    """`pytest -rP` shows the counts."""
     suite = load(folder)
-    found = {name: match(pair[1], suite, embedder) for name, pair in WORDINGS.items() if name != "none"}
-    outside = [match(text, suite, embedder) for text in WORDINGS["none"][1::2]]
+    found = [(name, match(text, suite, embedder)) for name, texts in wordings.items() for text in texts]
+    answerable = [(name, report) for name, report in found if name != "none"]
     counts = {
-        "right": sum(report["competency_id"] == name for name, report in found.items()),
-        "wrong": sum(report["competency_id"] not in (name, None) for name, report in found.items()),
-        "shown": sum(name in [m["id"] for m in report["matches"]] for name, report in found.items()),
-        "outside": sum(report["outcome"] == "mapped" for report in outside),
+        "right": sum(report["competency_id"] == name for name, report in answerable),
+        "wrong": sum(report["competency_id"] not in (name, None) for name, report in answerable),
+        "shown": sum(name in [m["id"] for m in report["matches"]] for name, report in answerable),
+        "outside": sum(report["outcome"] == "mapped" for name, report in found if name == "none"),
     }
     print(counts)
     return counts
 
 
-def test_paraphrases_are_mapped_by_meaning_and_other_questions_are_not(model, project):
-    counts = measure(project, Remembering(model))
-    assert counts["right"] >= 16
-    assert counts["shown"] >= 32
+@pytest.mark.parametrize(("wordings", "right", "shown"), [(KEPT_BACK, 28, 32), (LOOSE, 47, 63)])
+def test_paraphrases_are_mapped_by_meaning_and_other_questions_are_not(
+    model, project, wordings, right, shown
+):
+    counts = measure(wordings, project, model)
+    assert counts["right"] >= right
+    assert counts["shown"] >= shown
+    assert counts["wrong"] + counts["outside"] <= 4
+
+
+@pytest.mark.parametrize(("wordings", "right", "shown"), [(KEPT_BACK, 26, 32), (LOOSE, 28, 58)])
+def test_by_words_alone_it_abstains_more_and_seldom_errs(project, wordings, right, shown):
+    counts = measure(wordings, project, None)
+    assert counts["right"] >= right
+    assert counts["shown"] >= shown
     assert counts["wrong"] + counts["outside"] <= 3
 
 
-def test_by_words_alone_it_abstains_more_and_seldom_errs(project):
-    counts = measure(project, None)
-    assert counts["right"] >= 6
-    assert counts["shown"] >= 27
-    assert counts["wrong"] + counts["outside"] <= 3
+def test_a_question_of_the_team_is_found_from_other_words(model, memory):
+    (memory.path / "questions").mkdir()
+    (memory.path / "questions" / "team.toml").write_text(
+        '[unexplained]\nquestion = "Which decisions in force give no reason?"'
+    )
+    assert memory.competency("Which decisions have no reason given?")["competency_id"] == "unexplained"
 
 
 def test_each_question_maps_to_itself(memory):
