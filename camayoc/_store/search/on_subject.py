@@ -26,8 +26,8 @@ _SHORT_LIST = 12
 """For each class, so that many facts cannot crowd out a note."""
 _NEAREST = 200
 _MOST_TERMS = 200
-_LEAST_BY_WORDS, _LEAST_BY_MEANING = 0.4, 0.4
-_WORDS_WEIGHT = 0.35
+_LEAST_BY_WORDS, _LEAST_BY_MEANING = 0.35, 0.38
+_WORDS_WEIGHT = 0.15
 
 _WAITING = """
     SELECT key FROM unembedded JOIN records USING (key)
