@@ -17,6 +17,9 @@ _MOST_NANOSECONDS = 9_223_372_036_854_775 * SECOND
 # The Gregorian calendar repeats every 400 years.
 _CYCLE_YEARS, _CYCLE_DAYS = 400, 146_097
 
+_CALENDAR_WORDS = {"Y": "year", "M": "month", "D": "day"}
+_CLOCK_WORDS = {"H": "hour", "M": "minute", "S": "second"}
+
 
 class Duration(NamedTuple):
     """Whole calendar months and an exact time. `str()` gives the ISO form that is saved."""
@@ -35,6 +38,13 @@ class Duration(NamedTuple):
             f"{n}{unit}" for n, unit in ((hours, "H"), (minutes, "M"), (rest and seconds, "S")) if n
         )
         return f"P{calendar}T{clock}" if clock else f"P{calendar}"
+
+    def in_words(self) -> str:
+        """Such as "3 days" or "1 hour 30 minutes"."""
+        date_part, _, clock = str(self)[1:].partition("T")
+        parts = [(n, _CALENDAR_WORDS[unit]) for n, unit in re.findall(r"(\d+)(.)", date_part)]
+        parts += [(n, _CLOCK_WORDS[unit]) for n, unit in re.findall(r"([\d.]+)(.)", clock)]
+        return " ".join(f"{n} {unit}{'s' * (n != '1')}" for n, unit in parts)
 
     def after(self, anchor: datetime) -> datetime | None:
         """The time this long after the anchor, in UTC, or `None` if that is beyond the year 9999."""

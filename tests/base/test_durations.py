@@ -113,3 +113,10 @@ def test_any_text_is_read_or_refused(text):
     except UsageError:
         return
     assert parse_half_life(str(duration)) == duration
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("P3D", "3 days"), ("P1MT1M", "1 month 1 minute"), ("1h1.5s", "1 hour 1.5 seconds")]
+)
+def test_a_duration_is_put_in_words(text, words):
+    assert parse_half_life(text).in_words() == words

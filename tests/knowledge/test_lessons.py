@@ -98,3 +98,22 @@ def test_a_fact_is_told_in_plain_words(memory, project):
     )
     (project / "release.md").write_text("The owner is kim.\n")
     assert plainly(memory.facts.recall("release.owner")).startswith("Do not rely on it: release.md refutes")
+
+
+def test_the_commands_say_what_is_so_without_figures(memory, project, cli):
+    grounded(memory, project)
+    decision = memory.decisions.decide("We use uv", **SAID)["iri"]
+    memory.facts.ground(decision, source="release.md", predicate="contains:uv")
+    said = {command: cli(*command.split()).out for command in ("why release.owner", "conflicts", "stale")}
+    assert "You can rely on it" in said["why release.owner"]
+    assert "3 days" in said["why release.owner"]
+    assert "Mend the code, or supersede" in said["conflicts"]
+    assert "the code departs" in said["stale"]
+    assert not any(word in text for text in said.values() for word in ("P3D", "confidence", "usable"))
+
+
+def test_remember_says_that_a_note_stays_private(memory, cli):
+    command = ("remember", CSP, "--provenance", "declared")
+    assert "--consent shareable" in cli(*command).err
+    memory.notes.remember(CSP, consent="shareable", provenance="declared")
+    assert cli(*command).err == ""

@@ -21,6 +21,7 @@ from camayoc._base.errors import UsageError
 from camayoc._base.files import read_text
 from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.facts.fact import as_text
+from camayoc._knowledge.facts.plain import has_drifted, moment, opening, outcome, plainly, recheck
 
 if TYPE_CHECKING:
     from camayoc._knowledge.facts.calibration import Calibration
@@ -32,6 +33,12 @@ commands = Commands("Facts")
 Key = Annotated[str, typer.Argument(help="An entity and a relation, such as release.owner.")]
 
 _CHART_WIDTH = 40
+_MEND = "Mend the code, or supersede the decision if it no longer holds."
+_KNOWN_AS: dict[str | None, str] = {
+    "declared": "as a person declared it",
+    "observed": "as it was observed",
+    "inferred": "as a guess: it is a lead until the owner promotes it",
+}
 
 
 @commands.command("add", calls="facts.add()", note="See [facts](facts.md).")
@@ -120,35 +127,31 @@ def calibration(
 
 
 def show_claim(claim: "Recalled") -> None:
-    output.say(f"{claim['key']} = {as_text(claim['value'])}" if claim["key"] else claim["value"])
-    standing = (
-        f"{claim['groundedness']['state']}, confidence {claim['confidence']:.2f}, {claim['provenance']}"
+    output.say(
+        f"{claim['key']} = {as_text(claim['value'])}"
+        if claim["key"]
+        else opening(claim["value"] or claim["iri"])
     )
-    missing = " (no such file)" if claim["evidence_absent"] else ""
-    # A decision stands whatever its grounds say, so it is never shown as unusable.
-    verdict, why = ("usable", "why not") if claim["key"] else ("code agrees", "advice")
-    is_unknown = not claim["key"] and claim["groundedness"]["state"] not in ("refuted", "conflicted")
+    output.say(f"  {plainly(claim)}")
     output.fields(
         [
-            (verdict, f"{'yes' if claim['usable'] else 'unknown' if is_unknown else 'NO'} ({standing})"),
-            (why, claim["advice"]),
+            ("to do", _MEND if has_drifted(claim) and claim["provenance"] != "inferred" else None),
             ("to accept", claim["accept"]),
-            ("writer", f"{claim['writer']['name']} ({claim['writer']['role']})"),
-            ("evidence", claim["evidence"] and claim["evidence"] + missing),
-            *((f"ground {number}", _ground(ground)) for number, ground in enumerate(claim["grounds"], 1)),
-            ("hint", None if claim["grounds"] else claim["source_hint"]),
-            ("half-life", claim["half_life"] + (f", due {claim['due'][:16]}Z" if claim["due"] else "")),
+            *((f"ground {n}", _ground(ground, claim["key"])) for n, ground in enumerate(claim["grounds"], 1)),
+            ("where to look", None if claim["grounds"] else claim["source_hint"]),
+            ("next check", recheck(claim)),
+            ("written by", f"{output.writer(claim)}, {_KNOWN_AS.get(claim['provenance'], 'with no tag')}"),
+            ("evidence", output.evidence(claim)),
         ]
     )
 
 
-def _ground(ground: "BoundGround") -> str:
+def _ground(ground: "BoundGround", key: str | None) -> str:
     last = ground["last"]
-    notes = [
-        f"{last['outcome']} {last['at'][:16]}Z" if last else "unchecked" if ground["enabled"] else "disabled"
-    ]
-    notes += [output.count(ground["failures"], "failure")] if ground["failures"] else []
-    notes += ["independent of the value"] if ground["independent"] else []
+    unread = "not checked yet" if ground["enabled"] else "turned off"
+    notes = [f"{outcome(last['outcome'])} on {moment(last['at'])}" if last else unread]
+    notes += [f"{output.count(ground['failures'], 'failure')} in a row"] if ground["failures"] else []
+    notes += ["does not test the value"] if key and ground["independent"] else []
     return f"{ground['source']}  {ground['predicate']}  ({', '.join(notes)})"
 
 

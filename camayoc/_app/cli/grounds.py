@@ -1,6 +1,6 @@
 """The commands for binding grounds and verifying facts, apart so that `recall` does not load them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +12,7 @@ from camayoc._app.cli.options import Json, Ref, StoreDir, open_memory
 from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts.confidence import DOUBTED
 from camayoc._knowledge.facts.fact import as_text
+from camayoc._knowledge.facts.plain import briefly, moment, opening
 
 if TYPE_CHECKING:
     from camayoc._knowledge.facts.facts import Verified
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 commands = Commands("Facts")
 
+_HOLDS = "It still holds."
 _UNRECORDED = "This is a worktree, so what was read here is not recorded."
 
 
@@ -149,7 +151,11 @@ def stale(
 
     Example: camayoc stale --limit 5
     """
-    output.show(open_memory(store).facts.stale(limit), as_json, _ranked)
+    memory = open_memory(store)
+    claims, view = memory.facts.stale(limit), memory._store.view
+    # A decision's key is its IRI.
+    decisions = {claim["key"] for claim in claims if view.live(claim["key"])}
+    output.show(claims, as_json, lambda listed: _ranked(listed, decisions))
 
 
 def _claims(claims: "Sequence[Recalled]") -> None:
@@ -183,24 +189,25 @@ def _checked(ticked: "Ticked") -> None:
     if not ticked["checked"]:
         output.say("Nothing was due.")
         return
-    rows = ((c["key"], c["reason"], c["state"], c["advice"]) for c in ticked["checked"])
-    output.table(("checked", "because", "state", "advice"), rows)
+    rows = (
+        (c["key"], "spot check" if c["reason"] == "audit" else c["reason"], c["state"], c["advice"] or _HOLDS)
+        for c in ticked["checked"]
+    )
+    output.table(("checked", "because", "found", "what it means"), rows)
 
 
-def _ranked(claims: "list[Stale]") -> None:
+def _ranked(claims: "list[Stale]", decisions: Collection[str]) -> None:
     if not claims:
         output.say("There are no facts. Record one with `camayoc add`.")
         return
     rows = (
         (
             claim["key"],
-            as_text(claim["value"]),
-            f"{claim['priority']:.3g}",
-            f"{claim['confidence']:.2f}",
-            claim["groundedness"],
-            "yes" if claim["usable"] else "NO",
-            (claim["next_check"] or "never")[:16].replace("T", " "),
+            opening(as_text(claim["value"])),
+            briefly(claim["groundedness"], claim["usable"], is_decision=claim["key"] in decisions),
+            moment(claim["next_check"]) if claim["next_check"] else "none planned",
         )
         for claim in claims
     )
-    output.table(("key", "value", "priority", "confidence", "state", "usable", "next check (UTC)"), rows)
+    output.table(("key", "value", "standing", "next check"), rows)
+    output.say("\nThe one most worth checking is first. `camayoc recall KEY` says what to do about one.")

@@ -7,15 +7,26 @@ import typer
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Consent, Json, Ref, Scope, StoreDir, open_memory
+from camayoc._model.vocabulary import fact_iri
 
 if TYPE_CHECKING:
     from camayoc._governance.why import Version, Why
+    from camayoc._memory import Memory
     from camayoc._store.writing import Written
 
 commands = Commands("Records")
 
 
-_SAID_ELSEWHERE = ("rdf:type", "cam:provenance", "cam:declaredBy", "cam:evidence", "cam:text")
+_SAID_ELSEWHERE = (
+    "rdf:type",
+    "cam:provenance",
+    "cam:declaredBy",
+    "cam:evidence",
+    "cam:text",
+    "cam:prior",
+    "cam:fingerprint",
+)
+_PLAIN_NAMES = {"cam:sourceHint": "where to look", "cam:statedConfidence": "writer's confidence"}
 _PLACE = ("source", "line", "uncommitted")
 
 
@@ -48,7 +59,8 @@ def why(ref: Ref, store: StoreDir = None, as_json: Json = False) -> None:
 
     Example: camayoc why urn:example:d1
     """
-    output.show(open_memory(store).why(ref), as_json, _story)
+    memory = open_memory(store)
+    output.show(memory.why(ref), as_json, lambda told: _story(told, _standing(told, memory)))
 
 
 def _counts(written: "Written") -> None:
@@ -61,13 +73,24 @@ def _counts(written: "Written") -> None:
     output.warnings(written)
 
 
-def _story(told: "Why") -> None:
+def _standing(told: "Why", memory: "Memory") -> str | None:
+    """Whether a fact can be relied on, or the code keeps to a decision that was checked."""
+    is_claim = (told["iri"] or "").startswith(fact_iri("")) or told["checks"]
+    if not (told["iri"] and told["state"] == "live" and is_claim):
+        return None
+    from camayoc._knowledge.facts.plain import plainly
+
+    return plainly(memory.facts.recall(told["iri"]))
+
+
+def _story(told: "Why", standing: str | None) -> None:
     output.say(f"{told['kind'] or 'record'} {told['iri'] or told['id']} ({told['state']})")
     lead = " (a lead, not trusted)" if told["provenance"] == "inferred" else ""
     said_below = [*(_PLACE if told["line"] else ["source"]), *(["status"] if told["status"] else [])]
     output.fields(
         [
             *(pair for pair in _content(told) if pair[0] not in said_below),
+            ("standing", standing),
             ("source", output.place(told)),
             ("status", told["status"]),
             ("replaced by", told["superseded_by"]),
@@ -87,10 +110,10 @@ def _story(told: "Why") -> None:
         )
         output.fields((link["property"], f"{link['text']}  <{link['iri']}>") for link in told["linked_from"])
     if told["checks"]:
+        from camayoc._knowledge.facts.plain import moment, outcome
+
         output.say("\nLatest checks")
-        output.fields(
-            (f"{check['at'][:19]}Z", f"{check['outcome']}  {check['source']}") for check in told["checks"]
-        )
+        output.fields((moment(c["at"]), f"{outcome(c['outcome'])}  {c['source']}") for c in told["checks"])
     output.say("\nHistory, newest first")
     for version in told["history"]:
         if not version["tx"]:
@@ -105,4 +128,12 @@ def _story(told: "Why") -> None:
 
 def _content(version: "Version") -> list[tuple[str, str]]:
     shown = ((name, values) for name, values in version["properties"].items() if name not in _SAID_ELSEWHERE)
-    return [(name.removeprefix("cam:").removeprefix("rdfs:"), "\n".join(values)) for name, values in shown]
+    return [_plain(name, "\n".join(values)) for name, values in shown]
+
+
+def _plain(name: str, value: str) -> tuple[str, str]:
+    if name == "cam:halfLife":
+        from camayoc._knowledge.facts.plain import lasting
+
+        return "a check lasts", lasting(value)
+    return _PLAIN_NAMES.get(name) or name.removeprefix("cam:").removeprefix("rdfs:"), value

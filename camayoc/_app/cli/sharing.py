@@ -38,6 +38,11 @@ PackFile = Annotated[str, typer.Argument(metavar="FILE", help="A pack or one rec
 Trust = Annotated[list[str], typer.Option(metavar="KEY", help="A public key to accept. Repeat it for more.")]
 MoreKeys = Annotated[list[str] | None, typer.Argument(metavar="[KEY]...", help="More keys, after --trust.")]
 
+_STAYS_PRIVATE = (
+    "This note is private: it comes back to whoever uses this store, and no pack or `camayoc sync` takes it "
+    "to others. To share it, run the same command with --consent shareable."
+)
+
 
 @commands.command("remember", calls="notes.remember()", note="See [notes](sharing.md#notes).")
 def remember(
@@ -62,7 +67,8 @@ def remember(
     Example: camayoc remember '{"seat": "aisle"}' --kind preference --provenance declared
     """
     tag = {"provenance": provenance, "evidence": evidence, "by": by}
-    write = open_memory(store).notes.remember(
+    memory = open_memory(store)
+    write = memory.notes.remember(
         _as_typed(content),
         kind=kind,
         subject=subject,
@@ -73,6 +79,13 @@ def remember(
         **tag,
     )
     output.show(write, as_json, output.written)
+    kept = (
+        None
+        if as_json or consent or write["status"] == "challenge"
+        else memory._store.view.live(write["iri"])
+    )
+    if kept and kept.members["consent"] == "private":
+        output.warn(_STAYS_PRIVATE)
 
 
 @commands.command("notes", calls="notes.list()")
