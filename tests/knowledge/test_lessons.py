@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from camayoc._knowledge.facts.plain import plainly
@@ -38,6 +41,22 @@ def test_a_new_note_is_found_by_meaning_and_the_proposal_is_embedded_once(memory
     assert seen.count(proposal) == 1
     assert texts(memory, proposal, method="lexical") == []
     assert texts(memory, "Change the colour of the login button") == []
+
+
+@pytest.mark.parametrize(("method", "least", "most"), [("hybrid", 13, 1), ("lexical", 7, 2)])
+def test_prompts_that_were_kept_back_bring_their_notes_and_few_others(memory, model, method, least, most):
+    labelled = tomllib.loads((Path(__file__).parent / "fixtures" / "lessons.toml").read_text())
+    for note in labelled["notes"]:
+        memory.notes.remember(note["text"], **SAID)
+    kept = labelled["notes"][1::2]
+    found = sum(
+        note["text"] in texts(memory, prompt, method=method) for note in kept for prompt in note["on"]
+    )
+    others = [*labelled["chatter"], *(prompt for note in kept for prompt in note["off"])]
+    spoke = sum(bool(texts(memory, prompt, method=method)) for prompt in others)
+    print(found, spoke)
+    assert found >= least
+    assert spoke <= most
 
 
 def test_only_the_present_text_of_a_note_comes_back(memory):

@@ -62,8 +62,9 @@ def _embed_some(index: Readable, embedder: "Embedder", nonblocking: bool) -> Non
 
     def handful(snapshot: Snapshot) -> list[Record]:
         found, room = [], most
-        for of_class in _CLASSES:
-            for (key,) in snapshot.db.execute(_WAITING, (Shelf.OTHERS, of_class, room)).fetchall():
+        # Facts come in bulk, and few of them are usable.
+        for of_class, count in zip(_CLASSES, (most, _SHORT_LIST), strict=True):
+            for (key,) in snapshot.db.execute(_WAITING, (Shelf.OTHERS, of_class, count)).fetchall():
                 if (chunks := len(Document.of_record(record := snapshot.record(key)).chunks())) <= room:
                     found.append(record)
                     room -= chunks
@@ -79,7 +80,7 @@ def _ranked(snapshot: Snapshot, query: Query, embedded: Embedded | None) -> list
     keys = [key for each in _CLASSES for (key,) in db.execute(_SHARING, (any_of, each, _SHORT_LIST))]
     cosines = _cosines(snapshot, embedded, keys) if embedded else {}
     records = {key: snapshot.record(key) for key in (*keys, *cosines)}
-    held = {key: set(words.keywords(summary(record))) for key, record in records.items()}
+    held = {key: _held(record, set(terms)) for key, record in records.items()}
     shares = _shares(terms, held.values())
     scores = {
         key: _score([shares[term] for term in terms if term in held[key]], len(terms), cosines.get(key))
@@ -100,6 +101,12 @@ def _cosines(snapshot: Snapshot, embedded: Embedded, sharing: Sequence[int]) -> 
             :_SHORT_LIST
         ]
     return {key: float((snapshot.meaning(key).chunks @ embedded.vector).max()) for key in dict.fromkeys(keys)}
+
+
+def _held(record: Record, terms: set[str]) -> set[str]:
+    """Those in its best passage, or a long note would be on every subject."""
+    passages = Document.of_text(summary(record)).passages()
+    return max((terms.intersection(words.keywords(each.text)) for each in passages), key=len, default=set())
 
 
 def _shares(terms: Sequence[str], held: Iterable[set[str]]) -> dict[str, float]:

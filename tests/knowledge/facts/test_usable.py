@@ -128,6 +128,6 @@ def test_a_fact_shows_who_wrote_it_and_on_what_evidence(facts, project, cli):
     assert (recalled["writer"], recalled["evidence_absent"]) == ({"name": "ana", "role": "agent"}, True)
     shown = cli("recall", "db.port").out
     assert "ana (agent)" in shown
-    assert "db.toml:3 (no such file)" in shown
+    assert "db.toml:3, which does not exist" in shown
     (project / "db.toml").touch()
     assert not facts.recall("db.port")["evidence_absent"]
