@@ -78,9 +78,7 @@ def bearing_on(memory: Memory, said: Sequence[str], is_loaded: Callable[["Match"
         except UsageError:
             continue
         decisions += _near_enough(answer, terms, is_loaded)
-        lessons += [
-            each for each in answer["notes"] if _is_specific(terms, len(terms & {*keywords(each["text"])}))
-        ]
+        lessons += answer["notes"] if len(terms) > 1 else []
     decisions.sort(key=lambda match: -match["score"])
     lessons.sort(key=lambda lesson: (lesson["provenance"] == "inferred", -lesson["score"]))
     return Bearing(decisions, lessons, by_words)
@@ -119,12 +117,8 @@ def _by_meaning(match: "Match", terms: set[str]) -> bool:
         return False
     names = [set(keywords(name or "")) for name in (match["passage"], match["section"])]
     names_option = match["part"] == "passed over" and terms in names
-    return names_option or _is_specific(terms, shared)
-
-
-def _is_specific(terms: set[str], shared: int) -> bool:
-    """A few words are near to something in every store, so two of them must be there as they are."""
-    return len(terms) > _FEW_TERMS or shared > 1
+    # A few words are near to something in every store, so two of them must be there as they are.
+    return names_option or len(terms) > _FEW_TERMS or shared > 1
 
 
 def _headline(match: "Match") -> str:
