@@ -27,19 +27,21 @@ MatchMethod = Literal["hybrid-cosine-v1", "lexical-cosine-v1"]
 
 
 class Method(NamedTuple):
-    """A best score from `floor` is Partial, and from `full` Full. `ridge` smooths the regression."""
+    """A best score from `floor` is Partial, and from `full` Full. `ridge` smooths the regression.
+
+    To be mapped, the best must lead the next question, and the unanswerable examples, by `margin`.
+    """
 
     name: MatchMethod
     floor: float
     full: float
+    margin: float
     ridge: float
 
 
-_HYBRID = Method("hybrid-cosine-v1", floor=0.12, full=0.25, ridge=0.15)
-_LEXICAL = Method("lexical-cosine-v1", floor=0.15, full=0.25, ridge=1.0)
+_HYBRID = Method("hybrid-cosine-v1", floor=0.12, full=0.20, margin=0.03, ridge=0.15)
+_LEXICAL = Method("lexical-cosine-v1", floor=0.15, full=0.25, margin=0.07, ridge=1.0)
 
-_MARGIN = 0.07
-"""How far the best question must lead the next, and the examples of no question, to be mapped."""
 _WORDS_SHARE = 0.3
 _MOST_WORDINGS = 1_000
 """The regression's cost grows fast, so of a larger suite it takes those that share most words."""
@@ -85,7 +87,7 @@ def match(asked: str, suite: Suite, embedder: "Embedder | None") -> MatchedQuest
         {"id": q.name, "score": scores.get(q.name, 0.0), "text": q.text, "source": q.source} for q in nearest
     ]
     best, second = matches[0]["score"], max(matches[1]["score"], unanswerable)
-    is_clear = best >= method.full and (best - second >= _MARGIN or best == 1 > second)
+    is_clear = best >= method.full and (best - second >= method.margin or best == 1 > second)
     question = suite.questions[matches[0]["id"]] if is_clear else None
     stored = suite.stored_query(question) if question else None
     return {

@@ -30,3 +30,14 @@ def test_only_choices_that_cannot_both_hold_are_paired(memory):
         ("two choices for one purpose", "Beanstalk for jobs", "PostgreSQL for jobs"),
     ]
     assert pairs(topic="YARN") == [(PASSED, "Use pnpm", "We use yarn")]
+
+
+def test_one_title_with_two_choices_is_paired_unless_one_amends_the_other(memory):
+    def decide(choice, title, **options):
+        return memory.decisions.decide(choice, title=title, provenance="declared", **options)["iri"]
+
+    decide("Keep logs as text", "Log format")
+    decide("Keep logs as JSON", "Log format")
+    decide("Retry five times", "Retries", amends=decide("Retry three times, then alert", "Retries"))
+    found = [(row[0].text, row[1].text) for row in memory.ask("disagreements").rows]
+    assert found == [("log format", "same title, another choice")]

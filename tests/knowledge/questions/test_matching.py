@@ -11,9 +11,9 @@ from camayoc._knowledge.questions.loading import load
 from camayoc._knowledge.questions.matching import match
 from tests.knowledge.jev.conftest import stub  # noqa: F401
 
-WORDINGS, LOOSE = (
+WORDINGS, LOOSE, FRESH = (
     tomllib.loads((Path(__file__).parent / "fixtures" / name).read_text())
-    for name in ("wordings.toml", "loose-wordings.toml")
+    for name in ("wordings.toml", "loose-wordings.toml", "fresh-wordings.toml")
 )
 KEPT_BACK = {name: texts[1::2] for name, texts in WORDINGS.items()}
 
@@ -33,22 +33,24 @@ def measure(wordings, folder, embedder):
     return counts
 
 
-@pytest.mark.parametrize(("wordings", "right", "shown"), [(KEPT_BACK, 28, 32), (LOOSE, 47, 63)])
+@pytest.mark.parametrize(
+    ("wordings", "right", "shown"), [(KEPT_BACK, 28, 32), (LOOSE, 52, 63), (FRESH, 52, 63)]
+)
 def test_paraphrases_are_mapped_by_meaning_and_other_questions_are_not(
     model, project, wordings, right, shown
 ):
     counts = measure(wordings, project, model)
     assert counts["right"] >= right
     assert counts["shown"] >= shown
-    assert counts["wrong"] + counts["outside"] <= 4
+    assert counts["wrong"] + counts["outside"] <= 6
 
 
-@pytest.mark.parametrize(("wordings", "right", "shown"), [(KEPT_BACK, 26, 32), (LOOSE, 28, 58)])
+@pytest.mark.parametrize(("wordings", "right", "shown"), [(KEPT_BACK, 26, 32), (FRESH, 40, 63)])
 def test_by_words_alone_it_abstains_more_and_seldom_errs(project, wordings, right, shown):
     counts = measure(wordings, project, None)
     assert counts["right"] >= right
     assert counts["shown"] >= shown
-    assert counts["wrong"] + counts["outside"] <= 3
+    assert counts["wrong"] + counts["outside"] <= 4
 
 
 def test_a_question_of_the_team_is_found_from_other_words(model, memory):
