@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _PASTED = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.M | re.S)
 _BREAK = re.compile(r"(?<=[.?!;])\s+|[\n。？！]")
+_NUMBER = re.compile(r"v?\d+")
 _END_CHARACTERS = 2_000
 _END_SENTENCES = 8
 _SENTENCE_CHARACTERS = 500
@@ -67,7 +68,7 @@ def bearing_on(memory: Memory, said: Sequence[str], is_loaded: Callable[["Match"
     has_model = None
     for sentence in said:
         subject = " ".join(word for word in sentence.split() if not chatter.issuperset(keywords(word)))
-        if not (terms := {term for term in keywords(subject) if not term.isdigit()}):
+        if not (terms := {term for term in keywords(subject) if not _NUMBER.fullmatch(term)}):
             continue
         has_model = _model_is_ready() if has_model is None else has_model
         try:

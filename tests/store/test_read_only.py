@@ -169,6 +169,6 @@ def test_commands_and_hooks_need_no_key_and_a_write_is_refused_plainly(sandbox, 
     shutil.rmtree(tmp_path / "home" / ".config", ignore_errors=True)
     assert sandbox.run("conflicts").returncode == 0
     asked = json.dumps({"prompt": "Let us use tabs in the Python files."})
-    assert "Never use tabs" in sandbox.run("hook", "prompt", input=asked).stdout
+    assert "Never use tabs" in sandbox.run("hook", "prompt", "--host", "gemini", input=asked).stdout
     refused = sandbox.run("decide", "x", "--provenance", "declared")
     assert (refused.returncode, "is read-only here" in refused.stderr) == (1, True)
