@@ -5,6 +5,7 @@ import pytest
 
 from camayoc._knowledge.facts.plain import plainly
 from camayoc._store.search.embedding import Embedder
+from tests.knowledge.jev.conftest import stub  # noqa: F401
 
 CSP = "Editor runtime styles vanish under CSP because Tauri injects a nonce."
 SAID = {"provenance": "declared", "by": "ann"}
@@ -136,3 +137,11 @@ def test_remember_says_that_a_note_stays_private(memory, cli):
     assert "--consent shareable" in cli(*command).err
     memory.notes.remember(CSP, consent="shareable", provenance="declared")
     assert cli(*command).err == ""
+
+
+def test_jev_is_sent_no_note(memory, stub):  # noqa: F811
+    memory.decisions.decide("Styles go in files, for CSP", **SAID)
+    memory.notes.remember(CSP, **SAID)
+    assert texts(memory, "styles vanish under CSP", method="jev") == [CSP]
+    assert stub.requests
+    assert "nonce" not in str(stub.requests)
