@@ -433,15 +433,16 @@ class Memory:
 
         return review(self._store, limit)
 
-    def promote(self, *refs: str, reason: str) -> camayoc.types.Promoted:
+    def promote(self, *refs: str, reason: str, as_adr: bool = False) -> camayoc.types.Promoted:
         """Vouch for leads, or carry out challenges; all or nothing.
 
         Returns what was written. Owner only. Raises `UsageError` without a ref or a reason, and
-        `RefusedError` if one awaits no review, or what it contests has changed.
+        `RefusedError` if one awaits no review, or what it contests has changed. `as_adr` then writes each
+        decision as the repository's next ADR, and also takes one that is trusted already.
         """
-        from camayoc._governance.review import promote
+        from camayoc._governance.review import promote, promote_as_adrs
 
-        return promote(self._store, refs, reason)
+        return (promote_as_adrs if as_adr else promote)(self._store, refs, reason)
 
     def reject(self, *refs: str, reason: str) -> camayoc.types.Ended:
         """End leads or challenges; all or nothing.

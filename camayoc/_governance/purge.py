@@ -29,7 +29,7 @@ from camayoc._store.checkout.overlay import Followed, is_filed
 from camayoc._store.checkout.sketches import LIKENESS, sketch
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger, Transaction
-from camayoc._store.standing import HEIR, purge_tombstone
+from camayoc._store.standing import HEIR, gave_way_to, purge_tombstone
 from camayoc._store.store import Store
 
 _PURGE = Operation("purge")
@@ -107,7 +107,7 @@ def _extent(record: Record, ledger: Ledger) -> _Extent:
     iri = own[0].iri
     challenges = (held for held in ledger.ever_of_class(CHALLENGE) if iri in Proposal.held_by(held).basis)
     naming = (found for each in (SUPERSEDES, HEIR) for found in ledger.ever_linking_to(iri, each))
-    remains = (found for found in naming if found.iri.startswith(PURGED))
+    remains = (found for found in naming if found.iri.startswith(PURGED) or gave_way_to(found) == iri)
     attached = dict.fromkeys(
         each.iri for each in (*ledger.ever_linking_to(iri, BOUND_TO), *challenges, *remains)
     )

@@ -95,6 +95,18 @@ def promote(store: Store, refs: Sequence[str], reason: str) -> Promoted:
     return {**writes[0], "promoted": writes}
 
 
+def promote_as_adrs(store: Store, refs: Sequence[str], reason: str) -> Promoted:
+    from camayoc._knowledge.decisions.filing import filing
+
+    with filing(store) as files:
+        records = _named(store, refs, reason)
+        subjects = [record.iri for record in records if record.trusted]
+        if waiting := [record.id for record in records if not record.trusted]:
+            subjects += [write["iri"] for write in promote(store, waiting, reason)["promoted"]]
+        writes = [files.promote(store.resolve_live(f"<{iri}>"), reason) for iri in subjects]
+    return {**writes[0], "promoted": writes}
+
+
 def reject(store: Store, refs: Sequence[str], reason: str) -> Ended:
     store.identity.require_owner("reject")
 
@@ -104,15 +116,19 @@ def reject(store: Store, refs: Sequence[str], reason: str) -> Ended:
     return ended(store.gate.admit(plan), store.ledger)
 
 
-def _waiting(store: Store, refs: Sequence[str], reason: str) -> list[Record]:
+def _named(store: Store, refs: Sequence[str], reason: str) -> list[Record]:
     if not refs or not reason.strip():
         raise UsageError("Name at least one lead or challenge, and give a reason that is not blank.")
-    records = {record.id: record for record in map(store.resolve_live, refs)}.values()
+    return [*{record.id: record for record in map(store.resolve_live, refs)}.values()]
+
+
+def _waiting(store: Store, refs: Sequence[str], reason: str) -> list[Record]:
+    records = _named(store, refs, reason)
     advice = "This is trusted already, so it awaits no review. `camayoc review` lists what does."
     refuse_any(
         [Violation(record.iri, PROVENANCE, "not-a-lead", advice) for record in records if record.trusted]
     )
-    return list(records)
+    return records
 
 
 def _vouched(draft: Draft, original: Record, promoter: str) -> Draft:

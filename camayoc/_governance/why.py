@@ -83,7 +83,7 @@ _LINKS_SHOWN = _CHECKS_SHOWN = 20
 def why(store: Store, ref: str) -> Why:
     ledger = store.view
     with ledger.reading():
-        record = store.resolve(ref)
+        record = store.forwarded(store.resolve(ref))
         history = ledger.history_of(record)
         if store.identity.agent is not None:
             history = _since_last_forgotten(history)

@@ -59,13 +59,17 @@ class Step(NamedTuple):
 
 
 class Write(TypedDict):
-    """The result of writing one subject. A `challenge` has the id and IRI of the challenge that holds it."""
+    """The result of writing one subject. A `challenge` has the id and IRI of the challenge that holds it.
+
+    `source` is the file of a decision that was written as an ADR.
+    """
 
     id: str | None
     iri: str
     tx: int | None
     status: WriteStatus
     warnings: NotRequired[list[str]]
+    source: NotRequired[str]
 
 
 class Receipt(NamedTuple):

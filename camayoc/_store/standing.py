@@ -1,13 +1,13 @@
 """The ledger's records, as the rules of standing and authority read them."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from camayoc._model.authority import Rank, may_end
 from camayoc._model.record import Draft, Record, Tag, Values
 from camayoc._model.standing import Standing, Standings, Subject, claimed_links, own_standing, stated_status
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import AMENDS, CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE
+from camayoc._model.vocabulary import AMENDS, CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE, URN
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.ledger import Ledger
 
@@ -51,12 +51,25 @@ class Succession(Standings):
 
     def amended(self, record: Record) -> list[Record]:
         """The live records of which this one changes a point."""
-        return [old for old in map(self.live, record.links(AMENDS)) if old and self._amends(record, old)]
+        links = (iri for name in self._names(record) for iri in name.links(AMENDS))
+        olders = {older.iri: older for older in filter(None, map(self._now, links))}
+        return [older for older in olders.values() if self._amends(record, older)]
 
     def amendments(self, record: Record) -> list[Record]:
         """The records that change a point of this one, oldest first."""
-        linking = self.ledger.linking_to(record.iri, AMENDS, self._as_of)
-        return [newer for newer in linking if self._amends(newer, record)]
+        names, ledger = self._names(record), self.ledger
+        linking = (each.iri for name in names for each in ledger.keeping_link(name.iri, AMENDS, self._as_of))
+        newers = {newer.iri: newer for newer in filter(None, map(self._now, linking))}
+        return [newer for newer in newers.values() if self._amends(newer, record)]
+
+    def _names(self, record: Record) -> list[Record]:
+        """A record, and the tombstones of the decisions that gave way to it."""
+        is_adr = record.iri.startswith(URN + "adr:")
+        naming = self.ledger.keeping_link(record.iri, HEIR, self._as_of) if is_adr else ()
+        return [record, *filter(gave_way_to, naming)]
+
+    def _now(self, iri: str) -> Record | None:
+        return self.live(gave_way_to(self._records.record(iri)) or iri)
 
     def _amends(self, newer: Record, older: Record) -> bool:
         """An amendment counts while it is in force, and has the authority that superseding would take."""
@@ -121,7 +134,19 @@ class Restatement:
 
 def repeated(tombstone: Record, tag: Tag) -> Draft:
     """An earlier tombstone, to be written again."""
-    return _tombstone(tombstone.iri, tag, {each: tombstone.objects(each) for each in (SUPERSEDES, _ROLE)})
+    kept = (SUPERSEDES, AMENDS, HEIR, _ROLE)
+    return _tombstone(tombstone.iri, tag, {each: tombstone.objects(each) for each in kept})
+
+
+def giving_way(iri: str, adr: str, tag: Tag, links: Mapping[str, Values]) -> Draft:
+    """What ends a decision that has become an ADR. It leads there, and keeps the links that a file cannot."""
+    return _tombstone(iri, tag, {**links, HEIR: adr, _ROLE: Literal("owner")})
+
+
+def gave_way_to(current: Record | None) -> str | None:
+    """The ADR that a subject has become, if it has."""
+    is_forwarding = current and not current.purged and current.is_tombstone
+    return current.text(HEIR) if current and is_forwarding and not current.iri.startswith(PURGED) else None
 
 
 def purge_tombstone(tag: Tag, kept: dict[str, Values]) -> Draft:
@@ -164,7 +189,7 @@ class _Records:
         if not record.is_tombstone:
             return Subject(rank_of(record, self._ledger), links, stated_status(record))
         rank = Rank(trusted=True, owner=record.text(_ROLE) == "owner")
-        if record.iri.startswith(PURGED):
+        if record.iri.startswith(PURGED) or gave_way_to(record):
             links = [iri for iri in links if not self._is_newer(iri, record)]
             return Subject(rank, links, state="purged", heir=record.text(HEIR))
         return Subject(rank, links, state="forgotten") if links else None

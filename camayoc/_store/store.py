@@ -19,6 +19,7 @@ from camayoc._store.checkout.view import View
 from camayoc._store.gate.gate import Gate
 from camayoc._store.identity import Identity
 from camayoc._store.shacl.shape_set import ShapeSet
+from camayoc._store.standing import gave_way_to
 
 if TYPE_CHECKING:
     from camayoc._base.settings import Settings
@@ -172,9 +173,14 @@ class Store:
             return record
         raise NotFoundError(f"No subject, fact or record is named {ref!r}. Try `camayoc search`.")
 
+    def forwarded(self, record: Record) -> Record:
+        """The ADR that a recorded decision has become, if this checkout has it, or else the record."""
+        adr = None if record.purged else gave_way_to(self.ledger.current(record.iri))
+        return (adr and self.view.live(adr)) or record
+
     def resolve_live(self, ref: str) -> Record:
         """As `resolve`, for acting on a record. An ended id does not stand for its successor."""
-        record = self.resolve(ref)
+        record = self.forwarded(self.resolve(ref))
         if record.purged or record.is_tombstone:
             raise NotFoundError(f"{ref!r} was forgotten.")
         if record.ended is not None:

@@ -26,6 +26,7 @@ from camayoc._app.cli.options import (
 if TYPE_CHECKING:
     from camayoc._knowledge.decisions.applying import Rule
     from camayoc._knowledge.decisions.rows import Decision
+    from camayoc._model.change import Write
 
 commands = Commands("Decide")
 
@@ -54,6 +55,9 @@ def decide(
     amends: Annotated[
         str | None, typer.Option(metavar="REF", help="The decision of which it changes one point.")
     ] = None,
+    as_adr: Annotated[
+        bool, typer.Option("--as-adr", help="Write it as the repository's next ADR, to be the one record.")
+    ] = False,
     provenance: Provenance = None,
     evidence: Evidence = None,
     by: By = None,
@@ -80,8 +84,19 @@ def decide(
         amends=amends,
         scope=scope,
         consent=consent,
+        as_adr=as_adr,
     )
-    output.show(write, as_json, output.written)
+    output.show(write, as_json, written)
+
+
+def written(write: "Write") -> None:
+    """A write, which may have made an ADR."""
+    if "source" not in write:
+        return output.written(write)
+    output.say(f"{write['status']}  {write['source']}")
+    if write["status"] == "recorded":
+        output.say("This file is now the record. Fill in what it lacks, and commit it.")
+    return output.warnings(write)
 
 
 @commands.command("decisions", calls="decisions.list()", note="`--all` lists every live one.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from camayoc._app.cli import output
+from camayoc._app.cli.decisions import written
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, Ref, StoreDir, open_memory
 from camayoc._base.errors import UsageError
@@ -37,12 +38,20 @@ def review(
 
 
 @commands.command("promote", calls="promote()")
-def promote(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = False) -> None:
+def promote(
+    refs: Refs,
+    reason: Reason,
+    as_adr: Annotated[
+        bool, typer.Option("--as-adr", help="Write each decision, a trusted one too, as the next ADR.")
+    ] = False,
+    store: StoreDir = None,
+    as_json: Json = False,
+) -> None:
     """Vouch for leads, or carry out challenges.
 
     Example: camayoc promote 3fa85f64a1b2 --reason "Checked with the platform team"
     """
-    output.show(open_memory(store).promote(*refs, reason=reason), as_json, _promoted)
+    output.show(open_memory(store).promote(*refs, reason=reason, as_adr=as_adr), as_json, _promoted)
 
 
 @commands.command("reject", calls="reject()")
@@ -173,7 +182,7 @@ def _line(summary: "Summary") -> str:
 
 def _promoted(promoted: "Promoted") -> None:
     for write in promoted["promoted"]:
-        output.written(write)
+        written(write)
 
 
 def _ended(ended: "Ended") -> None:

@@ -2,8 +2,9 @@
 
 import re
 
-from camayoc._formats.adr.header import Field, is_placeholder
+from camayoc._formats.adr.header import Field, Parts, is_placeholder
 from camayoc._formats.adr.outline import Block, Section, labelled, role_of, subtree
+from camayoc._formats.adr.verbatim import Said
 
 _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>]*[^\s<>.,;:)]")
 _CHOSEN = re.compile(r"(?:chosen|selected) (?:option|alternative|solution)s?\b:?\s*", re.IGNORECASE)
@@ -32,6 +33,11 @@ def states_decision(sections: list[Section]) -> bool:
     return bool(_decision(sections))
 
 
+def said(parts: Parts, *, rejected: bool) -> Said:
+    body = parts.body
+    return parts.said or Said(choice(body), rationale(body, rejected=rejected), passed_over(body))
+
+
 def choice(sections: list[Section]) -> str:
     """The decision's text, else a summary, else the first prose that is not background. May be blank."""
     if stated := _decision(sections) or _first(sections, "summary"):
@@ -54,11 +60,15 @@ def passed_over(sections: list[Section]) -> tuple[str, ...]:
     for index, section in enumerate(sections):
         if section.role != "options" or not (options := _options(subtree(sections, index))):
             continue
-        lists_only_others = re.search(r"alternative|other|rejected", section.heading, re.IGNORECASE)
-        chosen = _chosen(options, _decision(sections), guess=not lists_only_others)
-        if chosen or lists_only_others:
+        only_others = lists_only_others(section.heading)
+        chosen = _chosen(options, _decision(sections), guess=not only_others)
+        if chosen or only_others:
             return tuple(dict.fromkeys(_unlabelled(option) for option in options if option not in chosen))
     return ()
+
+
+def lists_only_others(heading: str) -> bool:
+    return re.search(r"alternative|other|rejected", heading, re.IGNORECASE) is not None
 
 
 def people(field: Field) -> tuple[str, ...]:

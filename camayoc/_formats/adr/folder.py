@@ -10,7 +10,7 @@ from camayoc._base import limits
 from camayoc._base.errors import CamayocError, NotFoundError, UnreadableError, UsageError
 from camayoc._base.files import read_text
 from camayoc._formats import markdown
-from camayoc._formats.adr import body, dates, header, outline, supersession, titles
+from camayoc._formats.adr import body, dates, header, outline, supersession, titles, verbatim
 from camayoc._formats.adr.header import Field, Parts
 from camayoc._formats.adr.status import Status, read_status
 from camayoc._formats.adr.supersession import read_claims
@@ -22,13 +22,17 @@ _INDEX = re.compile(
     r"|claude|agents|process)",
     re.IGNORECASE,
 )
+_IS_TEMPLATE = "It is a template."
 _TEMPLATE = re.compile(
     r"(?:[\W\d_]|[a-z]?adr|x{2,4}|n{3,4}|yyyy|mm|dd|architecture|decision|record)*+template(?:\W\w+)?", re.I
 )
 
 
 class Adr(NamedTuple):
-    """One record. `status` is `superseded` if it says so or another file wholly supersedes it."""
+    """One record. `status` is `superseded` if it says so or another file wholly supersedes it.
+
+    `amends` has the files of which it changes a part, each from this one's folder.
+    """
 
     path: Path
     title: str
@@ -41,6 +45,9 @@ class Adr(NamedTuple):
     deciders: tuple[str, ...]
     text: str
     supersedes: tuple[Path, ...]
+    amends: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
 
 
 class Collection(NamedTuple):
@@ -67,12 +74,13 @@ def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection
     collection = Collection([], [], [], set())
     records = _read_files(folder, files, collection)
     entries = _entries(records, collection.warnings)
-    supersedes, warnings = supersession.link(entries)
+    supersedes, amends, warnings = supersession.link(entries)
     superseded = {older for olders in supersedes.values() for older in olders}
     for path, parts in records.items():
         entry = entries[path]
         status = entry.status.value
         deciders = parts.named("deciders", "authors")
+        said = body.said(parts, rejected=status == "rejected")
         collection.adrs.append(
             Adr(
                 path=path,
@@ -80,12 +88,15 @@ def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection
                 status="superseded" if path in superseded and status != "rejected" else status,
                 status_text=entry.status.text,
                 date=entry.date,
-                chose=body.choice(parts.body) or entry.title,
-                rationale=body.rationale(parts.body, rejected=status == "rejected"),
-                over=body.passed_over(parts.body),
+                chose=said.chose or entry.title,
+                rationale=said.rationale,
+                over=said.over,
                 deciders=body.people(deciders[0]) if deciders else (),
                 text=body.searchable(parts.body),
                 supersedes=tuple(sorted(supersedes.get(path, ()))),
+                amends=tuple(Path(os.path.relpath(old, path.parent)).as_posix() for old in amends[path]),
+                topics=parts.topics,
+                paths=parts.paths,
             )
         )
         if not body.states_decision(parts.body):
@@ -121,6 +132,20 @@ def _read_files(folder: Path, given: Iterable[Path] | None, collection: Collecti
     return records
 
 
+def is_template(path: Path) -> bool:
+    return _reason_by_name(path, path.parent.parent) == _IS_TEMPLATE
+
+
+def parse(text: str) -> Parts:
+    text, lists = verbatim.take_lists(markdown.normalised(text))
+    parsed = markdown.parse(text)
+    return header.split(parsed.front_matter, outline.read_sections(parsed.tree))._replace(
+        topics=lists.get("topics", ()),
+        paths=lists.get("paths", ()),
+        said=verbatim.read(parsed.tree) if verbatim.is_marked(text) else None,
+    )
+
+
 def _reason_by_name(path: Path, folder: Path) -> str | None:
     name = titles.name_of(path)
     if path.suffix.lower() not in _SUFFIXES:
@@ -135,7 +160,7 @@ def _reason_by_name(path: Path, folder: Path) -> str | None:
     if _TEMPLATE.fullmatch(name) or (
         is_unnumbered and (is_in_templates or name.lower().endswith("template"))
     ):
-        return "It is a template."
+        return _IS_TEMPLATE
     return None
 
 
@@ -146,8 +171,7 @@ def _read_file(path: Path) -> Parts | str:
     text = read_text(path, limits.RECORD_BYTES)
     if conflicts := find_conflicts(text.splitlines()) if "<<<<<<<" in text else []:
         raise UnreadableError(f"Line {conflicts[0].first} starts a merge conflict. Resolve it.")
-    parsed = markdown.parse(text)
-    parts = header.split(parsed.front_matter, outline.read_sections(parsed.tree))
+    parts = parse(text)
     if not (parts.heading or parts.fields or body.searchable(parts.body)):
         return "It is empty."
     name = titles.name_of(path)
@@ -158,7 +182,7 @@ def _read_file(path: Path) -> Parts | str:
     if not (parts.named("status") or body.states_decision(parts.body)):
         return "It is not an ADR: it has no number, status or decision."
     is_blank_form = heading and not titles.clean(heading, None, set()) and "template" in name.lower()
-    return "It is a template." if is_blank_form else parts
+    return _IS_TEMPLATE if is_blank_form else parts
 
 
 def _headings(parts: Parts) -> list[str]:

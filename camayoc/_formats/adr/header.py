@@ -10,10 +10,12 @@ import yaml
 from camayoc._formats import markdown
 from camayoc._formats.adr import dates, titles
 from camayoc._formats.adr.outline import Block, Section, labelled, role_of, subtree
+from camayoc._formats.adr.verbatim import Said
 from camayoc._formats.markdown import Line
 
 _DATE_ROLES = ("date", "created", "updated")
-_FIELD_ROLES = {"title", "status", *_DATE_ROLES, "deciders", "authors", "supersedes", "superseded by"}
+LINK_ROLES = ("supersedes", "superseded by", "amends", "amended by")
+_FIELD_ROLES = {"title", "status", *_DATE_ROLES, "deciders", "authors", *LINK_ROLES}
 _NEXT_KEY = re.compile(r"(?:[|·•;,—–] ?)?\b(?:Status|Date|Deciders|Authors?|Supersedes|Last [Uu]pdated):")
 _BARE_KEY = re.compile(r"(status|date)(?: *[-–—=] *| +)(?=.{1,40}$)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
@@ -35,12 +37,18 @@ class Field(NamedTuple):
 
 
 class Parts(NamedTuple):
-    """An ADR's fields, the most visible first, and the sections that remain without them."""
+    """An ADR's fields, the most visible first, and the sections that remain without them.
+
+    `said` is there if the record asks to be read to the letter.
+    """
 
     heading: str | None
     fields: list[Field]
     body: list[Section]
     warnings: list[str]
+    topics: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    said: Said | None = None
 
     def named(self, *roles: str) -> list[Field]:
         """The fields of these roles that are filled in, in the order of the roles."""

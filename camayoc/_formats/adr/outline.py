@@ -21,6 +21,8 @@ _ROLES = {
     "authors": r"authors?|(decision )?owners?|proposed by",
     "supersedes": r"super[sc]ee?des|replaces|obsoletes",
     "superseded by": r"(super[sc]ee?ded|replaced|obsoleted) ?by|super[sc]ee?ded",
+    "amends": r"amends",
+    "amended by": r"amended ?by",
     "header": r"meta ?data|header|(document|adr) (info|information|control|metadata)",
     "links": r"((useful|related|external) )?(links?|references?)|(table of )?contents|see also"
     r"|related( adrs?| decisions?| records?| documents?)?|further reading",

@@ -1,4 +1,4 @@
-"""What each ADR says about supersession, matched with the files of its folder.
+"""What each ADR says about supersession and amendment, matched with the files of its folder.
 
 A sentence counts only if its subject is the record itself and its object is a whole record. That one
 rule keeps out "the v1 client was superseded", "these ranges were replaced by ADR 9" and "replaces the
@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from camayoc._formats.adr import dates, titles
-from camayoc._formats.adr.header import Parts, is_placeholder
+from camayoc._formats.adr import dates, titles, verbatim
+from camayoc._formats.adr.header import LINK_ROLES, Parts, is_placeholder
 from camayoc._formats.adr.status import IN_PART, SUPERSEDED, Status
 from camayoc._formats.markdown import Line, Link, join
 
@@ -22,8 +22,8 @@ from camayoc._formats.markdown import Line, Link, join
 
 _LINK = "\ufffc"
 _VERB = re.compile(
-    r"\b(?:(?P<newer>super[sc]ee?d(?:es|ing)|replac(?:es|ing)|obsoletes|deprecates|overrules)"
-    rf"|(?:{SUPERSEDED}|deprecated(?=.{{0,15}} (?:by|in favou?r)))"
+    r"\b(?:(?P<newer>super[sc]ee?d(?:es|ing)|replac(?:es|ing)|obsoletes|deprecates|overrules|amends)"
+    rf"|(?:{SUPERSEDED}|amended(?=.{{0,15}} by)|deprecated(?=.{{0,15}} (?:by|in favou?r)))"
     rf"(?:[ (,]+(?P<part>{IN_PART})\)?)?(?: +(?:on |in )?\(?\d[\d/.-]{{5,9}}\)?)?"
     r"(?:[ ,-]+(?:by|with|in favou?r of)|[ .,;:(—–-]+see)?)\b",
     re.IGNORECASE,
@@ -67,25 +67,30 @@ class Reference(NamedTuple):
 
 
 class Claim(NamedTuple):
-    """That this record supersedes the other (`newer`) or is superseded by it, wholly or in part."""
+    """That this record supersedes the other (`newer`) or is superseded by it, wholly or in part.
+
+    To supersede in part is to amend. One that says `amends` in that word casts no doubt on a whole claim.
+    """
 
     newer: bool
     whole: bool
     other: Reference
+    amends: bool = False
 
 
 def read_claims(parts: Parts) -> list[Claim]:
     claims: list[Claim] = []
-    for field in parts.named("supersedes", "superseded by"):
+    for field in parts.named(*LINK_ROLES):
         for line in field.lines:
             if not is_placeholder(line.text):
-                verb = Line("supersedes" if field.role == "supersedes" else "superseded by")
-                claims += _claims(join([verb, line]), in_header=True)
+                claims += _claims(join([Line(field.role), line]), in_header=True)
     for field in parts.named("status"):
         for line, following in zip(field.lines, [*field.lines[1:], Line("")], strict=True):
             is_cut = re.search(r"(?i)(?:\bby|edes|ded)\W*$", line.text[-20:])
             claims += _claims(join([line, following]) if is_cut else line, in_header=True)
     for section in parts.body:
+        if parts.said and section.role in verbatim.ROLES:
+            continue
         in_header = section.role in ("header", "links", "notes")
         for block in section.blocks:
             wrapped = block.kind in ("head", "row") or len(block.lines[0].text) > 50
@@ -111,12 +116,13 @@ def _claims(line: Line, *, in_header: bool) -> Iterator[Claim]:
         is_named = " " in named or (named == "this" and verb["newer"])
         if not (in_header or is_named or (verb["newer"] and not before.strip())):
             continue
-        whole = not (verb["part"] or _MAY_BE_PART.search(subject[0]))
+        amends = verb[0].lower().startswith("amend")
+        whole = not (amends or verb["part"] or _MAY_BE_PART.search(subject[0]))
         found = list(_references(line, masked, links, verb.end()))
         for other, end in found:
-            yield Claim(bool(verb["newer"]), whole and not _ONLY_PART.match(masked, end), other)
+            yield Claim(bool(verb["newer"]), whole and not _ONLY_PART.match(masked, end), other, amends)
         if not found and in_header and (words := line.text[verb.end() :][:200].strip(" .:()\"'“”")):
-            yield Claim(bool(verb["newer"]), whole, Reference(words))
+            yield Claim(bool(verb["newer"]), whole, Reference(words), amends)
 
 
 def _mask(line: Line) -> tuple[str, dict[int, Link]]:
@@ -174,14 +180,15 @@ class Entry(NamedTuple):
     claims: list[Claim]
 
 
-def link(entries: Mapping[Path, Entry]) -> tuple[dict[Path, list[Path]], Warnings]:
-    """For each file, the files that it wholly supersedes."""
+def link(entries: Mapping[Path, Entry]) -> tuple[dict[Path, list[Path]], dict[Path, list[Path]], Warnings]:
+    """For each file, the files that it wholly supersedes, and those that it amends."""
     catalogue = _Catalogue(entries)
     warnings: Warnings = []
     # Each is a set of (newer, older), by which of the two said so.
     by_older: set[tuple[Path, Path]] = set()
     by_newer: set[tuple[Path, Path]] = set()
     in_part: set[tuple[Path, Path]] = set()
+    amended: set[tuple[Path, Path]] = set()
     for path, entry in entries.items():
         for claim in entry.claims:
             others = catalogue.find(claim.other, path)
@@ -189,7 +196,8 @@ def link(entries: Mapping[Path, Entry]) -> tuple[dict[Path, list[Path]], Warning
                 pair = (path, others[0]) if claim.newer else (others[0], path)
                 # A record that calls itself superseded is wholly so, whatever remark follows.
                 whole = claim.whole or (not claim.newer and entry.status.value == "superseded")
-                (in_part if not whole else by_newer if claim.newer else by_older).add(pair)
+                stated = in_part if not whole else by_newer if claim.newer else by_older
+                (amended if claim.amends else stated).add(pair)
             elif claim.whole and (others or _is_local(claim.other)):
                 warnings.append((path, _unmatched(claim.other, others)))
     explained = {older for _, older in in_part}
@@ -204,7 +212,11 @@ def link(entries: Mapping[Path, Entry]) -> tuple[dict[Path, list[Path]], Warning
             warnings.append(
                 (newer, f"It would supersede {older.name}, but it is {stage}, so that record stands.")
             )
-    return _without_cycles(pairs, entries, warnings), warnings
+    amends = defaultdict(list)
+    for newer, older in sorted((amended | in_part) - pairs):
+        if _may_overrule(entries[newer], entries[older]):
+            amends[newer].append(older)
+    return _without_cycles(pairs, entries, warnings), amends, warnings
 
 
 def _is_local(reference: Reference) -> bool:

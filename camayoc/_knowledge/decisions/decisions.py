@@ -50,6 +50,7 @@ class Decisions:
         amends: str | None = None,
         scope: str | None = None,
         consent: str | None = None,
+        as_adr: bool = False,
     ) -> Write:
         """Record a choice. The same choice, title, topics, paths and links again is the same decision.
 
@@ -58,6 +59,9 @@ class Decisions:
         Returns its IRI and `status`, which is `challenge` if the owner must rule on it. Raises
         `RefusedError` if it breaks a shape, as it does without `provenance`. Raises `NotFoundError` or
         `UsageError` if `supersedes` or `amends` names no live decision.
+
+        `as_adr` writes it as the repository's next ADR, which is then the one record, and returns that
+        file's `source`. It is for the owner only, and raises `RefusedError` for a lead or a private decision.
         """
         tag = self._store.tag(provenance, evidence, by)
         topics, options = _several(about), _several(over)
@@ -81,6 +85,11 @@ class Decisions:
             iri = mint("decision", choice, title or "", older or "", *sorted(set(topics)), *limits)
             return Change(_DECIDE, [Draft.of(iri, DECISION, tag, properties, scope=scope, consent=consent)])
 
+        if as_adr:
+            from camayoc._knowledge.decisions.filing import filing
+
+            with filing(self._store) as files:
+                return files.decide(plan())
         return warned(self._store.gate.admit(plan).writes[0], [tag], self._store)
 
     def settled(

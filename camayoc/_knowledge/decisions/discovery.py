@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from camayoc._base import limits
-from camayoc._base.errors import CamayocError, UnreachableError, UnreadableError
+from camayoc._base.errors import CamayocError, UnreachableError, UnreadableError, UsageError
 from camayoc._base.files import read_bytes, read_text, write_atomically
 from camayoc._base.globs import Globs, escape
 from camayoc._model.vocabulary import mint
@@ -47,6 +47,7 @@ _NOT_THE_PROJECTS = ("SKILL.md", "cookiecutter.json", "copier.yml", "copier.yaml
 """What is in a folder with one of these is a skill or a template."""
 
 _SAMPLE = 8
+_IN_DOCS = re.compile(r"docs?/.+|adrs?")
 _ADR_FOLDER = re.compile(r"(?i)(?<![a-z])adrs?(?![a-z])|decisions|decision[-_ ]?(?:record|log)")
 _NO_PLACE_FOR_ADRS = re.compile(r"(?i)(?:^|/)_?(?:assets|blog|posts|news)(?:/|$)")
 _NUMBERED = re.compile(r"(?P<prefix>(?:[A-Za-z]{1,12}[-_ ]?){0,3}?)(?P<digits>[0-9]++)(?![A-Za-z])")
@@ -73,10 +74,30 @@ def follow(store: Store) -> Discovered:
     adrs = {row.source or "" for row in overlay.followed() if row.iri.startswith("urn:camayoc:adr:")}
     return {
         **following_status(overlay.summary),
-        "adr_folders": sorted({_folder_and_name(file)[0] or "." for file in adrs}),
+        "adr_folders": sorted({folder_and_name(file)[0] or "." for file in adrs}),
         "rule_files": sorted(set(overlay.summary.files) - adrs, key=lambda file: (file.count("/"), file)),
         "settings": str(settings) if settings else None,
     }
+
+
+def unfollowed_adrs(store: Store) -> tuple[list[str], str]:
+    """Where none is followed yet: the ADRs that a look would find, and the folder for a first one."""
+    if not _is_in_a_project(store):
+        raise UsageError(f"The store {store.directory} is in no project, so there is no place for an ADR.")
+    root = store.project
+    files, folders = tree.listing(root)
+    general = following.Following(
+        {**_GENERAL, "except": [*_GENERAL["except"], *_skills_and_templates(files)]}
+    )
+    unwanted = Globs(glob[1:] for glob in _GENERAL["adr"] if glob.startswith("!"))
+    found = _adrs(root, files, lambda path: general.leaves_out(path) or unwanted.matches(path))
+    present = set(files)
+    records = [file for _, members in found for file in members if file in present]
+    named = _named_folder(root, ".adr-dir") if ".adr-dir" in present else None
+    empty = (each for each in folders if _IN_DOCS.fullmatch(each) and general.adr_folder(f"{each}/0.md"))
+    return records, named or next(
+        empty, "doc/adr" if "doc" in folders and "docs" not in folders else "docs/adr"
+    )
 
 
 def _is_in_a_project(store: Store) -> bool:
@@ -142,7 +163,7 @@ def _adrs(
             if (named := _named_folder(root, file)) and not is_left_out(f"{named}/"):
                 yield _glob(f"{named}/"), [f"{named}/0.md"]
         elif file.lower().endswith(ADR_SUFFIXES) and not is_left_out(file):
-            folder, name = _folder_and_name(file)
+            folder, name = folder_and_name(file)
             if not _ABOUT_THE_FOLDER.fullmatch(name) and not _NO_PLACE_FOR_ADRS.search(folder):
                 folders[folder].append(file)
     for folder, members in sorted(folders.items()):
@@ -156,7 +177,7 @@ def _among_others(root: Path, folder: str, files: list[str]) -> Iterator[tuple[s
     """Files that are named alike are judged together, and their glob also fits the next of them."""
     series = defaultdict(list)
     for file in files:
-        name = _folder_and_name(file)[1]
+        name = folder_and_name(file)[1]
         if numbered := _NUMBERED.match(name):
             ending = name[name.index("/") :] if "/" in name else posixpath.splitext(name)[1]
             series[numbered["prefix"], len(numbered["digits"]), ending].append(file)
@@ -202,7 +223,7 @@ def _text(root: Path, file: str) -> str:
     return ""
 
 
-def _folder_and_name(file: str) -> tuple[str, str]:
+def folder_and_name(file: str) -> tuple[str, str]:
     """A record may have a folder to itself, and then its name is like `0007-queues/README.md`."""
     folder, name = posixpath.split(file)
     above, own = posixpath.split(folder)

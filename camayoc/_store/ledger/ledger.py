@@ -146,6 +146,10 @@ class Ledger(ABC):
         """The current records that say that they supersede `target`, tombstones included."""
         return self._linking(target, SUPERSEDES, as_of)
 
+    def keeping_link(self, target: str, predicate: str, as_of: int | None = None) -> Iterator[Record]:
+        """As `linking_to`, with the tombstones that keep such a link."""
+        return self._linking(target, predicate, as_of)
+
     def _linking(self, target: str, predicate: str | None, as_of: int | None) -> Iterator[Record]:
         where, values = "target = ?", [rows.link_key(target)]
         if predicate:

@@ -16,6 +16,10 @@ REAL = outside_data("adr")
 RECORD = "# Use queues\n\n## Decision\n\nQueue it.\n"
 
 
+def said(adrs):
+    return [adr._replace(path=None, supersedes=None) for adr in adrs]
+
+
 def test_three_templates():
     collection = read_folder(FIXTURES)
     nygard, madr, table = collection.adrs
@@ -55,7 +59,7 @@ def test_three_templates():
 )
 def test_the_way_a_file_was_saved_does_not_matter(read, saved):
     adrs = read({path.name: saved(path.read_text("utf-8")) for path in FIXTURES.iterdir()}).adrs
-    assert [adr[1:-1] for adr in adrs] == [adr[1:-1] for adr in read_folder(FIXTURES).adrs]
+    assert said(adrs) == said(read_folder(FIXTURES).adrs)
 
 
 def test_what_is_not_a_record_is_skipped_with_a_reason(read, tmp_path):
