@@ -35,6 +35,7 @@ _BESIDE_THE_POINT = (
 _SETTLED_NANOSECONDS = 2 * 10**9
 """A file's time may not show an edit that is made this soon after another."""
 _MOST_BEHIND = 200
+"""The transactions, or the records in them, that each read may have to go through again."""
 _WORKTREES = "worktrees"
 
 _Marks = dict[str, list[Any]]
@@ -73,14 +74,15 @@ class Checkout:
         """What the files say now."""
         with self._lock, self._ledger.reading():
             saved = self._saved()
-            state, remembered = self._with_ledger(saved), following.remembered(self._ledger, self._store)
+            state, read = self._with_ledger(saved)
+            remembered = following.remembered(self._ledger, self._store)
             files = dict.fromkeys(
                 each / location.SETTINGS for each in (self.root / self._store.name, self._store)
             )
             # Parsing the settings would cost more than all the rest, so their text stands for them.
             texts = {file: text for file in files if b"follow" in (text := _content(file))}
             if not (texts or any(remembered.values()) or state.subjects):
-                self._save(state, saved)
+                self._save(state, saved, read)
                 return Overlay()
             shapes = self._ledger.shelved_ids(Shelf.SHAPE_SETS)
             settings = [[*map(zlib.crc32, texts.values())], remembered, shapes, git.head_mark(self.root)]
@@ -94,12 +96,12 @@ class Checkout:
                 state = self._rebuilt(state, *_lists(remembered, texts), shapes)
             else:
                 state = state._replace(marks=marks)
-            self._save(state, saved)
+            self._save(state, saved, read)
             return self._overlay
 
     def subjects(self) -> Sequence[str]:
         """The ledger's subjects that came from files, with the tombstones that purges left of such."""
-        return self._with_ledger(self._saved()).subjects
+        return self._with_ledger(self._saved())[0].subjects
 
     @property
     def indexes(self) -> Path:
@@ -126,24 +128,26 @@ class Checkout:
             return _State(*json.loads(self.cache.read(self._name)))
         return _State()
 
-    def _save(self, state: _State, saved: _State) -> None:
-        is_far = abs(state.position[0] - saved.position[0]) > _MOST_BEHIND
+    def _save(self, state: _State, saved: _State, read: int) -> None:
+        is_far = max(abs(state.position[0] - saved.position[0]), read) > _MOST_BEHIND
         if is_far or state._replace(position=saved.position) != saved:
             self.cache.write(self._name, json.dumps(state))
 
-    def _with_ledger(self, state: _State) -> _State:
-        """Brought up to the ledger's head."""
+    def _with_ledger(self, state: _State) -> tuple[_State, int]:
+        """Brought up to the ledger's head, with the number of records that this had to read."""
         ledger, since = self._ledger, Position(*state.position)
         if since != GENESIS and ledger.position(since.tx) != since:
             state, since = _State(changed=ledger.head().hash), GENESIS
-        changed, subjects = state.changed, dict.fromkeys(state.subjects)
+        changed, subjects, read = state.changed, dict.fromkeys(state.subjects), 0
         for transaction in ledger.transactions_but(_BESIDE_THE_POINT, since.tx):
+            read += len(transaction.added_ids)
             records = filter(None, map(ledger.record, transaction.added_ids))
             iris = [r.iri for r in records if not r.purged and (is_filed(r.iri) or r.iri.startswith(PURGED))]
             if iris or transaction.purged:
                 changed = transaction.hash
                 subjects.update(dict.fromkeys(iris))
-        return state._replace(position=ledger.head(), changed=changed, subjects=[*subjects] or state.subjects)
+        state = state._replace(position=ledger.head(), changed=changed)
+        return state._replace(subjects=[*subjects] or state.subjects), read
 
     def _load(self, name: str) -> bool:
         if self._overlay.name != name and (text := self.cache.read(name)):
