@@ -14,8 +14,11 @@ from typing import Any
 
 from harness import Calls, Result, at_most, decision, faster, filled, medians, report, scratch
 
+from camayoc._store.search.embedding import require_embedder
+
 RECORDS = 10_000
 PEER = "@modelcontextprotocol/server-memory"
+_SAID = ("title", "choice", "why", "over", "about")
 TRIVIAL = """
 from mcp.server import MCPServer
 server = MCPServer("trivial", log_level="WARNING")
@@ -50,6 +53,7 @@ def main() -> int:
         entities = (partial(peer, "create_entities", entities=[_entity(n)]) for n in numbers)
         # Apart, or the search would also pay for indexing what the other sides wrote.
         results = [*_compare(searching, echoes, entities), *_compare(plain, echoes, entities)]
+        results.append(_against_its_parts(searching["decide"], plain["decide, earlier=false"]))
         print("Largest default reply:", max(_reply_sizes(ours)), "characters")
         return report(results)
 
@@ -59,6 +63,13 @@ def _compare(ours: dict[str, Calls], trivial: Calls, peer: Calls) -> Iterator[Re
     for name, each in zip(ours, seconds, strict=True):
         yield at_most(f"{name}, against a trivial tool", 2, each, echo)
         yield faster(f"{name}, against server-memory", 7, each, theirs)
+
+
+def _against_its_parts(searching: Calls, plain: Calls) -> Result:
+    texts = (" ".join(map(decision(n).__getitem__, _SAID)) for n in count())
+    embeddings = (partial(require_embedder().read, text) for text in texts)
+    whole, write, embedding = medians(searching, plain, embeddings, rounds=15, turn=10)
+    return at_most("decide, against embedding its text plus a write", 2, whole, embedding + write)
 
 
 def _reply_sizes(call: Callable[..., Any]) -> Iterator[int]:

@@ -61,10 +61,15 @@ def read_embedded(
         _keep(snapshot, embedder, _packed(embedder, _waiting(snapshot, Shelf.LEADS, _BATCH)))
         return if_ready(snapshot)
 
-    if answered := index.read(if_ready, nonblocking=nonblocking):
+    def or_handful(snapshot: Snapshot) -> tuple[list[T], list[Record]]:
+        answered = if_ready(snapshot)
+        return answered, _handful(snapshot) if nonblocking and not answered else []
+
+    answered, handful = index.read(or_handful, nonblocking=nonblocking)
+    if answered:
         return answered[0]
     if nonblocking:
-        _embed(index, embedder, index.read(_handful, nonblocking=True), nonblocking=True)
+        _embed(index, embedder, handful, nonblocking=True)
         if answered := index.read(if_ready, nonblocking=True):
             return answered[0]
     else:

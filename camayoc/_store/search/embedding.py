@@ -3,6 +3,7 @@
 import os
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_TOKENS = 256
 _FOREIGN_TOKENS_A_WORD = 1.6
+_KEPT_READINGS = 4
 _MOST_CHARACTERS = 16 * _MOST_TOKENS
 
 
@@ -47,6 +49,7 @@ class Embedder:
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(str(files.weights), options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
+        self._kept: deque[tuple[str, Reading]] = deque(maxlen=_KEPT_READINGS)
         self.width = len(self.read("").vector)
         with files.weights.open("rb") as weights:
             size = weights.seek(0, os.SEEK_END)
@@ -60,7 +63,8 @@ class Embedder:
         rows = [_pooled(self._run(text)[1]) for text in texts]
         return np.array(rows, np.float32).reshape(-1, self.width)
 
-    def read(self, text: str) -> Reading:
+    def read(self, text: str, *, keep: bool = False) -> Reading:
+        """The last few that are read with `keep` can be recalled: a proposal is often recorded next."""
         import numpy as np
 
         tokens, states = self._run(text)
@@ -70,7 +74,13 @@ class Embedder:
         # Markers such as [CLS] and [UNK] are not words.
         kept = [place for place, word in enumerate(words) if not word.startswith("[")]
         sums = np.add.reduceat(states, starts)
-        return Reading(_pooled(states), [words[place] for place in kept], sums[kept])
+        reading = Reading(_pooled(states), [words[place] for place in kept], sums[kept])
+        if keep:
+            self._kept.append((" ".join(text.split()), reading))
+        return reading
+
+    def recall(self, text: str) -> Reading | None:
+        return dict(self._kept.copy()).get(text)
 
     def rank(self, word: str) -> int | None:
         """A word's place in the vocabulary, which lists the common words of English first."""

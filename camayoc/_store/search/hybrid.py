@@ -85,7 +85,7 @@ class Proposal:
 
     def __init__(self, query: Query, embedder: Embedder) -> None:
         self._embedder = embedder
-        reading = embedder.read(query.text)
+        reading = embedder.read(query.text, keep=True)
         known, unknown = keyword_vectors([reading]), np.zeros_like(reading.vector)
         self.terms = query.terms
         self.vector = reading.vector

@@ -32,7 +32,7 @@ class Meaning(NamedTuple):
 
     @classmethod
     def of(cls, document: Document, embedder: Embedder, *, keywords: bool = True) -> "Meaning":
-        readings = [embedder.read(chunk) for chunk in document.chunks()]
+        readings = [embedder.recall(chunk) or embedder.read(chunk) for chunk in document.chunks()]
         weights = weigh(document) if keywords else {}
         vectors = {term: vector for term, vector in keyword_vectors(readings).items() if term in weights}
         return cls(

@@ -158,3 +158,12 @@ def test_a_word_that_is_rare_in_english_counts_for_more(model):
     proposal = Proposal(Query("People need webhooks"), model)
     shares = dict(zip(proposal.terms, proposal.unusual, strict=True))
     assert shares["webhook"] > 3 * shares["peopl"] > 0
+
+
+def test_a_proposal_that_is_then_recorded_is_read_once(shelves, model, monkeypatch):
+    text, read, run_model = "Invoices are numbered by year", [], model._run
+    monkeypatch.setattr(model, "_run", lambda said: read.append(said) or run_model(said))
+    ranked(shelves.index, model, text)
+    shelves.put("it", chose=text)
+    assert "urn:x:it" in dict(ranked(shelves.index, model, "How do we number a bill?"))
+    assert read.count(text) == 1
