@@ -29,6 +29,7 @@ _BEST_WHOLE, _BEST_CUT, _OTHER = 800, 450, 230
 _NEAR_THE_BEST = 0.5
 _NAMED = 3
 _STEP = 25
+_OPENING = 30
 _ADVICE = {
     "settled": "A decision is on this subject. Judge whether your proposal keeps to it.",
     "lead": "An unreviewed lead is on this subject. It settles nothing.",
@@ -170,13 +171,18 @@ def _near(memory: "Memory | None", answer: "Settled") -> Iterable[Row]:
     for match in matches:
         if match["score"] < _NEAR_THE_BEST * matches[0]["score"]:
             continue
-        # Out of its place, the case for an option would read as the decision.
-        passage = None if match["part"] == "passed over" else match["passage"]
-        row: Row = {**(decision(memory, match["iri"]) or {}), **match, "passage": passage, "section": None}
+        unquoted = {} if _is_news(match) and not rows else {"passage": None, "part": None}
+        row: Row = {**(decision(memory, match["iri"]) or {}), **match, **unquoted, "section": None}
         rows.setdefault(row["iri"], row)
         for amendment in amendments(memory, row["iri"]).get("amended_by", ()):
             rows.setdefault(amendment["iri"], amendment)
     return rows.values()
+
+
+def _is_news(match: Row) -> bool:
+    """Whether to quote its passage. Out of its place, the case for an option would read as the decision."""
+    opening = one_line(match["passage"])[:_OPENING]
+    return match["part"] != "passed over" and opening not in one_line(match["chose"])[:_BEST_CUT]
 
 
 def _shared(entries: Sequence[_Entry], wholes: Sequence[str], room: int) -> list[str]:

@@ -31,6 +31,7 @@ _WARNINGS = {
     "superseded": "SUPERSEDED: no longer in force.",
     "deprecated": "DEPRECATED: no longer in force.",
 }
+_METHODS = {"lexical": "by words", "hybrid": "by words and meaning", "jev": "judged by a hosted model"}
 _PARTS = {
     "chosen": "what was chosen",
     "reason": "the reason given",
@@ -189,7 +190,8 @@ def _answer(answer: "Settled", memory: "Memory | None") -> None:
     for place, each in enumerate(answer["dropped"]):
         output.say("\n" * (not place) + f"Tried before: {history.gone(each)}")
     if answer["searched"]:
-        output.say(f"\nSearched {output.count(answer['searched'], 'decision')}; method: {answer['method']}.")
+        how = f"method: {answer['method']} ({_METHODS[answer['method']]})"
+        output.say(f"\nSearched {output.count(answer['searched'], 'decision')}; {how}.")
         if "note" in answer:
             output.say(f"Only words were compared. {answer['note']}")
     if brief.is_shallow(memory):

@@ -81,6 +81,22 @@ def test_a_long_rule_keeps_its_exception_before_others_get_room(memory, say):
     assert "Except thumbnails." in said
 
 
+def test_a_passage_that_opens_the_choice_is_not_quoted_again(memory, say):
+    for name in "abc":
+        choice = f"Shard {name} keeps its job queue in PostgreSQL for the retries. {'Graph it all. ' * 90}"
+        memory.decisions.decide(choice, title=f"Jobs of {name}", over=["Redis"], **SAID)
+    said = say("settled", proposal="keep the job queue in PostgreSQL for the retries")
+    assert [said.count(f"Shard {name} keeps") for name in "abc"] == [1, 1, 1]
+
+
+def test_only_the_best_match_quotes_its_context(checked, say):
+    for name in ("0001-no-redis.md", "0002-migrations.md"):
+        with Path("docs/adr", name).open("a") as file:
+            file.write("\n## Context\n\nNightly backups were slow.\n")
+    said = say("settled", proposal="nightly backups are slow")
+    assert ("ADR-1" in said, "ADR-2" in said, said.count("Nightly backups")) == (True, True, 1)
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_any_answer_fits_and_says_when_it_is_cut(memory, cli, say, seed):
     rng = random.Random(seed)
