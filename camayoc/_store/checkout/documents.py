@@ -17,7 +17,18 @@ from camayoc._base.errors import CamayocError
 from camayoc._base.files import decode_text, read_bytes
 from camayoc._model.record import Draft, Tag, Values, literal
 from camayoc._model.terms import Literal as Text
-from camayoc._model.vocabulary import CAM, DECISION, DESCRIPTION, LABEL, PATH, SOURCE, SUPERSEDES, XSD, nfc
+from camayoc._model.vocabulary import (
+    AMENDS,
+    CAM,
+    DECISION,
+    DESCRIPTION,
+    LABEL,
+    PATH,
+    SOURCE,
+    SUPERSEDES,
+    XSD,
+    nfc,
+)
 from camayoc._store.checkout import tree
 from camayoc._store.checkout.overlay import Cache
 
@@ -67,6 +78,7 @@ class Statement(NamedTuple):
                 CAM + "decider": map(Text, adr["deciders"]),
                 CAM + "text": Text(self.text),
                 SUPERSEDES: filter(None, map(adr_iri, adr["supersedes"])),
+                AMENDS: filter(None, map(adr_iri, adr["amends"])),
             }
         elif self.kind == "rule":
             said |= {CAM + "chose": Text(self.text), CAM + "status": Text("accepted")}
@@ -128,7 +140,15 @@ class Reader:
         self.warnings += [(path, why) for path, why in read["warnings"]]
         self.unreadable.update(read["unreadable"])
         return [
-            Statement("adr", (tree.spelt(adr["path"]),), 1, adr["text"], adr=_with_spelt_links(adr))
+            Statement(
+                "adr",
+                (tree.spelt(adr["path"]),),
+                1,
+                adr["text"],
+                tuple(adr["topics"]),
+                tuple(adr["paths"]),
+                adr=_with_spelt_links(adr),
+            )
             for adr in read["adrs"]
         ]
 
@@ -226,7 +246,9 @@ def _either(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _with_spelt_links(adr: dict[str, Any]) -> dict[str, Any]:
-    return {**adr, "supersedes": [*map(tree.spelt, adr["supersedes"])]}
+    folder = posixpath.dirname(adr["path"])
+    amends = [tree.spelt(posixpath.normpath(posixpath.join(folder, file))) for file in adr["amends"]]
+    return {**adr, "supersedes": [*map(tree.spelt, adr["supersedes"])], "amends": amends}
 
 
 def _digest(data: bytes | None) -> str | None:

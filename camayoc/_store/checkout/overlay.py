@@ -12,11 +12,11 @@ from typing import NamedTuple
 from camayoc._base import limits
 from camayoc._model.record import Draft, Record
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, EVIDENCE, SOURCE, URN
+from camayoc._model.vocabulary import AMENDS, CAM, EVIDENCE, SOURCE, URN
 
 LINE, UNCOMMITTED = CAM + "line", CAM + "uncommitted"
 
-_EDITION = 2
+_EDITION = 3
 """Raise it when a reader's results or the layout of a cached file change."""
 _FILED = (URN + "adr:", URN + "rule:")
 
@@ -103,6 +103,11 @@ class Overlay:
             for target in row.links:
                 found.setdefault(target, []).append(row)
         return found
+
+    @cached_property
+    def amending(self) -> list[Row]:
+        """The followed rows that may amend another."""
+        return [row for row in self.followed() if ":adr:" in row.iri and AMENDS.encode() in self.body(row)]
 
     def followed(self) -> Iterator[Row]:
         return (row for row in self.rows.values() if row.place is not None)

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from camayoc._model.record import Draft, Record
-from camayoc._model.vocabulary import CAM, DECISION, DESCRIPTION, SUPERSEDES, TYPE
+from camayoc._model.vocabulary import AMENDS, CAM, DECISION, DESCRIPTION, SUPERSEDES, TYPE
 from camayoc._store.checkout.overlay import Followed, Overlay, Row, is_filed
 from camayoc._store.ledger import LIVE, Actor, Delta, Ledger, Position, Shelf, Transaction
 
@@ -94,6 +94,8 @@ class View(Ledger):
             rows = (row for row in self.overlay.followed() if row.of_class == target)
         elif predicate in (SUPERSEDES, None) and is_filed(target):
             rows = self.overlay.linking.get(target, ())
+        elif predicate == AMENDS:
+            rows = [row for row in self.overlay.amending if target in self.overlay.record(row).links(AMENDS)]
         return self._with(held, rows)
 
     def _with(self, held: Iterable[Record], rows: Iterable[Row]) -> Iterator[Record]:
