@@ -17,6 +17,7 @@ SCRIPTS = (
     "repository",
     "mcp_writes",
     "settled",
+    "prompts",
     "sparql",
     "growth",
     "work",

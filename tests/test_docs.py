@@ -22,6 +22,7 @@ RUN = (
     "checks.md",
     "dropped.md",
     "gate.md",
+    "lessons.md",
     "shapes.md",
     "sharing.md",
     "deployments.md",

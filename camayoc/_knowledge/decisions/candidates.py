@@ -123,6 +123,8 @@ class Match(TypedDict):
     paths: list[str]
     uncommitted: bool
     broken: list[BrokenReference]
+    amends: list[str]
+    amended_by: list[str]
 
 
 class Candidate(NamedTuple):
@@ -221,6 +223,8 @@ class Candidates:
             "paths": decision["paths"],
             "uncommitted": decision["uncommitted"],
             "broken": [],
+            "amends": decision["amends"],
+            "amended_by": decision["amended_by"],
         }
 
     def _following(self, ranking: "Ranking | HybridRanking", *, trusted: bool) -> Iterator[Candidate]:
@@ -315,4 +319,6 @@ def as_decision(entry: Declared) -> Decision:
         "paths": [],
         "uncommitted": False,
         "broken": [],
+        "amends": [],
+        "amended_by": [],
     }

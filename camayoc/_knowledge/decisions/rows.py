@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, TypedDict
 
 from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.paths import paths_of
@@ -55,8 +55,8 @@ class Decision(TypedDict):
     paths: list[str]
     uncommitted: bool
     broken: list[BrokenReference]
-    amends: NotRequired[list[str]]
-    amended_by: NotRequired[list[str]]
+    amends: list[str]
+    amended_by: list[str]
 
 
 def describe(record: Record, succession: Succession, project: Path) -> Decision:

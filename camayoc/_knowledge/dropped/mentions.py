@@ -69,6 +69,9 @@ class Mentions:
         plain = re.sub(r"[/.]v\d+$", "", whole)
         # What follows a scope, as in `@babel/core`, means nothing alone.
         short = plain if plain.startswith("@") else re.split("[/:]", plain)[-1]
+        if "/" in plain and short != plain and short.isalpha():
+            # The end of a module's path is often a technology, such as docker, that is still in use.
+            return any(map(self._names_package, {whole, plain})) or short in self._marked | self._chosen
         return any(map(self._names_package, {whole, plain, short}))
 
     def _names_package(self, name: str) -> bool:

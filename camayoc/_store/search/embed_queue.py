@@ -41,7 +41,7 @@ def work_off(
     while done < total and (batch := index.read(next_batch)):
         if progress:
             progress(done, total)
-        _embed(index, embedder, batch)
+        embed_records(index, embedder, batch)
         done += len(batch)
     return done
 
@@ -69,7 +69,7 @@ def read_embedded(
     if answered:
         return answered[0]
     if nonblocking:
-        _embed(index, embedder, handful, nonblocking=True)
+        embed_records(index, embedder, handful, nonblocking=True)
         if answered := index.read(if_ready, nonblocking=True):
             return answered[0]
     else:
@@ -93,7 +93,7 @@ def _handful(snapshot: Snapshot) -> list[Record]:
     return handful
 
 
-def _embed(
+def embed_records(
     index: Readable, embedder: Embedder, records: Sequence[Record], *, nonblocking: bool = False
 ) -> None:
     packed = _packed(embedder, records)

@@ -71,7 +71,7 @@ def _embed_some(index: Readable, embedder: "Embedder", nonblocking: bool) -> Non
         return found
 
     if records := index.read(handful, nonblocking=nonblocking):
-        embed_queue._embed(index, embedder, records, nonblocking=nonblocking)
+        embed_queue.embed_records(index, embedder, records, nonblocking=nonblocking)
 
 
 def _ranked(snapshot: Snapshot, query: Query, embedded: Embedded | None) -> list[tuple[float, Record]]:
