@@ -240,6 +240,7 @@ def test_a_shallow_clone_is_read_again_once_it_is_whole(project, cache, tmp_path
         ("pydantic-settings", "Configure it with pydantic_settings.", True),
         ("pydantic", "Configure it with pydantic-settings", False),
         ("github.com/go-resty/resty/v2", "Call the API through Resty", True),
+        ("github.com/docker/docker", "Build the docker image", False),
         ("@babel/core", "Move it to the core", False),
         ("moment", "Use moment for dates", True),
         ("moment", "Use Moment.js", True),

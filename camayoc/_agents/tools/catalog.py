@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from camayoc._agents.brief import amendments
 from camayoc._agents.tools.replies import Reply, quoted
 from camayoc._agents.tools.tool import Tool
 from camayoc._base.errors import CamayocError, UsageError
@@ -92,12 +91,7 @@ def settled(
     answer = memory.decisions.settled(
         proposal, limit=min(limit, MOST), path=memory.decisions._from_root(path or ())
     )
-    matches = [
-        _brief(match)
-        | {name: [row["iri"] for row in rows] for name, rows in amendments(memory, match["iri"]).items()}
-        for match in answer["matches"]
-    ]
-    return quoted({**answer, "matches": matches})
+    return quoted({**answer, "matches": [*map(_brief, answer["matches"])]})
 
 
 @tool(note="See [rules for a path](settled.md#rules-for-a-path).")
@@ -415,6 +409,7 @@ def _without(answer: Mapping[str, Any], *names: str) -> Reply:
 def _brief(row: Mapping[str, Any]) -> Reply:
     """A row of a list has these members only if they have something to say."""
     optional = ("evidence", "evidence_absent", "about", "line", "paths", "uncommitted", "broken")
+    optional += ("amends", "amended_by")
     said = _without(row, *(name for name in optional if not row.get(name)))
     return said | {"broken": [*map(_broken, said["broken"])]} if "broken" in said else said
 

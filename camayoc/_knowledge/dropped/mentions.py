@@ -21,7 +21,7 @@ _CHOSEN = re.compile(
     \ ([\w-]++)(?=\ (?:for|to|as|in|instead|again|back|because)\b|\ ?[.,;!?]|\s*+$)""",
     re.X,
 )
-# Words of everyday English or of programming that are also packages. The short ones need no listing.
+# Everyday words and technologies that are also packages. The short ones need no listing.
 _PLAIN = """absolute access active address agent archive arrow assert async atomic attrs
 backend backoff backtrace base64 batch beautiful benchmark better binary black bleach blessed bottle boxes
 browser buffer build builder bundle bytes cache cached canvas chalk channel channels check choices classes
@@ -46,7 +46,8 @@ should signal signature similar simple socket source spinner stack standard stat
 storage store stream string strings style support system table tables tabulate template temporary tenacity
 terminal testing thread timeout timer token tokens tools tower trace tracing transform transformers transport
 twine types typing update upload utils validate validation validator validators value values version
-warning watch watchdog webhook websocket wheel which window windows worker wrapper write"""
+warning watch watchdog webhook websocket wheel which window windows worker wrapper write
+docker github kubernetes protobuf"""
 _PLAIN_WORDS = frozenset(_PLAIN.split())
 _SHORT = 4
 _FILE_NAMES = _PLAIN_WORDS - {"chalk", "commander", "express", "marked", "moment"}
@@ -69,9 +70,6 @@ class Mentions:
         plain = re.sub(r"[/.]v\d+$", "", whole)
         # What follows a scope, as in `@babel/core`, means nothing alone.
         short = plain if plain.startswith("@") else re.split("[/:]", plain)[-1]
-        if "/" in plain and short != plain and short.isalpha():
-            # The end of a module's path is often a technology, such as docker, that is still in use.
-            return any(map(self._names_package, {whole, plain})) or short in self._marked | self._chosen
         return any(map(self._names_package, {whole, plain, short}))
 
     def _names_package(self, name: str) -> bool:

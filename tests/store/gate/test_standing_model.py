@@ -21,7 +21,7 @@ from hypothesis.stateful import (
 )
 
 from camayoc import Memory, NotFoundError, RefusedError
-from camayoc._agents.prompts import decisions_on
+from camayoc._agents.prompts import bearing_on
 from camayoc._base import times
 
 EXAMPLES = int(os.environ.get("CAMAYOC_EXAMPLES", "5"))
@@ -324,7 +324,9 @@ class Store(RuleBasedStateMachine):
         for iri, status in statuses.items():
             matches = memory.decisions.settled(IRIS[iri], limit=5)["matches"]
             assert next(match["status"] for match in matches if match["iri"] == iri) == status
-            told = iri in {match["iri"] for match in decisions_on(memory, [IRIS[iri]])}
+            told = iri in {
+                match["iri"] for match in bearing_on(memory, [IRIS[iri]], lambda _: False).decisions
+            }
             assert told == (iri in in_force or (iri in trusted and status == "rejected"))
         claimed = {
             iri

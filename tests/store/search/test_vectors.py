@@ -113,13 +113,13 @@ def test_every_thread_finds_its_own_write_by_meaning(shelves, model):
 
 
 def test_a_writer_that_never_pauses_does_not_starve_a_reader(shelves, model, monkeypatch):
-    embed, names = embed_queue._embed, count()
+    embed, names = embed_queue.embed_records, count()
 
     def embed_while_another_writes(*arguments):
         embed(*arguments)
         shelves.put(next(names), chose="Jobs wait in a queue")
 
-    monkeypatch.setattr(embed_queue, "_embed", embed_while_another_writes)
+    monkeypatch.setattr(embed_queue, "embed_records", embed_while_another_writes)
     shelves.put("first", chose="Keep two queues")
     assert set(dict(ranked(shelves.index, model, "queues"))) == {"urn:x:first", "urn:x:0"}
 
