@@ -16,7 +16,7 @@ from camayoc._governance.corrections import Ended, Undone
 from camayoc._governance.log import Changes, LogEntry, LoggedSubject, TripleChange
 from camayoc._governance.proof.prove import ProbeOutcome, ProbeResult, Proof
 from camayoc._governance.purge import Purged
-from camayoc._governance.review import Pending, Promoted, Summary
+from camayoc._governance.review import Pending, Promoted, Said, Summary
 from camayoc._governance.shapes import ChangedShapes, ListedShapes, Shapes, ShapesStatus
 from camayoc._governance.sharing.keys import Key
 from camayoc._governance.sharing.packs import Packs
@@ -87,6 +87,7 @@ from camayoc._store.importing import Imported, Remark
 from camayoc._store.search.embed_queue import Progress
 from camayoc._store.search.lookups import Found, FoundRecord
 from camayoc._store.status import FileProblem, FollowingStatus, Plane, Status
+from camayoc._store.synced import SyncStatus
 from camayoc._store.writing import Written
 
 if TYPE_CHECKING:
@@ -206,6 +207,7 @@ __all__ = [
     "Results",
     "Row",
     "Rule",
+    "Said",
     "SetMember",
     "Settled",
     "SettledMethod",
@@ -224,6 +226,7 @@ __all__ = [
     "Status",
     "StoredQuery",
     "Summary",
+    "SyncStatus",
     "Synced",
     "Term",
     "Ticked",

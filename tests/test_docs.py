@@ -25,6 +25,7 @@ RUN = (
     "lessons.md",
     "shapes.md",
     "sharing.md",
+    "sync.md",
     "deployments.md",
     "facts.md",
     "questions.md",

@@ -21,6 +21,7 @@ from camayoc._model.record import SHORT_ID
 from camayoc._store.checkout.overlay import Summary
 from camayoc._store.location import INDEXES
 from camayoc._store.status import Status
+from camayoc._store.synced import SYNC_WAITS, sync_status
 
 if TYPE_CHECKING:
     from camayoc._knowledge.facts.recall import Recalled
@@ -78,6 +79,9 @@ class Context:
         if not (said := prompts.sentences(prompt)):
             return
         memory, notice = self._open(), Notice(listener)
+        team = sync_status(memory._store)
+        if team["waiting"] and notice.add("Sharing:", [[Item(f"sync {team['state']}", SYNC_WAITS)]], 1):
+            yield notice.text
         dropped = dropped_in(memory._store, "\n".join(said), wait=False)
         if notice.add(TRIED, ([Item(f"dropped {each['name']}", given_up(each))] for each in dropped), _SHOWN):
             yield notice.text

@@ -59,6 +59,7 @@ KEYS: Keys = {
     "tracker.dream_lane.labels": (["dream"], "A dream cycle with one of these labels can move the lane."),
     "tracker.dream_lane.types": ([], "A dream cycle of one of these types can move the lane."),
     "tracker.dream_lane.idle_limit": ("PT12H", "The dream lane is due for review after this long idle."),
+    "trust.*.maintainer": (False, "That key may replace, withdraw or rule on anyone's shared record."),
     "trust.*.name": ("", "The public key that names the table belongs to this person."),
     "trust.*.revoked": (False, "That key is no longer trusted."),
     "url.allow": ([], "A ground may read pages from these hosts."),

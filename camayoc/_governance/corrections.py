@@ -10,7 +10,7 @@ from camayoc._model.record import Record
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, GROUND, SHAPE_SET
 from camayoc._store.checkout.following import forget_import
 from camayoc._store.ledger import Actor, Ledger, Transaction
-from camayoc._store.rulings import COPY
+from camayoc._store.rulings import COPY, SYNCING
 from camayoc._store.store import Store
 
 _FORGET = Operation("forget")
@@ -116,7 +116,16 @@ def _is_mine(actor: Actor, store: Store) -> bool:
 
 def _is_routine(transaction: Transaction) -> bool:
     """Whether it is upkeep, and no change of anyone's choosing."""
-    return transaction.operation in ("init", "prove", "verify", "tick", "sync", "hint", COPY.name)
+    return transaction.operation in (
+        "init",
+        "prove",
+        "verify",
+        "tick",
+        "hint",
+        "sign again",
+        COPY.name,
+        *SYNCING,
+    )
 
 
 def _numbered(ledger: Ledger, tx: int | str) -> Transaction:
@@ -135,7 +144,7 @@ def _reverse(transaction: Transaction, store: Store) -> Change:
         raise RefusedError(
             f"tx:{tx} cannot be undone: what it concerns was purged. Name another, as in `undo tx:N`."
         )
-    if _is_routine(transaction) and transaction.operation != "sync":
+    if _is_routine(transaction) and transaction.operation not in SYNCING:
         raise RefusedError(
             f"tx:{tx} cannot be undone: `{transaction.operation}` makes no change of anyone's choosing."
         )

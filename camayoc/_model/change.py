@@ -16,13 +16,14 @@ class Operation(NamedTuple):
     """A kind of change and its authority, declared beside the function that makes it.
 
     `name` is what the log shows. `makes` lists the reserved classes that its drafts may have. One that
-    `overrides` is never held as a challenge.
+    `overrides` is never held as a challenge, and one that `repeats` writes even what is unchanged.
     """
 
     name: str
     for_agents: bool = False
     makes: tuple[str, ...] = ()
     overrides: bool = False
+    repeats: bool = False
 
 
 class Change(NamedTuple):
@@ -31,8 +32,8 @@ class Change(NamedTuple):
     `forget` names subjects to end with a tombstone. Grounds and beliefs end with the claim that they
     are bound to, except those whose IRIs are in `keep`. `purge` lists the ids of records and the digests
     of reasons whose text is to be erased. A change that speaks for another key lists in `endable` the ids
-    of the only records that it may end or supersede. `tombstones` are earlier ones to repeat, for subjects
-    in `forget`, and `remains` are tombstones that outlast a purge.
+    of the only records that it may end or supersede. `tombstones` have the links to keep, for subjects
+    in `forget`. `remains` are tombstones of subjects that are not live, such as those that outlast a purge.
     """
 
     operation: Operation
@@ -42,7 +43,7 @@ class Change(NamedTuple):
     keep: Collection[str] = ()
     purge: Sequence[str] = ()
     endable: Collection[str] | None = None
-    tombstones: Sequence[Record] = ()
+    tombstones: Sequence[Description] = ()
     remains: Sequence[Draft] = ()
 
 

@@ -279,6 +279,7 @@ class Record(Description):
             "writer": {"name": writer.name, "role": writer.role},
             # Without it, a guess at private content could be confirmed against the id.
             "salt": os.urandom(16).hex(),
+            **({"restores": draft.signed.id} if draft.signed else {}),
         }
         members = {
             "version": ENVELOPE_VERSION,
@@ -337,6 +338,12 @@ class Record(Description):
         """The id of the record that this one ended."""
         named = self.members["supersedes"]
         return from_base64(named).hex() if named else None
+
+    @property
+    def restores(self) -> str | None:
+        """The id of the signed record that this one stands in for, as a ledger holds a record only once."""
+        named: str | None = self.members["content"].get("restores")
+        return named
 
     def as_draft(self) -> Draft:
         """The same content, ready to be written again with nothing left to inherit."""

@@ -44,14 +44,17 @@ class Attribution(TypedDict):
     evidence_absent: bool
 
 
+def writer_of(record: Record) -> Writer:
+    return {"name": record.writer.name, "role": cast("WriterRole", record.writer.role)}
+
+
 def attribution(record: Record, project: Path) -> Attribution:
     """That of a record which is not purged. `project` is resolved, as `Store.project` is."""
-    name, role = record.writer
     cited = record.texts(EVIDENCE)
-    is_checked = role == "agent" and record.provenance == "observed"
+    is_checked = record.writer.role == "agent" and record.provenance == "observed"
     missing = next((text for text in cited if is_checked and cites_missing_file(text, project)), None)
     return {
-        "writer": {"name": name, "role": cast("WriterRole", role)},
+        "writer": writer_of(record),
         "evidence": missing or next(iter(cited), None),
         "evidence_absent": missing is not None,
     }

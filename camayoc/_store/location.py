@@ -15,7 +15,7 @@ LEDGER_FILES = (LEDGER, f"{LEDGER}-wal", f"{LEDGER}-shm")
 SHARED = "shared"
 INDEXES = "index"
 
-_NOT_FOR_GIT = ("ledger.*", f"{INDEXES}/")
+_NOT_FOR_GIT = ("ledger.*", f"{INDEXES}/", f"{SHARED}/.*.jsonl.*")
 _GITIGNORE = "# The ledger and its indexes stay on this machine. The rest is meant for git.\n" + "".join(
     f"/{pattern}\n" for pattern in _NOT_FOR_GIT
 )

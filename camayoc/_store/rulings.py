@@ -7,10 +7,15 @@ from camayoc._store.ledger import Ledger
 COPY = Operation("import followed")
 """The ledger takes a copy of a followed record when a ruling, a ground or a link is to rest on it."""
 
+SYNC = Operation("sync", overrides=True, repeats=True)
+SYNC_RULING = SYNC._replace(name="sync ruling")
+"""It admits an agent's record that a teammate promoted, which so has an owner's rank."""
+SYNCING = (SYNC.name, SYNC_RULING.name)
+
 
 def is_import(operation: str) -> bool:
     """Whether the operation mirrors what was decided elsewhere, and so is no ruling made here."""
-    return operation.startswith("import") or operation in ("pack import", "sync")
+    return operation.startswith("import") or operation in ("pack import", *SYNCING)
 
 
 def ruling(current: Record | None, ledger: Ledger) -> str | None:

@@ -4,12 +4,14 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from camayoc._model.authority import Rank, may_end
-from camayoc._model.record import Draft, Record, Tag, Values
+from camayoc._model.record import Description, Draft, Record, Tag, Values
+from camayoc._model.stances import Bridge
 from camayoc._model.standing import Standing, Standings, Subject, claimed_links, own_standing, stated_status
 from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import AMENDS, CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE, URN
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.ledger import Ledger
+from camayoc._store.rulings import SYNC_RULING
 
 _ROLE = CAM + "role"
 HEIR = PROV + "wasInvalidatedBy"
@@ -19,8 +21,10 @@ def rank_of(record: Record, ledger: Ledger) -> Rank:
     """A teammate's record keeps its writer when it is promoted, so there the transaction is the ruling."""
     if record.writer.role == "owner":
         return Rank(record.trusted, owner=True)
-    added = ledger.transaction(ledger.original(record).added)
-    return Rank(record.trusted, owner=bool(added and added.operation == "promote"))
+    while not record.restores and (earlier := ledger.restored_by(record)):
+        record = earlier
+    added = ledger.transaction(record.added)
+    return Rank(record.trusted, owner=bool(added and added.operation in ("promote", SYNC_RULING.name)))
 
 
 class Succession(Standings):
@@ -132,7 +136,7 @@ class Restatement:
             yield record, self._succession.standing(record)
 
 
-def repeated(tombstone: Record, tag: Tag) -> Draft:
+def repeated(tombstone: Description, tag: Tag) -> Draft:
     """An earlier tombstone, to be written again."""
     kept = (SUPERSEDES, AMENDS, HEIR, _ROLE)
     return _tombstone(tombstone.iri, tag, {each: tombstone.objects(each) for each in kept})
@@ -147,6 +151,23 @@ def gave_way_to(current: Record | None) -> str | None:
     """The ADR that a subject has become, if it has."""
     is_forwarding = current and not current.purged and current.is_tombstone
     return current.text(HEIR) if current and is_forwarding and not current.iri.startswith(PURGED) else None
+
+
+def bridge_of(tombstone: Description) -> Bridge:
+    links, amends = (tuple(sorted(tombstone.links(each))) for each in (SUPERSEDES, AMENDS))
+    return Bridge(tombstone.iri, links, amends, tombstone.text(HEIR), tombstone.text(_ROLE) == "owner")
+
+
+def bridging(bridge: Bridge, tag: Tag) -> Draft:
+    """The tombstone that a teammate's store has."""
+    role = Literal("owner" if bridge.owner else "agent") if bridge.holds else None
+    kept: dict[str, Values] = {
+        SUPERSEDES: bridge.links,
+        AMENDS: bridge.amends,
+        HEIR: bridge.heir,
+        _ROLE: role,
+    }
+    return _tombstone(bridge.iri, tag, kept)
 
 
 def purge_tombstone(tag: Tag, kept: dict[str, Values]) -> Draft:

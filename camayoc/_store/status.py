@@ -8,6 +8,7 @@ from camayoc._store.checkout.overlay import Summary
 from camayoc._store.ledger import Shelf
 from camayoc._store.location import SETTINGS
 from camayoc._store.store import Store
+from camayoc._store.synced import SYNC_WAITS, SyncStatus, sync_status
 
 PROOF = "proof"
 """The name under which the ledger keeps the digest of the shapes that were last proven."""
@@ -38,6 +39,7 @@ class Status(TypedDict):
     tx: int | None
     message: str
     following: FollowingStatus | None
+    sync: SyncStatus | None
 
 
 class Plane(TypedDict):
@@ -52,7 +54,7 @@ def status(store: Store) -> Status:
     ledger = store.view
     with ledger.reading():
         proven = ledger.meta(PROOF) == store.gate.shapes.digest
-        leads = ledger.count(Shelf.QUARANTINE)
+        leads, team = ledger.count(Shelf.QUARANTINE), sync_status(store)
         return {
             "state": "active" if proven else "unproven",
             "store": str(store.directory),
@@ -60,8 +62,9 @@ def status(store: Store) -> Status:
             "to_review": leads,
             "refusals": store.gate.refusals,
             "tx": ledger.head().tx,
-            "message": _message(store, proven),
+            "message": _message(store, proven) + f" {SYNC_WAITS}" * team["waiting"],
             "following": following_status(ledger.overlay.summary),
+            "sync": team,
         }
 
 
@@ -94,6 +97,7 @@ def unreachable(where: str, cause: str) -> Status:
         "tx": None,
         "message": f"Memory could not be read. {cause}",
         "following": None,
+        "sync": None,
     }
 
 

@@ -14,7 +14,7 @@ from camayoc._model.vocabulary import local_name
 if TYPE_CHECKING:
     from camayoc._governance.corrections import Ended, Undone
     from camayoc._governance.purge import Purged
-    from camayoc._governance.review import Pending, Promoted, Summary
+    from camayoc._governance.review import Pending, Promoted, Said, Summary
     from camayoc._governance.shapes import ChangedShapes, ListedShapes
 
 commands = Commands("Govern")
@@ -158,11 +158,15 @@ def remove_shapes(
 
 def _queue(waiting: "list[Pending]") -> None:
     for item in waiting:
-        output.say(f"{item['kind']}  {output.short(item['id'])}  by {item['writer']}, {item['time'][:10]}")
+        kind = f"{item['kind']} (disputed)" if item["disputed"] else item["kind"]
+        output.say(f"{kind}  {output.short(item['id'])}  by {item['writer']}, {item['time'][:10]}")
+        widens = item["widens"] and f"Promoting makes it {item['widens']}, and its later versions too."
         output.fields(
             [
                 *([("proposes", _line(found)) for found in item["proposes"]] or [("says", item["text"])]),
                 *(("contests", _line(found)) for found in item["contests"]),
+                ("who", "\n".join(map(_said, item["said"]))),
+                ("consent", widens),
                 ("resembles", item["resembles"] and _line(item["resembles"])),
                 (
                     "stale",
@@ -174,6 +178,12 @@ def _queue(waiting: "list[Pending]") -> None:
     output.say(
         "Rule with `camayoc promote|reject ID --reason TEXT`." if waiting else "Nothing awaits review."
     )
+
+
+def _said(said: "Said") -> str:
+    writer = said["writer"]
+    who = f"{said['by']}'s agent {writer['name']}" if writer and writer["role"] == "agent" else said["by"]
+    return f"{who} said: {said['text']}" + " (what this store answers now)" * said["live"]
 
 
 def _line(summary: "Summary") -> str:

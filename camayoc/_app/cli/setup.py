@@ -15,10 +15,12 @@ from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
 from camayoc._store import location
 from camayoc._store.status import FollowingStatus, Plane, Status, unreachable
+from camayoc._store.synced import SYNC_WAITS
 
 if TYPE_CHECKING:
     from camayoc._agents.setup import Installed
     from camayoc._governance.proof.prove import Proof
+    from camayoc._governance.sharing.sync import Synced
     from camayoc._knowledge.decisions.discovery import Discovered
 
 commands = Commands("Set up")
@@ -85,9 +87,10 @@ def bootstrap(
     proof = _prove(memory.prove, verbose, as_json)
     installed = _connect(memory, agents, hooks, as_json) if proof["verdict"] == "proven" else []
     following = _follow(memory, not no_follow, as_json) if proof["verdict"] == "proven" else None
+    team = _join_team(memory, as_json) if proof["verdict"] == "proven" else None
     if as_json:
         connected = {"installed": installed} if agent or hooks else {}
-        output.print_json({**proof, **connected, "following": following})
+        output.print_json({**proof, **connected, "following": following, "synced": team})
     if proof["verdict"] == "proven":
         with history.reading() as progress, suppress(CamayocError):
             memory._warm(progress)
@@ -210,6 +213,28 @@ def _follow(memory: Memory, look: bool, as_json: bool) -> FollowingStatus | None
     return following
 
 
+def _join_team(memory: Memory, as_json: bool) -> "Synced | None":
+    """A new clone gets the team's memory. Later changes wait, since a branch can change who is listed."""
+    from camayoc._app.cli.sharing import show_synced
+
+    if not ((team := memory.status()["sync"]) and team["waiting"]):
+        return None
+    if team["state"] is None:
+        try:
+            with output.working("Loading the team's memory"):
+                synced = memory.packs._load()
+        except CamayocError as error:
+            output.warn(f"warning: {error.message}")
+        else:
+            if not as_json:
+                output.say("team: loaded from shared/, as `camayoc sync` does after each pull")
+                show_synced(synced)
+            return synced
+    if not as_json:
+        output.say(f"team: {SYNC_WAITS}")
+    return None
+
+
 def _following(following: FollowingStatus, found: "Discovered | None") -> None:
     if not (following["files"] or following["problems"]):
         return
@@ -271,6 +296,9 @@ def _status(found: Status) -> None:
     said = [("store", found["store"]), ("records", found["records"]), ("to review", found["to_review"])]
     if following := found["following"]:
         said += [("following", _counts(following) if following["files"] else None), *_problems(following, 1)]
+    if (team := found["sync"]) and team["state"]:
+        private = team["private_rulings"]
+        said += [("shared state", team["state"][:16]), ("private rulings", private or None)]
     output.fields(said)
 
 

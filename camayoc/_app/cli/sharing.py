@@ -178,7 +178,7 @@ def receive(
     output.show(received, as_json, _received)
 
 
-@commands.command("sync", calls="packs.sync()", note="See [sharing through git](sharing.md#through-git).")
+@commands.command("sync", calls="packs.sync()", note="See [sharing through git](sync.md).")
 def sync(store: StoreDir = None, as_json: Json = False) -> None:
     """Import listed teammates' files from .camayoc/shared, and write your own there for git.
 
@@ -186,7 +186,7 @@ def sync(store: StoreDir = None, as_json: Json = False) -> None:
     """
     with output.working("Syncing"):
         synced = open_memory(store).packs.sync()
-    output.show(synced, as_json, _synced)
+    output.show(synced, as_json, show_synced)
 
 
 def _as_typed(content: str) -> Any:
@@ -225,12 +225,15 @@ def _key(described: "Key") -> None:
 def _received(received: "Received") -> None:
     output.imported(received)
     if received["challenges"]:
-        output.say(f"{output.count(received['challenges'], 'collision')} to rule on with `camayoc review`.")
+        output.say(f"{output.count(received['challenges'], 'challenge')} to rule on with `camayoc review`.")
 
 
-def _synced(synced: "Synced") -> None:
+def show_synced(synced: "Synced") -> None:
     _received(synced)
     if synced["shared"]:
         output.say(f"{synced['shared']:,} shared in {synced['file']}. Commit it.")
+    if private := synced["private_rulings"]:
+        output.say(f"This store keeps to your own ruling on {output.count(private, 'subject')}.")
+    output.say(f"state: {synced['state'][:16]} (the same on every store that has the same shared records)")
     for line in dict.fromkeys(unlisted["line"] for unlisted in synced["unlisted"]):
         output.say(line)

@@ -145,7 +145,7 @@ class Chain:
             if record in self.ended or record not in self.added:
                 report(tx, f"It ends record {record}, which was not current.")
             self.ended.setdefault(record, tx)
-        foreign = transaction.operation in ("pack import", "sync", "promote")
+        foreign = transaction.operation in ("pack import", "sync", "sync ruling", "promote")
         for record, signer in transaction.added:
             if record in self.added:
                 report(tx, f"It adds record {record}, which tx:{self.added[record].tx} had added.")

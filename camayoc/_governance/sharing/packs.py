@@ -8,13 +8,10 @@ from camayoc._governance.sharing.keys import Team
 from camayoc._governance.sharing.receive import Received, Receiver
 from camayoc._governance.sharing.send import Selection, gather
 from camayoc._governance.sharing.sync import Synced, sync
-from camayoc._model.change import Operation
 from camayoc._model.envelopes import Invalid, Keys, pinned
 from camayoc._model.packs import SharedPack, SignedRecord, as_pack, open_pack
 from camayoc._model.record import ENVELOPE_VERSION
 from camayoc._store.store import Store
-
-_PACK_IMPORT = Operation("pack import")
 
 
 class Packs:
@@ -59,7 +56,7 @@ class Packs:
         except Invalid as error:
             violation = Violation(None, None, "verification", f"The pack does not verify: {error}.")
             raise RefusedError("Refused; nothing was written.", [violation]) from None
-        return Receiver(store, verified, _PACK_IMPORT, team.aliases, lenient=False).admit()
+        return Receiver(store, verified, team.aliases).admit()
 
     def sync(self) -> Synced:
         """Import the listed teammates' files in the store's `shared` folder, and write this user's own.
@@ -67,3 +64,7 @@ class Packs:
         Returns the counts. A file or record that cannot be taken in is reported in the result, not raised.
         """
         return sync(self._store)
+
+    def _load(self) -> Synced:
+        """As `sync`, and nothing is shared."""
+        return sync(self._store, write=False)

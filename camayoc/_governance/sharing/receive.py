@@ -2,95 +2,28 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from camayoc._base import limits
-from camayoc._base.errors import CamayocError, LimitError, RefusedError, UsageError, Violation
-from camayoc._base.strict_json import compact
-from camayoc._knowledge.facts.belief import Belief
-from camayoc._knowledge.facts.fact import Claim
-from camayoc._knowledge.notes import CONTENT, json_copy, note_draft
+from camayoc._base.errors import Violation
+from camayoc._governance.sharing.arrivals import (
+    add_hints,
+    as_draft,
+    note_withdrawal,
+    was_withdrawn,
+    wrapper_iri,
+)
 from camayoc._model.change import Change, Operation, refuse_any
 from camayoc._model.envelopes import Envelope
 from camayoc._model.packs import NO_MANIFEST, Manifest, Pack
-from camayoc._model.record import CONTENT_VERSION, Draft, Record, Tag
+from camayoc._model.record import Draft, Record
 from camayoc._model.signing import to_base64
-from camayoc._model.vocabulary import AMENDS, BOUND_TO, CHALLENGE, GROUND, NOTE, SUPERSEDES, TYPE, mint
-from camayoc._store.gate import authority, gate, precheck
-from camayoc._store.importing import Imported, Remark, refusals
+from camayoc._model.vocabulary import BOUND_TO, CHALLENGE, GROUND, TYPE, mint
+from camayoc._store.gate import authority, gate
+from camayoc._store.importing import Imported, Remark
 from camayoc._store.rulings import is_import
 from camayoc._store.store import Store
 
-_HINT = Operation("hint", makes=("Belief",))
-
-# Verified envelopes as drafts for the gate. A signature vouches for the bytes, not for their form.
-
-_TEXT_MEMBERS = ("version", "iri", "triples", "salt")
-
-
-def is_plain(envelope: Envelope) -> bool:
-    """Whether it is a RememberKit record that Camayoc did not write."""
-    content = envelope.members["content"]
-    return not (
-        isinstance(content, dict)
-        and str(content.get("version")).startswith("camayoc/")
-        and "triples" in content
-    )
-
-
-def wrapper_iri(record_id: str, signer: bytes) -> str:
-    """The signer is part of it, so one key can never reach what another signed."""
-    return mint("note", record_id, signer.hex())
-
-
-def as_draft(envelope: Envelope) -> Draft:
-    if len(envelope.body) > 3 * limits.RECORD_BYTES:
-        raise LimitError(f"Record {envelope.id} is over the limit of {limits.RECORD_BYTES:,} bytes.")
-    return _wrapped(envelope) if is_plain(envelope) else _signed(envelope)
-
-
-def _wrapped(envelope: Envelope) -> Draft:
-    """It does not say how it is known, so it can only be a lead."""
-    members = {name: envelope.members[name] or "" for name in ("kind", "scope", "subject", "consent")}
-    iri, value = wrapper_iri(envelope.id, envelope.signer), json_copy(envelope.members["content"])
-    return note_draft(iri, value, Tag("inferred"), wraps=compact(envelope.as_json()), **members)
-
-
-def _signed(envelope: Envelope) -> Draft:
-    from camayoc._formats import rdf
-
-    content = envelope.members["content"]
-    if content["version"] != CONTENT_VERSION:
-        raise _malformed(envelope, "It was written by a newer Camayoc. Upgrade to read it.")
-    if not _is_content(content) or not envelope.members["kind"]:
-        raise _malformed(envelope, "Its content is not that of a Camayoc record.")
-    try:
-        drafts = rdf.into_drafts(rdf.parse(content["triples"], "ntriples"))
-    except CamayocError as error:
-        raise _malformed(envelope, str(error)) from None
-    if [(draft.iri, draft.ntriples) for draft in drafts] != [(content["iri"], content["triples"])]:
-        raise _malformed(envelope, "Its triples are not the canonical N-Triples of its one subject.")
-    record = Record(envelope.id, envelope.body, envelope.signer, envelope.signature)
-    if "value" in content and not (NOTE in record.classes and record.text(CONTENT) is not None):
-        raise _malformed(envelope, "Only a note may have a value.")
-    return record.as_arrival()
-
-
-def _is_content(content: dict[str, Any]) -> bool:
-    writer = content.get("writer")
-    return (
-        content.keys() - {"value"} == {*_TEXT_MEMBERS, "writer"}
-        and all(isinstance(content[name], str) for name in _TEXT_MEMBERS)
-        and isinstance(writer, dict)
-        and writer.keys() == {"name", "role"}
-        and isinstance(writer["name"], str)
-        and writer["role"] in ("owner", "agent")
-    )
-
-
-def _malformed(envelope: Envelope, advice: str) -> RefusedError:
-    return RefusedError("Refused; nothing was written.", [Violation(envelope.id, None, "envelope", advice)])
-
+_PACK_IMPORT = Operation("pack import")
 
 # What another's key may end here, and what it has said before. Authority comes from keys, never names.
 
@@ -121,9 +54,7 @@ class SenderAuthority:
         for envelope in envelopes:
             if envelope.target is None:
                 continue
-            # Kept, so that the record stays withdrawn if it arrives later by another way.
-            if not self._ledger.meta(name := _withdrawal(envelope.target, envelope.signer)):
-                self._ledger.set_meta(name, "1")
+            note_withdrawal(envelope.target, envelope.signer, self._ledger)
             wrappers = (wrapper_iri(envelope.target, key) for key in self._aliases(envelope.signer))
             for wrapper in filter(None, map(self._ledger.live, wrappers)):
                 if wrapper.trusted:
@@ -140,14 +71,14 @@ class SenderAuthority:
         return withdrawn, contested
 
     def is_withdrawn(self, envelope: Envelope) -> bool:
-        return any(self._ledger.meta(_withdrawal(envelope.id, key)) for key in self._aliases(envelope.signer))
+        return was_withdrawn(envelope.id, self._aliases(envelope.signer), self._ledger)
 
     def is_outdated(self, envelope: Envelope, live: Record) -> bool:
         """A third party can still be passing on what its signer has since corrected.
 
         If the signer has withdrawn the live one, its later time only shows that a clock was wrong.
         """
-        if self._ledger.meta(_withdrawal(live.id, envelope.signer)):
+        if was_withdrawn(live.id, [envelope.signer], self._ledger):
             return False
         is_older = envelope.time < datetime.fromisoformat(live.time)
         return is_older and live.signer in self._aliases(envelope.signer)
@@ -168,10 +99,6 @@ def _delivered_by(key: bytes) -> str:
     return f"Delivered by {to_base64(key)}"
 
 
-def _withdrawal(record_id: str, key: bytes) -> str:
-    return mint("withdrawn", record_id, key.hex())
-
-
 # Admitting a verified pack: what its keys may end is applied, and any other collision is a challenge.
 
 
@@ -187,21 +114,18 @@ class _Arrival(NamedTuple):
 
 
 class Receiver:
-    """One pack on its way in. If `lenient`, a record that the gate refuses is reported and harms no other."""
+    """One pack on its way in, all or nothing."""
 
-    def __init__(
-        self, store: Store, pack: Pack, operation: Operation, aliases: Aliases, *, lenient: bool
-    ) -> None:
+    def __init__(self, store: Store, pack: Pack, aliases: Aliases) -> None:
         self._store, self._ledger = store, store.ledger
-        self._pack, self._operation, self._lenient = pack, operation, lenient
+        self._pack = pack
         self._authority = SenderAuthority(store, aliases)
         self._reason = delivery_note(pack.manifest) if pack.manifest else None
         self._skipped: list[Remark] = []
         self._held: set[str] = set()
         self._unchanged = 0
 
-    def admit(self, *, wait_for_targets: bool = False) -> Received:
-        """With `wait_for_targets`, leave out what supersedes a subject that has not arrived yet."""
+    def admit(self) -> Received:
         with self._ledger.writing():
             if self._pack.manifest:
                 self._authority.refuse_rollback(self._pack.manifest)
@@ -209,8 +133,6 @@ class Receiver:
             contested += [withdrawn.pop(r.id) for r in [*withdrawn.values()] if not self._may_end(r)]
             fresh = list(self._fresh())
             arriving = {arrival.draft.iri for arrival in fresh}
-            if wait_for_targets:
-                fresh = [arrival for arrival in fresh if not self._dangles(arrival.draft, arriving)]
             demoted = self._end_demoted(fresh, withdrawn)
             withdrawn = {each: record for each, record in withdrawn.items() if each not in demoted}
             endable = {*withdrawn, *self._endable(fresh)}
@@ -219,7 +141,7 @@ class Receiver:
             forget = [record.iri for record in withdrawn.values() if record.iri not in replaced]
             tx, recorded, ended = self._admit_clean(clean, forget, endable)
             self._hold([a.draft for a in fresh if a.draft.iri not in replaced], contested, arriving)
-            if not wait_for_targets and self._store.identity.agent is None:
+            if self._store.identity.agent is None:
                 self._end_moot_challenges()
         return {
             "tx": tx,
@@ -243,23 +165,17 @@ class Receiver:
                 self._unchanged += 1
             elif self._authority.is_withdrawn(envelope):
                 self._skip(envelope.id, "Its signer has withdrawn it.")
-            elif draft := self._draft(envelope):
+            else:
+                draft = as_draft(envelope)
                 if draft.iri in newest:
                     self._skip(newest[draft.iri].envelope.id, "The pack has a newer record of its subject.")
                 newest[draft.iri] = _Arrival(envelope, draft)
         return filter(self._is_wanted, newest.values())
 
-    def _draft(self, envelope: Envelope) -> Draft | None:
-        try:
-            return as_draft(envelope)
-        except (RefusedError, UsageError) as error:
-            self._set_aside(envelope.id, error)
-            return None
-
     def _is_wanted(self, arrival: _Arrival) -> bool:
         envelope, draft = arrival
         step = gate.step_for(draft, self._ledger)
-        if step.current and not step.live and self._was_forgotten_here(step.current):
+        if step.current and not step.live and self._was_forgotten_here(step.current, draft):
             self._skip(envelope.id, "It was forgotten here, and stays so.")
         elif step.live and not draft.signed:
             self._unchanged += 1
@@ -269,13 +185,11 @@ class Receiver:
             return True
         return False
 
-    def _was_forgotten_here(self, ending: Record) -> bool:
+    def _was_forgotten_here(self, ending: Record, draft: Draft) -> bool:
+        """Rejecting a guess bars only that version, which is in the ledger unless it was wrapped."""
         transaction = self._ledger.transaction(ending.added)
-        return ending.purged or transaction is None or transaction.operation in ("forget", "reject")
-
-    def _dangles(self, draft: Draft, arriving: set[str]) -> bool:
-        linked = (*draft.links(SUPERSEDES), *draft.links(AMENDS))
-        return any(iri not in arriving and not self._ledger.current(iri) for iri in linked)
+        barring = ("forget",) if draft.signed else ("forget", "reject")
+        return ending.purged or transaction is None or transaction.operation in barring
 
     def _targets(self, draft: Draft) -> list[Record]:
         step = gate.step_for(draft, self._ledger)
@@ -286,7 +200,7 @@ class Receiver:
         targets = (t for _, draft in arrivals if not draft.trusted for t in self._targets(draft))
         demoted = {target.id: target.iri for target in targets if target.trusted and target.id in withdrawn}
         if demoted:
-            self._store.gate.admit(Change(self._operation, forget=[*demoted.values()], reason=self._reason))
+            self._store.gate.admit(Change(_PACK_IMPORT, forget=[*demoted.values()], reason=self._reason))
         return set(demoted)
 
     def _endable(self, arrivals: list[_Arrival]) -> Iterator[str]:
@@ -308,43 +222,21 @@ class Receiver:
         keep = [
             b.iri for draft in drafts for b in ledger.linking_to(draft.iri, BOUND_TO) if GROUND in b.classes
         ]
-        while True:
-            try:
-                change = Change(self._operation, drafts, forget, self._reason, keep, endable=endable)
-                receipt = self._store.gate.admit(change)
-                break
-            except RefusedError as error:
-                blamed = refusals(reversed(error.violations), drafts)
-                if not (self._lenient and blamed):
-                    raise
-                for iri, reason in blamed.items():
-                    self._skip(iri, reason)
-                drafts = [draft for draft in drafts if draft.iri not in blamed]
+        change = Change(_PACK_IMPORT, drafts, forget, self._reason, keep, endable=endable)
+        receipt = self._store.gate.admit(change)
         self._unchanged += receipt.tally("unchanged")
         self._held.update(write["iri"] for write in receipt.writes if write["status"] == "challenge")
-        self._add_hints([write["id"] for write in receipt.writes if write["status"] == "recorded"])
+        recorded = [write["id"] for write in receipt.writes if write["status"] == "recorded"]
+        add_hints(self._store, recorded, self._pack.manifest.hints if self._pack.manifest else {})
         return receipt.tx, receipt.tally("recorded"), len(set(receipt.forgotten).intersection(forget))
-
-    def _add_hints(self, record_ids: list[str | None]) -> None:
-        """A signed fact cannot be altered, so its hint goes into a belief that has no evidence."""
-        hints = self._pack.manifest.hints if self._pack.manifest else {}
-        drafts = []
-        for record in (self._ledger.record(each) for each in record_ids if each and each in hints):
-            if record and (claim := Claim.of(record)).key and not precheck.find_secret(hints[record.id]):
-                belief = Belief.about(claim, self._ledger)._replace(hint=hints[record.id][:2000])
-                drafts.append(belief.as_draft(claim, Tag("observed", evidence="a pack's manifest")))
-        self._store.gate.admit(Change(_HINT, drafts))
 
     def _hold(self, drafts: list[Draft], contested: list[Record], arriving: set[str]) -> None:
         """One challenge for each collision. A withdrawal that comes with a successor is part of that."""
-        changes = [Change(self._operation, [draft], reason=self._reason, endable=()) for draft in drafts]
+        changes = [Change(_PACK_IMPORT, [draft], reason=self._reason, endable=()) for draft in drafts]
         alone = dict.fromkeys(record.iri for record in contested if record.iri not in arriving)
-        changes += [Change(self._operation, forget=[iri], reason=self._reason, endable=()) for iri in alone]
+        changes += [Change(_PACK_IMPORT, forget=[iri], reason=self._reason, endable=()) for iri in alone]
         for change in changes:
-            try:
-                self._held.update(filter(None, [self._store.gate.admit(change).challenge]))
-            except RefusedError as error:
-                self._set_aside((*(draft.iri for draft in change.drafts), *change.forget)[0], error)
+            self._held.update(filter(None, [self._store.gate.admit(change).challenge]))
 
     def _end_moot_challenges(self) -> None:
         """A sender's whole state no longer asks for these."""
@@ -355,12 +247,7 @@ class Receiver:
                 for c in waiting
                 if (t := self._ledger.transaction(c.added)) and t.reason == self._reason
             ]
-            self._store.gate.admit(Change(self._operation, forget=moot, reason=self._reason))
-
-    def _set_aside(self, source: str, error: RefusedError | UsageError) -> None:
-        if not self._lenient:
-            raise error
-        self._skip(source, f"Refused: {error.violations[0].message if error.violations else error.message}")
+            self._store.gate.admit(Change(_PACK_IMPORT, forget=moot, reason=self._reason))
 
     def _skip(self, source: str, reason: str) -> None:
         self._skipped.append({"source": source, "reason": reason})

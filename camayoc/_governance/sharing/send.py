@@ -1,6 +1,6 @@
 """Choosing what leaves a store. Nothing private does, and nothing reserved."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from camayoc._base.strict_json import compact
@@ -10,9 +10,9 @@ from camayoc._model.envelopes import Envelope
 from camayoc._model.packs import Manifest
 from camayoc._model.record import Record
 from camayoc._model.signing import to_base64
-from camayoc._model.vocabulary import FACT
+from camayoc._model.vocabulary import FACT, SOURCE
+from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.ledger import Ledger, Transaction
-from camayoc._store.rulings import is_import
 from camayoc._store.store import Store
 
 
@@ -44,10 +44,19 @@ class Parcel(NamedTuple):
     time: str
 
 
-def gather(
-    store: Store, selection: Selection, *, is_own: Callable[[Record], bool] = lambda _: True
-) -> Parcel:
-    """The live records that `is_own` keeps, and a withdrawal of each ended one that could have left."""
+def may_sync(record: Record, store: Store) -> bool:
+    """Whether a record belongs in `shared/`."""
+    is_reserved = not store.gate.shapes.reserved.isdisjoint(record.classes)
+    return Selection().takes(record) and not is_reserved and not is_followed(record)
+
+
+def is_followed(record: Record) -> bool:
+    """Whether its subject is a file of the repository, which git shares already."""
+    return is_filed(record.iri) and not (record.text(SOURCE) or "").startswith(("/", "../", "-"))
+
+
+def gather(store: Store, selection: Selection) -> Parcel:
+    """The live records, and a withdrawal of each ended one that could have left."""
     ledger, reserved = store.ledger, store.gate.shapes.reserved
     consents_from(selection.min_consent)
 
@@ -57,29 +66,34 @@ def gather(
     lines, hints = {}, {}
     with ledger.reading():
         head, time = ledger.tip()
-        for record in filter(lambda record: may_leave(record) and is_own(record), ledger.shelved()):
+        for record in (_as_signed(each, store) for each in ledger.shelved() if may_leave(each)):
             lines[record.id] = compact(record.as_envelope())
-            if FACT in record.classes and (hint := _hint(record, ledger)):
+            if hint := hint_of(record, ledger):
                 hints[record.id] = hint
         # What a purged record was is not known any more, so it is withdrawn in any case.
         ended = (record for record in ledger.ended() if record.purged or may_leave(record))
-        lines |= {each.id: compact(each.as_json()) for each in _withdrawals(ended, store, is_own)}
+        ended = (record for record in ended if record.id not in lines)
+        lines |= {each.id: compact(each.as_json()) for each in _withdrawals(ended, store)}
     sender = store.identity.signer.public_key
     manifest = Manifest(sender, ledger.store_id, selection.subject, head.tx, selection.name, [*lines], hints)
     return Parcel([*lines.values()], manifest, time)
 
 
-def _withdrawals(
-    ended: Iterator[Record], store: Store, is_own: Callable[[Record], bool]
-) -> Iterator[Envelope]:
-    """Tombstones that name an id and nothing else. They are the same each time, so files do not churn."""
+def _as_signed(live: Record, store: Store) -> Record:
+    """Another's record that came back here is still theirs. One's own travels as the new version."""
+    original = store.ledger.original(live)
+    return original if live.restores or original.signer != live.signer else live
+
+
+def _withdrawals(ended: Iterator[Record], store: Store) -> Iterator[Envelope]:
+    """Tombstones that name an id and nothing else. They are the same each time."""
     endings: dict[int, Transaction | None] = {}
     for record in ended:
         assert record.ended
         if record.ended not in endings:
             endings[record.ended] = store.ledger.transaction(record.ended)
         ending = endings[record.ended]
-        if ending is None or (is_import(ending.operation) and not record.purged and not is_own(record)):
+        if ending is None:
             continue
         target = to_base64(bytes.fromhex(record.id))
         yield Envelope.seal(
@@ -95,5 +109,7 @@ def _withdrawals(
         )
 
 
-def _hint(fact: Record, ledger: Ledger) -> str:
-    return "; ".join(f"{ground.label} ({ground.predicate})" for ground in grounds_of(fact.iri, ledger))
+def hint_of(record: Record, ledger: Ledger) -> str:
+    """Where a fact is checked here."""
+    grounds = grounds_of(record.iri, ledger) if FACT in record.classes else ()
+    return "; ".join(f"{ground.label} ({ground.predicate})" for ground in grounds)

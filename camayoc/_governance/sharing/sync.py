@@ -1,29 +1,38 @@
-"""Sharing through git. Each user writes one file of their own, so merges never meet in one."""
+"""Sharing through git. Each store writes one file of its own, and `_model/merge.py` says what all come to."""
 
 import hashlib
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypedDict
 
-from camayoc._base.errors import CamayocError, UnreadableError
-from camayoc._base.files import read_text, write_atomically
-from camayoc._base.strict_json import compact
+from camayoc._base.errors import CamayocError, RefusedError, UsageError
+from camayoc._governance.sharing.applying import Applier
+from camayoc._governance.sharing.arrivals import (
+    as_draft,
+    is_plain,
+    note_withdrawal,
+    was_withdrawn,
+    why_refused,
+)
+from camayoc._governance.sharing.heard import Heard
 from camayoc._governance.sharing.keys import Team, line_that_trusts
-from camayoc._governance.sharing.receive import Received, Receiver, is_plain
-from camayoc._governance.sharing.send import Selection, gather
-from camayoc._model.change import Operation
-from camayoc._model.envelopes import Envelope, Invalid, parse_signed
-from camayoc._model.packs import Manifest, Pack
-from camayoc._model.record import Record
+from camayoc._governance.sharing.receive import Received
+from camayoc._governance.sharing.send import hint_of, is_followed, may_sync
+from camayoc._governance.sharing.shared_file import Entry, SharedFile
+from camayoc._model.change import Change, Operation
+from camayoc._model.merge import Merge, Outcome, Owner, Version
+from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import to_base64
-from camayoc._store import location
+from camayoc._model.stances import ENDINGS, Stance
+from camayoc._model.vocabulary import BOUND_TO, CHALLENGE
+from camayoc._store import location, synced
+from camayoc._store.checkout.overlay import is_filed
+from camayoc._store.gate.challenge import Proposal
+from camayoc._store.importing import Remark
+from camayoc._store.rulings import SYNCING, ruling
 from camayoc._store.store import Store
 
-_SYNC = Operation("sync")
-
-# One user's file can change on two branches. Keeping both sides is safe: the later manifest says what counts.
-_GITATTRIBUTES = "*.jsonl merge=union\n"
+_SIGN_AGAIN = Operation("sign again", overrides=True, repeats=True)
 
 
 class Unlisted(TypedDict):
@@ -35,49 +44,31 @@ class Unlisted(TypedDict):
 
 
 class Synced(Received):
-    """`file` is this user's own, which holds `shared` records and withdrawals."""
+    """`file` is this user's own, which holds `shared` records, withdrawals and rulings.
+
+    `state` is a digest that is equal on stores that agree on the shared records. `private_rulings` counts
+    the subjects on which this store's owner has ruled otherwise than the team.
+    """
 
     file: str
     shared: int
     unlisted: list[Unlisted]
+    state: str
+    private_rulings: int
 
 
-def sync(store: Store) -> Synced:
+def sync(store: Store, *, write: bool = True) -> Synced:
     store.identity.require_owner("sync")
-    team, own = Team(store), own_file(store)
-    synced = Synced(
-        tx=None,
-        recorded=0,
-        unchanged=0,
-        ended=0,
-        challenges=0,
-        skipped=[],
-        warnings=[],
-        file=str(own),
-        shared=0,
-        unlisted=[],
-    )
-    files = [file for file in sorted(own.parent.glob("*.jsonl")) if file != own]
-    packs = {file: pack for file in files if (pack := _open(file, team, synced))}
-    # Twice over, so that whether an overruling needs review does not depend on the order of the files.
-    for first_round in (True, False):
-        for file, pack in list(packs.items()):
-            try:
-                received = Receiver(store, pack, _SYNC, team.aliases, lenient=True).admit(
-                    wait_for_targets=first_round
-                )
-            except CamayocError as error:
-                synced["skipped"].append({"source": file.name, "reason": str(error)})
-                del packs[file]
-                continue
-            synced["tx"] = received["tx"] or synced["tx"]
-            synced["recorded"] += received["recorded"]
-            synced["ended"] += received["ended"]
-            synced["unchanged"] += received["unchanged"] if first_round else 0
-            synced["challenges"] += 0 if first_round else received["challenges"]
-            synced["skipped"] += [] if first_round else received["skipped"]
-    synced["shared"] = write_own(store)
-    return synced
+    with store.ledger.writing():
+        result = _Sync(store).take_in()
+    # Only once the ledger has it for good, so that a file never holds what a crash could take back.
+    result["shared"] = write_own(store) if write else 0
+    return result
+
+
+def write_own(store: Store, *, create: bool = True) -> int:
+    with store.ledger.writing():
+        return _Sync(store).give_out(create=create)
 
 
 def own_file(store: Store) -> Path:
@@ -86,78 +77,286 @@ def own_file(store: Store) -> Path:
     return store.directory / location.SHARED / f"{user}-{store.ledger.store_id[:8]}.jsonl"
 
 
-def write_own(store: Store, *, create: bool = True) -> int:
-    keys, file = store.identity.public_keys, own_file(store)
+class _Sync:
+    """It starts from this user's own file, which may hold more than a ledger that was restored or copied."""
 
-    def is_own(record: Record) -> bool:
-        return record.signer in keys and record.members["agent"] == store.ledger.store_id
+    def __init__(self, store: Store) -> None:
+        self._store, self._ledger, self._team = store, store.ledger, Team(store)
+        self._skipped: list[Remark] = []
+        self._warnings: list[Remark] = []
+        self._unlisted: list[Unlisted] = []
+        self._operations: dict[int, str] = {}
+        self._own = SharedFile(own_file(store))
+        self._heard = Heard(store, self._team, self._own.path.name)
+        if self._own.is_of_first_release:
+            self._heard.adopt(filter(self._is_own, self._own.stances))
+        self._sign_again()
+        self._heard.catch_up(self._own.records)
+        self._heard.adopt(filter(self._is_own, self._own.stances))
+        for copy in filter(None, map(self._ledger.record, self._own.records)):
+            # The first release shared what `undo` had written again, as if it were new.
+            if not copy.purged and self._ledger.original(copy).id != copy.id:
+                self._heard.adopt([Stance(copy.signer, "withdraws", copy.id)])
 
-    lines, manifest, time = gather(store, Selection(), is_own=is_own)
-    if not file.exists() and not (create and lines):
-        return 0
-    # Left alone unless its content changes, so that syncing gives git nothing to commit.
-    if not _holds(file, lines, manifest):
-        sealed = compact(manifest.seal(store.identity.signer, time))
-        write_atomically(file, "\n".join([*lines, sealed, ""]))
-        write_atomically(file.with_name(".gitattributes"), _GITATTRIBUTES, replace=False)
-    return len(lines)
+    def take_in(self) -> Synced:
+        team, heard, seen = self._team, self._heard, synced.fingerprints(self._store)
+        records = {each.id: each for each in self._synced_here()}
+        hints = dict(self._own.hints)
+        records |= self._admissible(self._own)
+        for file in self._files():
+            records |= self._admissible(file)
+            heard.hear(each for each in file.stances if each.signer in team.trusted)
+            hints |= file.hints
+        self._follow_other_clones()
+        records |= {each.id: each for each in self._written_here()}
+        versions, named = [*map(Version.of, records.values())], {stance.target for stance in heard}
+        # A pack can withdraw a record too, and so could a file of the first release.
+        in_packs = [
+            Stance(each.signer, "withdraws", each.id, final=True)
+            for each in versions
+            if each.id not in named and was_withdrawn(each.id, team.aliases(each.signer), self._ledger)
+        ]
+        merge = Merge(versions, [*heard, *in_packs], team.trust)
+        shared, here = (
+            merge.outcome(),
+            merge.outcome(Owner(team.name_of(team.own[-1]), self._ledger.store_id)),
+        )
+        self._warn_of_lost(merge)
+        listed = {each: r for each, r in records.items() if r.signer in team.trusted | team.revoked}
+        applier = Applier(self._store, merge, listed, team.label)
+        applier.apply(here, hints)
+        self._remember(merge, here, versions)
+        apart = {*applier.apart, *_differences(shared, here), *self._kept_unlisted(records), *self._ruled()}
+        state = _digest(shared, applier.refused, records)
+        synced.save(self._store, seen, state, len(apart))
+        return {
+            "tx": applier.tx,
+            "recorded": len(applier.recorded),
+            "unchanged": applier.unchanged,
+            "ended": applier.ended,
+            "challenges": applier.challenges,
+            "skipped": [*self._skipped, *applier.skipped],
+            "warnings": [*self._warnings, *self._advice(records)],
+            "file": str(self._own.path),
+            "shared": 0,
+            "unlisted": self._unlisted,
+            "state": state,
+            "private_rulings": len(apart),
+        }
+
+    def give_out(self, *, create: bool) -> int:
+        heard, own = self._heard, self._own
+        records = {each.id: each for each in self._written_here()} | self._admissible(own)
+        entries = {topic: Entry(stance) for topic, stance in heard.own.items()}
+        for record in records.values():
+            stance = Stance(self._team.own[-1], "keeps", record.id)
+            stance = heard.own.get(stance.topic, stance)
+            held = self._ledger.record(record.id)
+            if stance.verb == "keeps" and self._travels(record) and not (held and held.purged):
+                hint = hint_of(record, self._ledger) or own.hints.get(record.id, "")
+                entries[stance.topic] = Entry(stance, shares=True, hint=hint)
+        heard.save()
+        if own.path.exists() or (create and entries):
+            own.write(
+                entries.values(),
+                records,
+                self._store.identity.signer,
+                self._ledger.tip()[1],
+                self._team.travels,
+            )
+            synced.note_written(self._store, own.path)
+        return len(entries)
+
+    def _is_own(self, stance: Stance) -> bool:
+        return stance.signer in self._team.own and stance.signer not in self._team.revoked
+
+    def _travels(self, record: Record) -> bool:
+        return (
+            record.signer in self._team.own
+            and record.signer not in self._team.revoked
+            and may_sync(record, self._store)
+        )
+
+    def _follow_other_clones(self) -> None:
+        """What this person has withdrawn or restored elsewhere leaves this store's file, or returns to it."""
+        heard, keys = self._heard, self._team.own_person & self._team.trusted
+
+        def is_from_here(record_id: str) -> bool:
+            record = self._ledger.record(record_id)
+            return record_id in self._own.records or bool(
+                record and not record.purged and self._is_written_here(record)
+            )
+
+        said = [each for each in heard if each.signer in keys and each.verb in (*ENDINGS, "keeps")]
+        heard.adopt(each for each in said if is_from_here(each.target))
+
+    def _sign_again(self) -> None:
+        """What was written here under a key that is now retired and not listed, so that it still travels."""
+        team = self._team
+        if all(map(team.travels, team.own)):
+            return
+        live = ((each, self._ledger.original(each)) for each in self._ledger.shelved())
+        stale = [r for r, first in live if self._is_written_here(first) and not team.travels(first.signer)]
+        keep = [bound.iri for each in stale for bound in self._ledger.linking_to(each.iri, BOUND_TO)]
+        self._store.gate.admit(Change(_SIGN_AGAIN, [each.as_restoration() for each in stale], keep=keep))
+
+    def _written_here(self) -> Iterator[Record]:
+        """This store's own versions that it has not withdrawn, even those that gave way to another."""
+        withdrawn = {each.target for each in self._heard.own.values() if each.verb in ENDINGS}
+        ended = (each for each in self._ledger.ended() if not each.purged and each.id not in withdrawn)
+        for record in (*ended, *self._ledger.shelved()):
+            if self._is_written_here(record) and self._ledger.original(record).id == record.id:
+                yield record
+
+    def _is_written_here(self, record: Record) -> bool:
+        is_own = record.signer in self._team.own and record.members["agent"] == self._ledger.store_id
+        return is_own and may_sync(record, self._store)
+
+    def _synced_here(self) -> Iterator[Record]:
+        """What earlier syncs brought, which stays even if its file is not on this branch."""
+        for record in map(self._ledger.original, self._ledger.shelved()):
+            if record.purged or self._operation(record) not in SYNCING:
+                continue
+            if CHALLENGE in record.classes:
+                yield from filter(None, (draft.signed for draft in Proposal.held_by(record).drafts))
+            elif record.members["consent"] != "private":
+                yield record
+
+    def _operation(self, record: Record) -> str:
+        if record.added not in self._operations:
+            transaction = self._ledger.transaction(record.added)
+            self._operations[record.added] = transaction.operation if transaction else ""
+        return self._operations[record.added]
+
+    def _files(self) -> Iterator[SharedFile]:
+        """The teammates' files that are whole. Whatever is wrong with one is reported."""
+        for path in sorted(set(self._own.path.parent.glob("*.jsonl")) - {self._own.path}):
+            try:
+                file = SharedFile(path)
+            except CamayocError as error:
+                self._skip(path.name, str(error))
+                continue
+            if file.faults:
+                self._skip(path.name, file.faults[0])
+                continue
+            for key in (key for key in file.signers if key not in self._team.trusted):
+                self._skip(path.name, self._why_not(key, path.name))
+            if not self._team.trusted.isdisjoint(file.signers):
+                self._note_progress(file)
+                yield file
+
+    def _why_not(self, key: bytes, file: str) -> str:
+        if key in self._team.revoked:
+            return f"The key {to_base64(key)} is revoked, so what it signed does not count."
+        line = line_that_trusts(key)
+        self._unlisted.append({"file": file, "key": to_base64(key), "line": line})
+        return f"Its key is not listed. If it is a teammate's, add to {location.SETTINGS}: {line}"
+
+    def _note_progress(self, file: SharedFile) -> None:
+        name, progress = file.path.name, self._heard.progress
+        layout = f"{name} {1 if file.is_of_first_release else 2}"
+        if file.progress < progress.get(layout, 0):
+            self._skip(
+                name, "This is a rollback: a later version was read before, and that one still counts."
+            )
+        progress[layout] = max(file.progress, progress.get(layout, 0))
+        if file.is_of_first_release:
+            reason = "An older Camayoc wrote it. Its writer must upgrade to read the team's newer files."
+            self._warnings.append({"source": name, "reason": reason})
+
+    def _admissible(self, file: SharedFile) -> dict[str, Record]:
+        records = {}
+        for envelope in (each for each in file.records.values() if each.signer in self._team.trusted):
+            held = self._ledger.record(envelope.id)
+            try:
+                if is_plain(envelope):
+                    self._skip(
+                        envelope.id, "Camayoc did not write it. `camayoc pack import` takes such records."
+                    )
+                elif held or as_draft(envelope):
+                    records[envelope.id] = Record(
+                        envelope.id, envelope.body, envelope.signer, envelope.signature
+                    )
+            except (RefusedError, UsageError) as error:
+                self._skip(envelope.id, why_refused(error))
+        return records
+
+    def _remember(self, merge: Merge, here: Outcome, versions: list[Version]) -> None:
+        heard = self._heard
+        heard.agreeing = {
+            side[0].id: [each.id for each in side[1:]] for side in here.live.values() if side[1:]
+        }
+        for version in (each for each in versions if each.id not in merge.heads and merge.is_ended(each)):
+            note_withdrawal(version.id, version.signer, self._ledger)
+        for loser, ruled in merge.overruled.items():
+            # A version that gave way is kept for as long as the other could give way too.
+            gave_way = heard.own.get(ruled.topic) == ruled and merge.heads[loser].signer in self._team.own
+            if gave_way and ruled.instead not in merge.heads:
+                heard.say("withdraws", loser, ruled.instead)
+        heard.save()
+
+    def _warn_of_lost(self, merge: Merge) -> None:
+        for loser, ruled in merge.overruled.items():
+            head, live = merge.heads[loser], self._ledger.live(merge.heads[loser].iri)
+            is_own = head.signer in self._team.own and ruled.signer not in self._team.own_person
+            if is_own and live and self._ledger.original(live).id == loser:
+                reason = f"{self._team.label(ruled.signer)} ruled against your record {loser[:SHORT_ID]}."
+                self._warnings.append({"source": head.iri, "reason": reason})
+
+    def _kept_unlisted(self, records: Mapping[str, Record]) -> list[str]:
+        """A key that is merely left out may be a former teammate's, or be missing from an old branch."""
+        known = self._team.trusted | self._team.revoked
+        kept = [each.iri for each in records.values() if each.signer not in known]
+        if kept:
+            reason = f"{len(kept):,} of the records here are from keys that are no longer listed. They stay "
+            self._warnings.append(
+                {
+                    "source": location.SETTINGS,
+                    "reason": f"{reason}until the key is listed with revoked = true.",
+                }
+            )
+        return kept
+
+    def _ruled(self) -> Iterator[str]:
+        """The followed records that were forgotten or corrected here. Only editing the file tells a team."""
+        filed = filter(is_filed, self._store.checkout.subjects())
+        return (iri for iri in filed if ruling(self._ledger.current(iri), self._ledger))
+
+    def _advice(self, records: Mapping[str, Record]) -> Iterator[Remark]:
+        team, key = self._team, self._team.own[-1]
+        if key not in team.listed and (team.listed or records):
+            line = f"{line_that_trusts(key)} to {location.SETTINGS}"
+            yield {
+                "source": "your key",
+                "reason": f"Teammates will not import your file until you add {line}.",
+            }
+        elif len({team.listed[each] for each in team.own if each in team.listed}) > 1:
+            reason = "Give your keys one `name`, or teammates will take them for different people."
+            yield {"source": location.SETTINGS, "reason": reason}
+
+    def _skip(self, source: str, reason: str) -> None:
+        self._skipped.append({"source": source, "reason": reason})
 
 
-def _holds(file: Path, lines: list[str], manifest: Manifest) -> bool:
-    """Whether the file has these lines and their manifest, of whatever sequence number."""
-    try:
-        *found, last = (line.strip() for _, line in _lines(file))
-        earlier = Manifest.of(Envelope.open(json.loads(last)))
-    except (CamayocError, Invalid, ValueError, RecursionError):
-        return False
-    return found == lines and earlier._replace(sequence=manifest.sequence) == manifest
+def _differences(shared: Outcome, here: Outcome) -> Iterator[str]:
+    for iri in {*shared.live, *here.live}:
+        theirs, ours = (each.live.get(iri) for each in (shared, here))
+        if (theirs and theirs[0]) != (ours and ours[0]):
+            yield iri
+    listed = {each for challenge in here.challenges for each in challenge.ids}
+    for challenge in shared.challenges:
+        if listed.isdisjoint(challenge.ids):
+            yield (challenge.side or challenge.replaces[0])[0].iri
 
 
-def _open(file: Path, team: Team, synced: Synced) -> Pack | None:
-    """What may be imported from a teammate's file. Whatever may not is reported in `synced`."""
-    try:
-        lines, manifest = _read(file)
-        if missing := set(manifest.ids).difference(lines):
-            raise UnreadableError(f"{len(missing)} of the records in its manifest were dropped from it.")
-    except CamayocError as error:
-        synced["skipped"].append({"source": file.name, "reason": str(error)})
-        return None
-    envelopes = [lines[each] for each in dict.fromkeys(manifest.ids)]
-    trusted = team.trusted
-    signers = (
-        dict.fromkeys(each.signer for each in envelopes) if manifest.sender in trusted else [manifest.sender]
-    )
-    for key in (key for key in signers if key not in trusted):
-        reason = f"The key {to_base64(key)} is revoked, so what it signed was not imported."
-        if key not in team.revoked:
-            line = line_that_trusts(key)
-            reason = f"Its key is not listed. If it is a teammate's, add to {location.SETTINGS}: {line}"
-            synced["unlisted"].append({"file": file.name, "key": to_base64(key), "line": line})
-        synced["skipped"].append({"source": file.name, "reason": reason})
-    return (
-        Pack([each for each in envelopes if each.signer in trusted], manifest)
-        if manifest.sender in trusted
-        else None
-    )
-
-
-def _read(file: Path) -> tuple[dict[str, Envelope], Manifest]:
-    envelopes, manifests = {}, []
-    for number, line in _lines(file):
-        try:
-            envelope = Envelope.open(parse_signed(line, f"Line {number}"))
-            # A record's kind is its writer's choice, or the name of its class.
-            if envelope.members["kind"] == "manifest" and is_plain(envelope):
-                manifests.append(Manifest.of(envelope))
-            else:
-                envelopes[envelope.id] = envelope
-        except Invalid as error:
-            raise UnreadableError(f"Line {number} does not verify: {error}.") from None
-    if not manifests:
-        raise UnreadableError("It has no manifest. Its writer should run `camayoc sync` again.")
-    return envelopes, max(manifests, key=lambda manifest: manifest.sequence)
-
-
-def _lines(file: Path) -> Iterator[tuple[int, str]]:
-    # Not `splitlines`, which also breaks at characters that JSON leaves as they are.
-    return ((number, line) for number, line in enumerate(read_text(file).split("\n"), 1) if line.strip())
+def _digest(shared: Outcome, refused: list[str], records: Mapping[str, Record]) -> str:
+    """Copies of followed files are left out, as only stores of the first release share them."""
+    live = [side[0].id for side in shared.live.values() if not is_followed(records[side[0].id])]
+    waiting = [
+        (each.ids[0], each.disputed)
+        for each in shared.challenges
+        if not is_followed(records[(each.side or each.replaces[0])[0].id])
+    ]
+    bridges = [each for each in shared.bridges.values() if each.holds]
+    state = (live, waiting, shared.accepted.intersection(live), bridges, refused)
+    return hashlib.sha256(repr([sorted(map(repr, each)) for each in state]).encode()).hexdigest()

@@ -8,10 +8,25 @@ from camayoc._model import canonical
 from camayoc._model.change import Step
 from camayoc._model.record import Description, Draft, Record, Tag, Values
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, CHALLENGE, LABEL, RDF, mint
+from camayoc._model.vocabulary import CAM, CHALLENGE, LABEL, RDF, XSD, mint
 from camayoc._store.ledger import Ledger
 
 _PROPOSAL = CAM + "proposal"
+
+
+class Shared(NamedTuple):
+    """What a challenge from `sync` is about, by the ids that the team knows.
+
+    A ruling names the `claims`. Promoting ends the versions in `replaces`, and rejecting upholds the first
+    that it is `against`. `by` is the person who makes the claim, and `against_by` those whom it contests.
+    """
+
+    claims: Sequence[str] = ()
+    replaces: Sequence[str] = ()
+    against: Sequence[str] = ()
+    disputed: bool = False
+    by: str | None = None
+    against_by: Sequence[str] = ()
 
 
 class Proposal(NamedTuple):
@@ -20,11 +35,13 @@ class Proposal(NamedTuple):
     drafts: list[Draft]
     forget: list[str]
     basis: dict[str, str | None]
+    shared: Shared | None = None
 
     @classmethod
     def held_by(cls, challenge: Description) -> "Proposal":
         held = json.loads(challenge.text(_PROPOSAL) or "")
-        return cls([_draft(saved) for saved in held["drafts"]], held["forget"], held["basis"])
+        shared = Shared(**held["shared"]) if "shared" in held else None
+        return cls([_draft(saved) for saved in held["drafts"]], held["forget"], held["basis"], shared)
 
 
 def as_proposed(steps: Sequence[Step]) -> list[Step]:
@@ -35,17 +52,19 @@ def as_proposed(steps: Sequence[Step]) -> list[Step]:
     ]
 
 
-def hold(steps: Sequence[Step], forget: Sequence[str], contested: Sequence[Record]) -> Draft:
+def hold(
+    steps: Sequence[Step], forget: Sequence[str], contested: Sequence[Record], shared: Shared | None = None
+) -> Draft:
     """The challenge for these steps. Its IRI follows from them, so asking again adds nothing."""
     basis = {step.draft.iri: step.live.id if step.live else None for step in steps}
     basis |= {record.iri: record.id for record in contested}
-    proposal = canonical.of_any(
-        {"drafts": [_saved(step.draft) for step in steps], "forget": [*forget], "basis": basis}
-    )
+    held = {"drafts": [_saved(step.draft) for step in steps], "forget": [*forget], "basis": basis}
+    proposal = canonical.of_any({**held, "shared": shared._asdict()} if shared else held)
     properties: dict[str, Values] = {
         LABEL: [Literal(steps[0].draft.headline[:200] if steps else "A withdrawal")],
         CAM + "contests": [record.iri for record in contested],
         CAM + "contestsRecord": [Literal(record.id) for record in contested],
+        CAM + "disputed": Literal("true", XSD + "boolean") if shared and shared.disputed else None,
         _PROPOSAL: [Literal(proposal, RDF + "JSON")],
     }
     return Draft.of(mint("challenge", proposal), CHALLENGE, Tag("inferred"), properties, consent="private")

@@ -51,7 +51,7 @@ def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: 
     """Tombstones for what is forgotten, and for what is bound to a claim that ends."""
     forgotten = [_live(iri, ledger) for iri in change.forget]
     claims = [*forgotten, *(step.live for step in steps if step.live and _claim_changes(step))]
-    if not (claims or change.purge):
+    if not (claims or change.purge or change.remains):
         return []
     spared = {*change.keep, *change.forget, *(draft.iri for draft in change.drafts)}
     bound = [record for record in _bound_to(claims, ledger) if record.iri not in spared]
@@ -61,15 +61,15 @@ def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: 
     remains = filter(None, (succession.remains(record, tag, erased) for record in erased.values()))
     return [
         *(Step(earlier.get(r.iri) or succession.tombstone(r, tag), r) for r in (*forgotten, *bound)),
-        *(Step(draft, None) for draft in (*remains, *change.remains)),
+        *(Step(draft, ledger.current(draft.iri)) for draft in (*remains, *change.remains)),
     ]
 
 
 def _takes_over(step: Step, change: Change, identity: Identity, ledger: Ledger) -> bool:
     """Whether the same words come with other authority: the owner says what an agent said, or undoes that."""
     draft, live = step.draft, step.live
-    if live is None or draft.signed:
-        return False
+    if live is None or draft.signed or change.operation.repeats:
+        return change.operation.repeats
     if change.operation.overrides:
         return draft.writer not in (None, live.writer)
     return draft.trusted and identity.agent is None and not rank_of(live, ledger).owner
@@ -137,7 +137,10 @@ def _arrived(step: Step, ledger: Ledger) -> Record | None:
 
 
 def _sign(step: Step, identity: Identity, store_id: str, time: str) -> Record:
-    writer = step.draft.writer or Writer(identity.actor.name, identity.actor.role)
+    signed = step.draft.signed
+    writer = (
+        signed.writer if signed else step.draft.writer or Writer(identity.actor.name, identity.actor.role)
+    )
     previous = step.current.id if step.current else None
     return Record.sign(
         step.draft, signer=identity.signer, writer=writer, agent=store_id, time=time, previous=previous

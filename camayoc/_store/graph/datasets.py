@@ -12,7 +12,7 @@ from urllib.parse import quote
 import pyoxigraph as ox
 
 from camayoc._model import terms
-from camayoc._model.record import Record
+from camayoc._model.record import Record, Writer
 from camayoc._model.standing import Standing, claimed_links, is_decision, own_standing
 from camayoc._model.terms import Literal, Term, encode_term
 from camayoc._model.vocabulary import CAM, LABEL, PLANE, PROV, TOMBSTONE, TYPE, URN, XSD, record_iri
@@ -78,7 +78,8 @@ class Dataset(Protocol):
 class Live(NamedTuple):
     """The trusted records and subclass axioms in the default graph, and the leads in `plane:inferred`.
 
-    `plane:standing` says of each trusted decision whether it is in force.
+    `plane:standing` says of each trusted decision whether it is in force, and names the agent that wrote
+    a trusted record, if one did.
     """
 
     ledger: View
@@ -115,7 +116,7 @@ class Live(NamedTuple):
         return self.ledger.overlay.name, lambda: self.ledger.manifest
 
     def edition(self) -> str:
-        return " ".join(["live/3", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
+        return " ".join(["live/4", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
 
 
 def _filed(record: Record) -> str:
@@ -128,14 +129,16 @@ def _restated(restatement: Restatement, tombstones: Iterable[Record]) -> Iterato
 
 
 def _standing(record: Record, standing: Standing) -> str:
-    if not (standing.trusted and is_decision(record)):
+    if not standing.trusted:
         return ""
-    word = "in force" if standing.status in (None, "accepted") else standing.status
-    said: list[tuple[str, Term]] = [
-        ("inForce", Literal(str(standing.in_force).lower(), XSD + "boolean")),
-        ("standing", Literal(word)),
-        *(("supersededBy", successor) for successor in standing.successors),
-    ]
+    name, role = record.writer
+    said: list[tuple[str, Term]] = [("writtenByAgent", Literal(name))] if role == "agent" else []
+    if is_decision(record):
+        said += [
+            ("inForce", Literal(str(standing.in_force).lower(), XSD + "boolean")),
+            ("standing", Literal("in force" if standing.status in (None, "accepted") else standing.status)),
+            *(("supersededBy", successor) for successor in standing.successors),
+        ]
     return "".join(f"<{record.iri}> <{CAM}{name}> {encode_term(o)} <{_STANDING}> .\n" for name, o in said)
 
 
@@ -189,27 +192,27 @@ class History(NamedTuple):
         return "", dict
 
     def edition(self) -> str:
-        return "history/2"
+        return "history/3"
 
     def _adding(self, transactions: Iterable[Transaction]) -> Change:
         return Change((), (piece for transaction in transactions for piece in self._nquads(transaction)))
 
     def _nquads(self, transaction: Transaction) -> Iterator[str]:
         activity, time = f"{URN}tx:{transaction.tx}", Literal(transaction.time, XSD + "dateTime")
-        name, role, _ = transaction.actor
-        # The role is in the IRI, so that an agent that takes the owner's name is still someone else.
-        actor = f"{URN}actor:{role}:{quote(name, safe='')}"
-        yield _describe(actor, [(TYPE, PROV + "Agent"), (LABEL, Literal(name))])
-        yield _describe(activity, _activity(transaction, actor, time))
+        added, actor = self._readable(transaction.added_ids), Writer(*transaction.actor[:2])
+        # A teammate's record is its writer's, and not theirs who ran `sync`.
+        writers = {record.id: record.writer for record in added}
+        for each in {actor, *writers.values()}:
+            yield _describe(_actor(each), [(TYPE, PROV + "Agent"), (LABEL, Literal(each.name))])
+        yield _describe(activity, _activity(transaction, _actor(actor), time))
         generated: _Pairs = [
             (TYPE, PROV + "Entity"),
             (PROV + "wasGeneratedBy", activity),
             (PROV + "generatedAtTime", time),
-            (PROV + "wasAttributedTo", actor),
         ]
-        added = self._readable(transaction.added_ids)
         for record_id in transaction.added_ids:
-            yield _describe(record_iri(record_id), generated)
+            attributed = (PROV + "wasAttributedTo", _actor(writers.get(record_id, actor)))
+            yield _describe(record_iri(record_id), [*generated, attributed])
         for record in added:
             yield _describe(record_iri(record.id), _content(record))
             yield in_graph(record, record_iri(record.id))
@@ -247,6 +250,11 @@ class History(NamedTuple):
                 waiting += before.counting_links(iri) + after.counting_links(iri)
 
 
+def _actor(writer: Writer) -> str:
+    """The role is in the IRI, so that an agent that takes the owner's name is still someone else."""
+    return f"{URN}actor:{writer.role}:{quote(writer.name, safe='')}"
+
+
 def _activity(transaction: Transaction, actor: str, time: Literal) -> _Pairs:
     yield TYPE, PROV + "Activity"
     yield CAM + "tx", Literal(str(transaction.tx), XSD + "integer")
@@ -268,6 +276,8 @@ def _turn(record: Record, activity: str, *, in_force: bool) -> str:
 
 def _content(record: Record) -> _Pairs:
     yield PROV + "specializationOf", record.iri
+    if record.writer.role == "agent":
+        yield CAM + "writtenByAgent", Literal(record.writer.name)
     if record.previous:
         yield PROV + "wasRevisionOf", record_iri(record.previous)
     if record.is_tombstone:

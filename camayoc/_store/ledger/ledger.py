@@ -125,16 +125,22 @@ class Ledger(ABC):
         return list(self._records(same_subject, bytes.fromhex(record.id)))
 
     def original(self, record: Record) -> Record:
-        """The version that `undo` wrote again as this one, or else the record itself."""
-        while record.previous and (added := self.transaction(record.added)) and added.operation == "undo":
-            earlier = [
-                r for r in self.history_of(record) if r.added < record.added and r.id != record.previous
-            ]
-            same = [each for each in earlier if each.says_the_same_as(record)]
-            if not same:
-                break
-            record = max(same, key=lambda each: (each.writer == record.writer, each.added))
+        """The version that was written again as this one, or else the record itself."""
+        while earlier := self.restored_by(record):
+            record = earlier
         return record
+
+    def restored_by(self, record: Record) -> Record | None:
+        """The version that this one brought back, by `undo` or in the place of a signed one."""
+        if not record.previous:
+            return None
+        if record.restores:
+            return signed if (signed := self.record(record.restores)) and not signed.purged else None
+        if not (added := self.transaction(record.added)) or added.operation != "undo":
+            return None
+        earlier = [r for r in self.history_of(record) if r.added < record.added and r.id != record.previous]
+        same = [each for each in earlier if each.says_the_same_as(record)]
+        return max(same, key=lambda each: (each.writer == record.writer, each.added), default=None)
 
     def linking_to(
         self, target: str, predicate: str | None = None, as_of: int | None = None

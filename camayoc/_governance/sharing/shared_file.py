@@ -1,0 +1,246 @@
+"""One store's file in `shared/`: its records, and a signed entry for each thing that it says.
+
+Every line is a RememberKit envelope. An entry starts with a sentence for whoever reviews the diff, and names
+the entry before it, so that a dropped one shows. Entries keep their places, and so a diff is only as large
+as the change. A file of the first release has records, withdrawals and one manifest instead.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from camayoc._base.errors import UnreadableError
+from camayoc._base.files import read_text, write_atomically
+from camayoc._base.strict_json import compact
+from camayoc._governance.sharing.arrivals import is_plain
+from camayoc._model.envelopes import Envelope, Invalid, parse_signed
+from camayoc._model.packs import Manifest
+from camayoc._model.record import SHORT_ID, Record
+from camayoc._model.signing import Signer
+from camayoc._model.stances import ENDINGS, Stance
+from camayoc._model.vocabulary import CAM, DECLARED_BY, SUPERSEDES
+
+_ENTRY = "camayoc/entry/v1"
+_UPGRADE = "upgrade"
+_SENTENCE_CHARACTERS = 300
+_GAP = "\n" * 4
+"""Git shows three lines of context, and three records would be most of a diff."""
+
+# One user's file can change on two branches. Keeping both sides is safe: it is read as a set.
+_BESIDE = {".gitattributes": "*.jsonl merge=union\n"}
+
+_SENTENCES = {
+    "withdraws": "Withdraws record {target}",
+    "contests": "Asks that record {instead} replace a teammate's",
+    "keeps": "Takes back the withdrawal of record {target}",
+    "overrules": "Rules against {target}",
+    "retracts": "Takes back the ruling on {target}",
+    "accepts": "Rules for {target}",
+    "bridges": "Keeps what a forgotten decision superseded out of force",
+}
+
+
+class Entry(NamedTuple):
+    """A stance, or with `shares` the record that is its target. `hint` says where a fact is checked."""
+
+    stance: Stance
+    shares: bool = False
+    hint: str = ""
+
+
+class _Line(NamedTuple):
+    entry: Entry
+    after: str
+    text: str
+
+
+class SharedFile:
+    """`faults` say why it is not whole. What it still holds is good for its own writer, and nobody else."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.faults: list[str] = []
+        self.records: dict[str, Envelope] = {}
+        self.stances: list[Stance] = []
+        self.hints: dict[str, str] = {}
+        self._lines: dict[tuple[str, str], _Line] = {}
+        self._envelopes: dict[str, Envelope] = {}
+        self._manifests: list[Manifest] = []
+        self._text = read_text(path) if path.exists() else ""
+        # Not `splitlines`, which also breaks at characters that JSON leaves as they are.
+        for number, line in enumerate(self._text.split("\n"), 1):
+            try:
+                if line.strip():
+                    self._read(line.strip(), number)
+            except (Invalid, ValueError) as error:
+                self.faults.append(f"Line {number} does not verify: {error}.")
+            except UnreadableError as error:
+                self.faults.append(error.message)
+        self._take_manifest()
+        self._take_entries()
+
+    @property
+    def is_of_first_release(self) -> bool:
+        return bool(self._manifests) and not self._lines
+
+    @property
+    def progress(self) -> int:
+        """It only ever grows, among files of one layout."""
+        if self.is_of_first_release:
+            return max(manifest.sequence for manifest in self._manifests)
+        return sum(1 + line.entry.stance.turn for line in self._lines.values())
+
+    @property
+    def signers(self) -> list[bytes]:
+        said: list[Envelope | Stance] = [*self.records.values(), *self.stances]
+        return [*dict.fromkeys(each.signer for each in said)]
+
+    def _read(self, line: str, number: int) -> None:
+        envelope = Envelope.open(parse_signed(line, f"Line {number}"))
+        # A record's kind is its writer's choice, or the name of its class.
+        kind, content = envelope.members["kind"] if is_plain(envelope) else "", envelope.members["content"]
+        if kind == "manifest":
+            self._manifests.append(Manifest.of(envelope))
+        elif not kind.startswith("camayoc/entry/"):
+            self._envelopes[envelope.id] = envelope
+        elif kind != _ENTRY or not isinstance(content, dict):
+            raise Invalid("it was written by a newer Camayoc. Upgrade to read it")
+        else:
+            shares = content.get("verb") == "shares"
+            stance = Stance.from_json(envelope.signer, {**content, "verb": "keeps"} if shares else content)
+            entry = Entry(stance, shares, str(content.get("hint", "")))
+            known = self._lines.get(stance.topic)
+            if known is None or known.entry.stance.precedence < stance.precedence:
+                self._lines[stance.topic] = _Line(entry, str(content.get("after", "")), line)
+
+    def _take_manifest(self) -> None:
+        self._require(each for found in self._manifests if found.selection == _UPGRADE for each in found.ids)
+        listing = (manifest for manifest in self._manifests if manifest.selection != _UPGRADE)
+        if (manifest := max(listing, key=lambda each: each.sequence, default=None)) is None:
+            return
+        if not self._lines:
+            self._require(manifest.ids)
+        listed = [self._envelopes[each] for each in manifest.ids if each in self._envelopes]
+        self.records |= {each.id: each for each in listed if not each.members["revoked"]}
+        heirs = {each.target: each.id for each in self.records.values()}
+        self.stances += [
+            Stance(each.signer, "withdraws", each.target, heirs.get(each.target))
+            for each in listed
+            if each.members["revoked"] and each.target
+        ]
+        self.hints |= manifest.hints
+
+    def _take_entries(self) -> None:
+        entries = [line.entry for line in self._lines.values()]
+        shared = {entry.stance.target: entry.hint for entry in entries if entry.shares}
+        self._require(shared)
+        self.records |= {each: self._envelopes[each] for each in shared if each in self._envelopes}
+        self.hints |= {each: hint for each, hint in shared.items() if hint}
+        self.stances += [entry.stance for entry in entries if entry.stance.turn or not entry.shares]
+        named = {entry.stance.target for entry in entries}
+        named.update(each for manifest in self._manifests for each in manifest.ids)
+        places = {"", *(each[:SHORT_ID] for each in named)}
+        is_mixed = any(manifest.selection != _UPGRADE for manifest in self._manifests)
+        if self._text.strip() and not (self._lines or self._manifests):
+            self.faults.append("It has no manifest. Its writer should run `camayoc sync` again.")
+        elif any(line.after not in places for line in self._lines.values()) or not (
+            is_mixed or named.issuperset(self._envelopes)
+        ):
+            self.faults.append("An entry was dropped from it. Its writer should run `camayoc sync` again.")
+
+    def _require(self, ids: Iterable[str]) -> None:
+        if missing := set(ids).difference(self._envelopes):
+            self.faults.append(f"{len(missing)} of the records that it lists were dropped from it.")
+
+    def write(
+        self,
+        entries: Iterable[Entry],
+        records: Mapping[str, Record],
+        signer: Signer,
+        time: str,
+        travels: Callable[[bytes], bool],
+    ) -> None:
+        """A line is kept as it is if it says the same, and was signed with a key that still `travels`."""
+        wanted = {entry.stance.topic: entry for entry in entries}
+        places = {"", *(target[:SHORT_ID] for _, target in wanted)}
+        groups, before = [_notice(signer)], ""
+        for topic in dict.fromkeys([*(each for each in self._lines if each in wanted), *wanted]):
+            entry, known = wanted[topic], self._lines.get(topic)
+            record = records[entry.stance.target] if entry.shares else None
+            after = known.after if known and known.after in places else before
+            if known and known.after == after and _is_same(known.entry, entry, travels):
+                line = known.text
+            else:
+                line = _seal(signer, _ENTRY, _content(entry, record, after), time)
+            groups.append(f"{line}\n{_in_order(record.as_envelope())}" if record else line)
+            before = entry.stance.target[:SHORT_ID]
+        text = _GAP.join([*groups, ""])
+        for left_by_a_kill in self.path.parent.glob(f".{self.path.name}.*"):
+            left_by_a_kill.unlink()
+        # Left alone unless its content changes, so that syncing gives git nothing to commit.
+        if [*_filled(text)] != [*_filled(self._text)]:
+            write_atomically(self.path, text)
+            for name, content in _BESIDE.items():
+                write_atomically(self.path.with_name(name), content, replace=False)
+
+
+def _filled(text: str) -> Iterator[str]:
+    return filter(None, map(str.strip, text.split("\n")))
+
+
+def _is_same(known: Entry, wanted: Entry, travels: Callable[[bytes], bool]) -> bool:
+    signer = known.stance.signer
+    return travels(signer) and known == wanted._replace(stance=wanted.stance._replace(signer=signer))
+
+
+def _content(entry: Entry, record: Record | None, after: str) -> dict[str, Any]:
+    stance = entry.stance
+    content = {"says": _summary(record) if record else _sentence(stance), **stance.as_json(), "after": after}
+    return content | ({"verb": "shares"} if record else {}) | ({"hint": entry.hint} if entry.hint else {})
+
+
+def _sentence(stance: Stance) -> str:
+    """It names records by id, so that it keeps nothing of one that is gone."""
+    target, instead = stance.target[:SHORT_ID], (stance.instead or "")[:SHORT_ID]
+    says_instead = instead and stance.verb in (ENDINGS[0], "overrules")
+    return _SENTENCES[stance.verb].format(target=target, instead=instead) + (
+        f", in favour of {instead}." if says_instead else "."
+    )
+
+
+def _summary(record: Record) -> str:
+    name, role = record.writer
+    by = record.text(DECLARED_BY)
+    known = f"{record.provenance} by {by}" if by else str(record.provenance)
+    known += f", written by the agent {name}" if role == "agent" else ""
+    parts = {
+        f"{record.class_name} ({known})": [record.claim],
+        "Over": record.texts(CAM + "over"),
+        "Supersedes": record.links(SUPERSEDES),
+        "Why": record.texts(CAM + "rationale"),
+    }
+    said = " | ".join(f"{label}: {', '.join(texts)}" for label, texts in parts.items() if texts)
+    said = " ".join(said.replace('"', "'").split())
+    return said if len(said) <= _SENTENCE_CHARACTERS else f"{said[:_SENTENCE_CHARACTERS]}…"
+
+
+def _notice(signer: Signer) -> str:
+    """The first release cannot read entries. This is the one record that it finds, and it says to upgrade."""
+    time = "2000-01-01T00:00:00Z"
+    content = {"says": "`camayoc sync` writes and signs this file.", "version": "camayoc/v2", "triples": ""}
+    notice = Envelope.seal(signer, kind="notice", consent="shareable", timestamp=time, content=content)
+    manifest = Manifest(signer.public_key, "", None, 2**50, _UPGRADE, [notice.id], {})
+    return f"{_in_order(notice.as_json())}\n{compact(manifest.seal(signer, time))}"
+
+
+def _seal(signer: Signer, kind: str, content: dict[str, Any], time: str) -> str:
+    sealed = Envelope.seal(signer, kind=kind, consent="shareable", timestamp=time, content=content)
+    return _in_order({**sealed.as_json(), "content": content})
+
+
+def _in_order(envelope: Mapping[str, Any]) -> str:
+    """What a reviewer wants comes first."""
+    content = envelope["content"]
+    first = {name: content[name] for name in ("says", "triples") if name in content}
+    rest = {name: envelope[name] for name in sorted(envelope) if name != "content"}
+    return compact({"content": first | dict(sorted(content.items())), **rest})
