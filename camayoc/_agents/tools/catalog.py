@@ -408,8 +408,8 @@ def _without(answer: Mapping[str, Any], *names: str) -> Reply:
 
 def _brief(row: Mapping[str, Any]) -> Reply:
     """A row of a list has these members only if they have something to say."""
-    optional = ("evidence", "evidence_absent", "about", "line", "paths", "uncommitted", "broken")
-    optional += ("amends", "amended_by")
+    optional = ["evidence", "evidence_absent", "about", "line", "paths", "uncommitted", "broken"]
+    optional += ["amends", "amended_by"]
     said = _without(row, *(name for name in optional if not row.get(name)))
     return said | {"broken": [*map(_broken, said["broken"])]} if "broken" in said else said
 
