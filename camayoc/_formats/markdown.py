@@ -21,11 +21,13 @@ _FRONT_MATTER = re.compile(
     r"(?:\1|\.\.\.)[ \t]*$",
     re.MULTILINE,
 )
+_ONLY_KEYS = re.compile(r"(?:(?:[a-z][\w-]*+ *+[:=].*|[ \t-].*|)\n)++")
 # Code is matched too, because what looks like a comment there is text.
 _CODE_OR_HIDDEN = re.compile(
     r"^[ \t>]*+(?:[-*+] ++|\d++[.)] ++)?(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
     r"(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+ *+$|\Z)"
     r"|(?<!`)(?P<ticks>`{1,2})(?!`).+?(?P=ticks)"
+    r"|(?P<struck><(?i:s|del|strike)>(?:[^<]|<(?!/?(?i:s|del|strike)>))*+</(?i:s|del|strike)>)"
     r"|(?P<hidden><!--(?s:.*?)(?:-->|\Z)|^[ \t]*+(?:</?[A-Za-z][\w-]*+(?: [^<>\n]*)?/?>[ \t]*)++$)"
     r"|^(?P<indent>[ \t]*+)[•◦▪●‣][ \t]*",
     re.MULTILINE,
@@ -52,11 +54,17 @@ class Link(NamedTuple):
     target: str
 
 
+class Image(NamedTuple):
+    alt: str
+    url: str
+
+
 class Line(NamedTuple):
-    """One line as a reader sees it: no markup, images or struck-out text."""
+    """One line as a reader sees it: no markup or struck-out text, and with its images apart."""
 
     text: str
     links: tuple[Link, ...] = ()
+    images: tuple[Image, ...] = ()
 
     def part(self, start: int, end: int | None = None) -> "Line":
         end = len(self.text) if end is None else end
@@ -75,7 +83,10 @@ def parse(text: str) -> Markdown:
     front_matter = ""
     if found := _FRONT_MATTER.match(text):
         front_matter = found["keys"]
-        text = "\n" * found[0].count("\n") + text[found.end() :]
+        # A tool that syncs notes puts its own block before the file's. Of two like keys, the later counts.
+        if (own := _FRONT_MATTER.match(text, found.end())) and _ONLY_KEYS.fullmatch(own["keys"]):
+            front_matter, found = front_matter + own["keys"], own
+        text = "\n" * text.count("\n", 0, found.end()) + text[found.end() :]
     text = textwrap.dedent(_CODE_OR_HIDDEN.sub(_visible, text))
     definitions: dict[str, object] = {}
     tokens = _BLOCKS.parse(text, definitions)
@@ -109,9 +120,9 @@ def without_code(text: str) -> str:
     return "".join(kept)
 
 
-def lines(node: SyntaxTreeNode) -> list[Line]:
-    """The lines of a paragraph, heading or cell that are not blank."""
-    return _lines(source(node), node.meta)
+def lines(node: SyntaxTreeNode, *, images: bool = False) -> list[Line]:
+    """The lines of a paragraph, heading or cell that have text, or if asked for, an image."""
+    return [line for line in _lines(source(node), node.meta) if images or line.text.strip()]
 
 
 def _inline_tokens(text: str, definitions: dict[str, object]) -> Iterator[Token]:
@@ -129,6 +140,7 @@ def _lines(written: str, definitions: dict[str, object]) -> list[Line]:
     found: list[Line] = []
     text, start, target, struck = "", 0, "", False
     links: list[Link] = []
+    images: list[Image] = []
     for token in _inline_tokens(written, definitions):
         if token.type in ("s_open", "s_close"):
             struck = token.type == "s_open"
@@ -142,15 +154,18 @@ def _lines(written: str, definitions: dict[str, object]) -> list[Line]:
         elif token.type in ("softbreak", "hardbreak") and target:
             text += " "
         elif token.type in ("softbreak", "hardbreak"):
-            found.append(Line(text, tuple(links)))
-            text, links = "", []
+            found.append(Line(text, tuple(links), tuple(images)))
+            text, links, images = "", [], []
+        elif token.type == "image":
+            images.append(Image(token.content, str(token.attrs["src"])))
         elif token.type == "code_inline":
             text += token.content
         elif token.type == "text":
             text += _TAG.sub(
                 lambda tag: " " * tag[0].lower().startswith(("<br", "</t", "</l")), token.content
             )
-    return [line for line in [*found, Line(text, tuple(links))] if line.text.strip()]
+    found.append(Line(text, tuple(links), tuple(images)))
+    return [line for line in found if line.text.strip() or line.images]
 
 
 def join(parts: list[Line], separator: str = " ") -> Line:
@@ -159,10 +174,11 @@ def join(parts: list[Line], separator: str = " ") -> Line:
     for part in parts:
         links += (Link(start + offset, end + offset, target) for start, end, target in part.links)
         offset += len(part.text) + len(separator)
-    return Line(separator.join(part.text for part in parts), tuple(links))
+    images = tuple(image for part in parts for image in part.images)
+    return Line(separator.join(part.text for part in parts), tuple(links), images)
 
 
 def _visible(found: re.Match[str]) -> str:
-    if found["hidden"]:
+    if found["hidden"] or found["struck"]:
         return "\n" * found[0].count("\n")
     return found[0] if found["indent"] is None else f"{found['indent']}- "

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
+from urllib.parse import parse_qsl, unquote
 
 from markdown_it.tree import SyntaxTreeNode
 
 from camayoc._formats import markdown
-from camayoc._formats.markdown import Line
+from camayoc._formats.markdown import Image, Line
 
 # The words that templates use for each role. A heading and a header's key are read alike.
 _ROLES = {
@@ -65,12 +66,17 @@ class Block(NamedTuple):
 
 
 class Section(NamedTuple):
-    """A heading and the blocks up to the next one. What precedes every heading has level 0."""
+    """A heading and the blocks up to the next one. What precedes every heading has level 0.
+
+    In every markup, struck-out text is left out, a ticked item starts with `[x]`, a field is a line such
+    as `Status: accepted`, and so is a badge that shows a status.
+    """
 
     heading: str
     level: int
     role: str | None
     blocks: list[Block]
+    line: int = 1
 
 
 def role_of(label: str) -> str | None:
@@ -112,11 +118,13 @@ def subtree(sections: list[Section], index: int) -> list[Section]:
 def _parts(parent: SyntaxTreeNode, depth: int) -> Iterator[Section | Block]:
     for node in parent.children:
         if node.type == "heading":
-            yield _section(markdown.join(markdown.lines(node)), int(node.tag[1]))
+            heading = markdown.join(markdown.lines(node, images=True))
+            yield _section(heading, int(node.tag[1]))._replace(line=node.map[0] + 1 if node.map else 1)
+            yield from _paragraph([Line("", (), heading.images)], 0)
         elif node.type == "paragraph":
-            yield from _paragraph(markdown.lines(node), depth)
+            yield from _paragraph(markdown.lines(node, images=True), depth)
         elif node.type == "tr":
-            cells = [markdown.join(markdown.lines(cell)) for cell in node.children]
+            cells = [_with_badge(markdown.join(markdown.lines(c, images=True)), True) for c in node.children]
             if any(cell.text for cell in cells):
                 yield Block("head" if parent.type == "thead" else "row", cells)
         else:
@@ -126,7 +134,7 @@ def _parts(parent: SyntaxTreeNode, depth: int) -> Iterator[Section | Block]:
 def _paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
     """Also reads what was meant as a heading (`##Status`) or a table (rows with no rule under the first)."""
     rest: list[Line] = []
-    for line in lines:
+    for line in (line for line in map(_with_badge, lines) if line.text.strip()):
         marks = re.match(r"(#{1,6})(?=[A-Za-z])", line.text)
         if marks and role_of(line.text.partition(":")[0]) and not depth:
             if rest:
@@ -142,6 +150,33 @@ def _paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
             rest.append(line)
     if rest:
         yield Block("item" if depth else "paragraph", rest, depth)
+
+
+def _with_badge(line: Line, is_value: bool = False) -> Line:
+    """A line that has no words but a label's gains those of its status badge."""
+    label, value = labelled(line) or ("", line)
+    if not line.images or value.text.strip():
+        return line
+    is_value = is_value or role_of(label) == "status"
+    for image in line.images:
+        key, shown = _badge(image)
+        if shown and (role_of(key) == "status" or key.upper() == "ADR" or (is_value and not key)):
+            return Line(shown if is_value and not label else f"{label or 'Status'}: {shown}")
+    return line
+
+
+def _badge(image: Image) -> tuple[str, str]:
+    """Its label and message. The address has what is shown, and the alt text is often left stale."""
+    path, _, query = image.url.partition("?")
+    asked = dict(parse_qsl(query))
+    if "message" in asked:
+        return asked.get("label", ""), asked["message"]
+    if "/badge/" in path:
+        words = unquote(path.partition("/badge/")[2]).replace("--", " ").replace("_", " ")
+        if len(parts := re.split(r"[-/]", words)) > 1:
+            return (parts[0], parts[1]) if len(parts) > 2 or role_of(parts[0]) else ("", parts[0])
+    label, value = labelled(Line(image.alt)) or ("", Line(image.alt))
+    return label, value.text
 
 
 def _is_contents_entry(line: Line) -> bool:
