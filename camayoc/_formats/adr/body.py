@@ -3,8 +3,9 @@
 import re
 
 from camayoc._formats.adr.header import Field, Parts, is_placeholder
-from camayoc._formats.adr.outline import Block, Section, labelled, role_of, subtree
+from camayoc._formats.adr.outline import Block, Section, labelled, subtree
 from camayoc._formats.adr.verbatim import Said
+from camayoc._formats.adr.words import role_of
 
 _URL = re.compile(r"\b(?:https?|ftp)://[^\s<>]*[^\s<>.,;:)]")
 _CHOSEN = re.compile(r"(?:chosen|selected) (?:option|alternative|solution)s?\b:?\s*", re.IGNORECASE)

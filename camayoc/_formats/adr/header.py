@@ -9,8 +9,9 @@ import yaml
 
 from camayoc._formats import markdown
 from camayoc._formats.adr import dates, titles
-from camayoc._formats.adr.outline import Block, Section, labelled, role_of, subtree
+from camayoc._formats.adr.outline import Block, Section, labelled, subtree
 from camayoc._formats.adr.verbatim import Said
+from camayoc._formats.adr.words import role_of
 from camayoc._formats.markdown import Line
 
 _DATE_ROLES = ("date", "created", "updated")

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from camayoc._formats import markdown
 from camayoc._formats.adr import dates, header, outline, titles
-from camayoc._formats.adr.outline import role_of
+from camayoc._formats.adr.words import role_of
 
 _T = TypeVar("_T", bound=Hashable)
 

@@ -8,43 +8,9 @@ from urllib.parse import parse_qsl, unquote
 from markdown_it.tree import SyntaxTreeNode
 
 from camayoc._formats import markdown
+from camayoc._formats.adr.words import role_of
 from camayoc._formats.markdown import Image, Line
 
-# The words that templates use for each role. A heading and a header's key are read alike.
-_ROLES = {
-    "title": r"title|adr title|decision title",
-    "status": r"((adr|decision|current|document|approval|record) )?status( history| and date)?|(adr )?state",
-    "date": r"(decision|adr) date|date( decided| of decision)?|decided on",
-    "created": r"created( on| at)?|(creation|start|proposal|approval|effective|original) date|published"
-    r"|date (created|proposed|accepted|approved|written)|(proposed|accepted|approved) on",
-    "updated": r"(last |date )?(updated?|modified|revised)( on| at)?",
-    "deciders": r"deciders?|decision ?makers?|decided by|approvers?|approved by",
-    "authors": r"authors?|(decision )?owners?|proposed by",
-    "supersedes": r"super[sc]ee?des|replaces|obsoletes",
-    "superseded by": r"(super[sc]ee?ded|replaced|obsoleted) ?by|super[sc]ee?ded",
-    "amends": r"amends",
-    "amended by": r"amended ?by",
-    "header": r"meta ?data|header|(document|adr) (info|information|control|metadata)",
-    "links": r"((useful|related|external) )?(links?|references?)|(table of )?contents|see also"
-    r"|related( adrs?| decisions?| records?| documents?)?|further reading",
-    "notes": r"notes?|more information|change ?log|(revision )?history|updates|amendments?",
-    "rejection": r"(reasons? for|why) (rejection|rejecting|(it |this )?(was )?rejected)"
-    r"|rejection( reasons?| rationale)?",
-    "decision": r"(the |our |final |key |architectur(e|al) |design )?decisions?"
-    r"( outcomes?| made| taken| statement| summary| and \w+)?"
-    r"|(chosen|selected) (option|solution|approach|alternative)|(option|solution) (chosen|selected)",
-    "proposal": r"(the )?(proposal|solution|resolution|outcome|conclusions?|recommendations?|verdict|what)"
-    r"|(proposed|recommended|preferred) (solution|design|approach|changes?|decision|option|architecture)"
-    r"|what (we|was) decided",
-    "summary": r"(executive )?summary|abstract|tl dr|tldr|overview|how|approach|design",
-    "rationale": r"(decision )?(rationale|justification|reasoning)|reasons?|arguments?|why( this \w+)?",
-    "options": r"((considered|other|rejected|possible|evaluated|alternative) )?(options|alternatives?)"
-    r"( considered| evaluated| rejected)?|(considered|alternative) (solutions|approaches)|positions",
-    "context": r"context( and problem( statement)?)?|background|problem( statement)?|introduction|issue"
-    r"|motivation|decision drivers",
-    "consequences": r"((positive|negative) )?consequences|implications|pros|cons|pros and cons.*",
-}
-_ROLE = re.compile("|".join(f"(?P<{role.replace(' ', '_')}>{words})" for role, words in _ROLES.items()))
 _LABEL = re.compile(r"([^:：]{1,40})[:：]\s*")
 _DIRECTIVE = re.compile(r":::|!!! |\[!\w+\]\s*$|\[\[?_?toc_?\]|\{:", re.IGNORECASE)
 _PROSE_ROLES = {"decision", "proposal", "rationale", "rejection", "options", "context", "consequences"}
@@ -77,13 +43,6 @@ class Section(NamedTuple):
     role: str | None
     blocks: list[Block]
     line: int = 1
-
-
-def role_of(label: str) -> str | None:
-    """The role of a heading or key, whatever its case, number, emoji or remark in brackets."""
-    label = re.sub(r"\([^()]*\)|\{[^{}]*\}", "", label[:80].casefold().replace("&", " and "))
-    found = _ROLE.fullmatch(" ".join(re.findall(r"[^\W\d_]+", label)))
-    return found.lastgroup.replace("_", " ") if found and found.lastgroup else None
 
 
 def labelled(line: Line) -> tuple[str, Line] | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markdown_it.tree import SyntaxTreeNode
 
 from camayoc._formats import markdown
-from camayoc._formats.adr.outline import role_of
+from camayoc._formats.adr.words import role_of
 
 MARK = "<!-- camayoc: read the decision, its rationale and its options as plain text -->"
 """On a line of its own. Without it, markup is dropped, and "This replaces 3" is taken at its word."""

@@ -100,6 +100,9 @@ def _listed_under(label: str) -> str | None:
 
 def _look_up(phrase: _Phrase) -> str | None:
     known = _known()
+    if phrase == ("the", "status"):
+        # This starts a sentence, and is no key.
+        return None
     while phrase not in known.headings and phrase[1:] and phrase[0] in known.qualifiers:
         phrase = phrase[1:]
     if role := known.headings.get(phrase):

@@ -12,9 +12,9 @@ from urllib.parse import quote
 from camayoc._formats.adr import body, verbatim
 from camayoc._formats.adr.folder import parse
 from camayoc._formats.adr.layout import Layout, Numbering, Slot
-from camayoc._formats.adr.outline import role_of
 from camayoc._formats.adr.supersession import read_claims
 from camayoc._formats.adr.verbatim import escape
+from camayoc._formats.adr.words import role_of
 
 _LONGEST_TITLE = 80
 _LONGEST_SLUG = 60
