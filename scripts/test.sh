@@ -18,4 +18,10 @@ ruff check .
 ruff format --check .
 mypy
 lint-imports --no-cache
+
+# A store syncs every write, which costs nothing in RAM. Tests also run the programs that they put there.
+if [ -z "${TMPDIR:-}" ] && grep ' /dev/shm ' /proc/mounts 2>/dev/null | grep -qv noexec &&
+    [ "$(df --output=avail /dev/shm | tail -1)" -gt 8000000 ]; then
+    export TMPDIR=/dev/shm
+fi
 pytest -n auto --dist worksteal "$@"
