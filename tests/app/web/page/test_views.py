@@ -1,96 +1,9 @@
-"""The page in a real browser, against a real server."""
-
 import re
-import shutil
-from urllib.parse import urlencode
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 MARKUP = """<img src=x onerror="window.ran=1"><script>window.ran=1</script></textarea><blink>&amp;"""
 DECLARED = {"provenance": "declared"}
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-class Tab:
-    """`errors` has what the console reported, and any request for another site."""
-
-    def __init__(self, page, server):
-        self.page, self.server, self.errors = page, server, []
-        self.main = page.locator("main")
-        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("request", lambda sent: sent.url.startswith(server.url) or self.errors.append(sent.url))
-
-    def open(self, view, **params):
-        """Follow a deep link, and wait for all that it loads."""
-        self.page.evaluate("document.querySelector('h1')?.remove()")
-        self.page.goto(f"{self.server.url}/#/{view}?{urlencode(params)}")
-        expect(self.page.locator("h1")).to_be_visible()
-        expect(self.page.locator("[aria-busy]")).to_have_count(0)
-
-    def give(self, token):
-        self.page.get_by_label("Token").fill(token)
-        self.page.keyboard.press("Enter")
-
-    def become_owner(self):
-        self.open("token")
-        self.give(self.server.tokens["owner"])
-        expect(self.page.locator("#who")).to_have_text("mei · owner")
-
-    def follow(self, name):
-        self.page.get_by_role("link", name=name, exact=True).first.click()
-
-    def press(self, name):
-        self.page.get_by_role("button", name=name, exact=True).first.click()
-
-    def shows(self, *texts):
-        for text in texts:
-            expect(self.main).to_contain_text(text)
-
-    def tab_to(self, locator):
-        for _ in range(30):
-            self.page.keyboard.press("Tab")
-            if locator.evaluate("element => element === document.activeElement"):
-                assert locator.evaluate("element => getComputedStyle(element).outlineStyle") == "solid"
-                return
-        pytest.fail(f"Tab does not reach {locator}")
-
-    def expected(self, status):
-        """The browser logs each refusal, so a test that causes one accounts for it."""
-        assert self.errors and all(status in error for error in self.errors), self.errors
-        self.errors.clear()
-
-
-@pytest.fixture
-def tab(browser, server):
-    with browser.new_context() as context:
-        opened = Tab(context.new_page(), server)
-        yield opened
-        assert opened.errors == []
-
-
-@pytest.fixture
-def filled(memory, agent, project):
-    old = memory.decisions.decide("Redis for the job queue", **DECLARED)
-    why = "One less service to run"
-    memory.decisions.decide("PostgreSQL for the job queue", why=why, supersedes=old["iri"], **DECLARED)
-    memory.facts.add("api.port", "8080", **DECLARED)
-    (project / "api.toml").write_text("port = 8080")
-    memory.facts.ground("api.port", source="api.toml", predicate="contains")
-    (project / "api.toml").write_text("port = 9090")
-    memory.facts.verify("api.port")
-    agent.facts.add("api.port", "7070", provenance="inferred")
-    agent.decisions.decide("Workers poll every second", provenance="inferred")
 
 
 def test_a_walk_through_every_view(filled, tab):
@@ -271,19 +184,18 @@ def test_empty_missing_and_unreachable_are_told_apart(tab):
     tab.shows("No decisions yet")
 
 
-def test_a_server_that_needs_a_token_asks_for_one_and_notices_revoking(browser, serve, memory):
-    with browser.new_context() as context:
-        tab = Tab(context.new_page(), serve("anonymous = false"))
-        tab.open("facts")
-        tab.give("wrong")
-        expect(tab.page.get_by_role("alert")).to_be_visible()
-        assert tab.page.evaluate("sessionStorage.length") == 0
-        tab.give(tab.server.tokens["reader"])
-        tab.shows("No facts yet")
-        memory.tokens.revoke("auditor")
-        tab.page.reload()
-        tab.shows("This memory needs a token")
-        tab.expected("401")
+def test_a_server_that_needs_a_token_asks_for_one_and_notices_revoking(serve, tab_on, memory):
+    tab = tab_on(serve("anonymous = false"))
+    tab.open("facts")
+    tab.give("wrong")
+    expect(tab.page.get_by_role("alert")).to_be_visible()
+    assert tab.page.evaluate("sessionStorage.length") == 0
+    tab.give(tab.server.tokens["reader"])
+    tab.shows("No facts yet")
+    memory.tokens.revoke("auditor")
+    tab.page.reload()
+    tab.shows("This memory needs a token")
+    tab.expected("401")
 
 
 def test_a_followed_rule_shows_its_place_and_no_transaction(memory, project, tab):
