@@ -114,7 +114,9 @@ def recent(records: Iterable[Path]) -> list[Path]:
 def learn(records: Mapping[Path, str], template: tuple[Path, str] | None) -> Layout:
     """The template says what a record holds. The records, newest first, say how its blanks are filled in."""
     samples = [_Sample(path, text) for path, text in records.items()]
-    form = _Sample(*template) if template else None if samples else _Sample(Path(), _NYGARD)
+    form = _Sample(*template) if template else None
+    if not (form and form.headings):
+        form = None if samples else _Sample(Path(), _NYGARD)
     model = form or max(samples, key=lambda one: sum(_outline(one) == _outline(s) for s in samples))
     examples = samples or [model]
     name, gap, ending = _naming([*records], template[0] if template else None)

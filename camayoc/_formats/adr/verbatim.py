@@ -50,11 +50,14 @@ def is_marked(text: str) -> bool:
 
 
 def read(tree: SyntaxTreeNode) -> Said:
-    """What stands right under the headings of the decision, its rationale and its options."""
+    """What stands right under the topmost of the decision, its rationale and its options."""
     found: dict[str | None, list[str]] = {}
     paragraphs: list[str] = []
+    topmost = [node for node in tree.children if node.tag == "h1"]
+    # A title is the user's words, which may be those of a section.
+    title = topmost[0] if len(topmost) == 1 else None
     for node in tree.walk():
-        if node.type == "heading":
+        if node.type == "heading" and node is not title:
             found.setdefault(role_of(markdown.source(node)), paragraphs := [])
         elif node.type == "paragraph":
             paragraphs.append(_ESCAPED.sub(lambda m: m["code"] or m["mark"], markdown.source(node)))

@@ -124,7 +124,7 @@ class Filing:
         linked = {iri for iri in decision.links(SUPERSEDES) if succession.of(iri).successor != adr.iri}
         linked |= {*decision.links(AMENDS)} - {older.iri for older in succession.amended(adr)}
         if adr is not decision and (linked or _Said.by(decision, adr) != _Said.by(adr)):
-            raise UsageError(f"{adr.text(SOURCE)} already makes this choice, in other terms. Edit that file.")
+            raise _differs(adr)
         source = adr.text(SOURCE) or ""
         return {"id": adr.id, "iri": adr.iri, "tx": None, "status": "unchanged", "source": source}
 
@@ -143,9 +143,7 @@ class Filing:
         }
         if adr := next((record for record in alike if is_filed(record.iri)), None):
             if _Said.by(*records, adr) != _Said.by(adr):
-                raise UsageError(
-                    f"{adr.text(SOURCE)} already makes this choice, in other terms. Edit that file."
-                )
+                raise _differs(adr)
         else:
             adr = self._write(records, [(link, old) for link in links for old in links[link].values()])
         # A file can link only to its own folder, so the ledger keeps the other links for it.
@@ -201,6 +199,10 @@ class Filing:
 
 def _is_adr(subject: Record | Row) -> bool:
     return subject.iri.startswith(URN + "adr:")
+
+
+def _differs(adr: Record) -> UsageError:
+    return UsageError(f"{adr.text(SOURCE)} already makes this choice, in other terms. Edit that file.")
 
 
 def _refuse_private(decisions: Sequence[Draft]) -> None:

@@ -67,3 +67,9 @@ def test_a_refusal_leaves_nothing(memory, agent, project):
         memory.promote(lead, reason="Agreed", as_adr=True)
 
     assert (memory.log(), titles(memory), [*(project / "docs").iterdir()]) == (before, [], [])
+
+
+def test_a_text_that_would_be_misread_is_refused(memory, project):
+    with pytest.raises(camayoc.RefusedError, match="would not read back with the same options"):
+        memory.decisions.decide("Use queues", over="Cron (chosen)", as_adr=True, **SAID)
+    assert (titles(memory), (project / "docs").exists()) == ([], False)
