@@ -72,6 +72,7 @@ GRADLE = 'dependencies {\n implementation("org.a:b:1.0")\n}'
 NO_REMOVAL = {
     "a bump": [{"package.json": npm("a")}, {"package.json": npm("a", version="2.0.0")}],
     "a Go major": [{"go.mod": go("a.io/b/v2 v2.0.0")}, {"go.mod": go("a.io/b/v3 v3.0.0")}],
+    "a wrapped major": [{"go.mod": go("a.io/b/v2 v2.0.0")}, {"go.mod": go("a.io/b/v3 v3.0.0 // indirect")}],
     "indirect": [{"go.mod": go("a.io/b v1.0.0 // indirect")}, {"go.mod": go()}],
     "a move": [{"package.json": npm("a")}, {"package.json": npm(), "web/package.json": npm("a", own="web")}],
     "a sub-project": [{"web/package.json": npm("a", "b")}, {"web/package.json": None}],

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from camayoc._formats.diffs import FileChange
     from camayoc._store.checkout.overlay import Cache
 
-EDITION = 3
+EDITION = 4
 """Raise it when the same history would give other results."""
 
 _NOT_THE_PROJECTS = re.compile(

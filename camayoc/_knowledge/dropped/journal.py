@@ -73,7 +73,12 @@ def read(root: Path, at: str, cache: "Cache", progress: Callable[[int, int], Non
             cache.write(name, json.dumps(steps, separators=(",", ":")))
     place = {commit: index for index, commit in enumerate(line)}
     still_used = _still_used(root, head) if walk.removed else set()
-    found = [each for package, each in walk.removed.items() if package[1] not in still_used]
+    upgraded = {*_upgraded(root, head, walk.removed)}
+    found = [
+        each
+        for package, each in walk.removed.items()
+        if package[1] not in still_used and package not in upgraded
+    ]
     return sorted([*found, *walk.reverted.values()], key=lambda each: (-place[each["commit"]], each["name"]))
 
 
@@ -285,6 +290,20 @@ def _still_used(root: Path, head: str) -> set[str]:
     text = "\n".join(line for line in lines if not line.startswith(("#", "//", "exclude")))
     names = {*_RUN.findall(text), *map(str.lower, _COORDINATES.findall(text))}
     return names | {re.sub(r"(?:/v\d+)?(?:/cmd/.*)?$", "", name) for name in names}
+
+
+def _upgraded(root: Path, head: str, removed: Mapping[Package, Dropped]) -> Iterator[Package]:
+    """Go modules that their manifest still requires in another major version, by way of some other module."""
+
+    @remembered
+    def words(manifest: str) -> list[str]:
+        return b"".join(_blobs(root, {f"{head}:./{manifest}"}).values()).decode("latin-1").split()
+
+    for (ecosystem, name), each in removed.items():
+        if ecosystem == "go":
+            major = re.compile(rf"{re.escape(name)}/v\d+")
+            if {*filter(major.fullmatch, words(each["manifest"] or ""))} - {each["name"]}:
+                yield ecosystem, name
 
 
 def _blobs(root: Path, wanted: set[str]) -> dict[str, bytes]:
