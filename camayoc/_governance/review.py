@@ -197,13 +197,14 @@ def _pending(record: Record, resembles: Record | None, ledger: Ledger) -> Pendin
     targets = filter(None, map(ledger.live, record.links(CAM + "contests")))
     drafts = [_as_private(draft, ledger) for draft in proposal.drafts] if proposal else []
     signed = proposal.drafts[0].signed if proposal and proposal.drafts else None
+    asker = proposal.shared.by if proposal and proposal.shared else None
     proposes = [_summary(draft) for draft in proposal.drafts] if proposal else []
     return {
         "iri": record.iri,
         "id": record.id,
         "kind": "challenge" if proposal else "lead",
         "text": proposes[0]["text"] if proposes else "Forget what it contests." if proposal else record.claim,
-        "writer": (signed or record).writer.name,
+        "writer": asker if asker and not signed else (signed or record).writer.name,
         "time": record.time,
         "resembles": _summary(resembles) if resembles else None,
         "proposes": proposes,

@@ -233,7 +233,8 @@ def show_synced(synced: "Synced") -> None:
     if synced["shared"]:
         output.say(f"{synced['shared']:,} shared in {synced['file']}. Commit it.")
     if private := synced["private_rulings"]:
-        output.say(f"This store keeps to your own ruling on {output.count(private, 'subject')}.")
+        subjects = output.count(private, "subject")
+        output.say(f"On {subjects} this store keeps what you wrote or ruled, and the team's answer differs.")
     output.say(f"state: {synced['state'][:16]} (the same on every store that has the same shared records)")
     for line in dict.fromkeys(unlisted["line"] for unlisted in synced["unlisted"]):
         output.say(line)
