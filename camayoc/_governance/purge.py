@@ -182,8 +182,7 @@ def _scrub(store: Store) -> list[str]:
             erase()
         except (CamayocError, OSError) as error:
             unreached.append(f"The {name} index in {store.directory / location.INDEXES}: {error}")
-    if (store.directory / location.SHARED).is_dir():
-        sync.write_own(store, create=False)
+    sync.rewrite_own(store)
     return unreached + store.ledger.scrub()
 
 

@@ -109,10 +109,14 @@ class Merge:
         self.subjects: dict[str, list[Version]] = defaultdict(list)
         for head in self.heads.values():
             self.subjects[head.iri].append(head)
+        self._contesting = {each.instead for each in self.said("contests")}
         self._overreach = self._overreaching()
         rulings = [each for each in self.said("overrules") if self._binds(each)]
         self.void = self._contradicted(rulings)
         self.overruled = {each.target: each for each in rulings if each not in self.void}
+        self._beaten_by: dict[str | None, list[Version]] = defaultdict(list)
+        for loser, ruling in self.overruled.items():
+            self._beaten_by[ruling.instead].append(self.heads[loser])
         self.accepted = {each.target for each in self.said("accepts") if self._lifts(each)}
 
     def outcome(self, owner: Owner | None = None) -> Outcome:
@@ -176,8 +180,8 @@ class Merge:
             return True
         if winner is None:
             person = self.trust.people[signer]
-            was_contested = any(each.instead == ruling.instead for each in self.said("contests"))
-            return not was_contested and any(self.trust.people[each.signer] == person for each in endings)
+            has_ended_it = any(self.trust.people[each.signer] == person for each in endings)
+            return has_ended_it and ruling.instead not in self._contesting
         agreeing = (head for head in self.subjects[winner.iri] if head.gist == winner.gist)
         return any(self.is_by(signer, head) and self._stands_up_to(head, loser) for head in agreeing)
 
@@ -218,8 +222,7 @@ class Merge:
         if (head := self.heads.get(stance.target)) is None:
             return False
         links = (other for iri in (*head.supersedes, *head.amends) for other in self.subjects.get(iri, ()))
-        beaten = (self.heads[each.target] for each in self.overruled.values() if each.instead == head.id)
-        return any(self._has_say(stance.signer, other) for other in (*links, *beaten))
+        return any(self._has_say(stance.signer, other) for other in (*links, *self._beaten_by[head.id]))
 
     def order(self, head: Version) -> tuple[bool, int, bool, str]:
         is_owners = head.rank.owner or head.id in self.accepted

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from camayoc._model.terms import is_iri
 from camayoc._model.vocabulary import mint
 
 ENDINGS = ("withdraws", "contests")
+LAST_TURN = 2**31
+_ID_CHARACTERS = 64
 
 _TOPICS = {
     # Later in this table wins when two clones speak at once, so that a tie loses nothing.
@@ -64,9 +67,11 @@ class Stance(NamedTuple):
             signer, **{"verb": "", "target": "", **{k: data[k] for k in cls._fields[1:] if k in data}}
         )
         match stance[1:]:
-            case (str(verb), str(), str() | None, bool(), int(), bool(), bridge) if verb in _TOPICS:
-                return stance._replace(bridge=_bridge(bridge))
-        raise ValueError("it is not a stance")
+            case (str(verb), str(target), str() | None as instead, bool(), int(turn), bool(), bridge):
+                is_turn = not isinstance(turn, bool) and 0 <= turn <= LAST_TURN
+                if verb in _TOPICS and is_turn and max(len(target), len(instead or "")) <= _ID_CHARACTERS:
+                    return stance._replace(bridge=_bridge(bridge))
+        raise ValueError("it is no entry that Camayoc writes")
 
     def as_json(self) -> dict[str, Any]:
         """Without the signer, and without what goes without saying."""
@@ -114,5 +119,7 @@ def _bridge(data: object) -> Bridge | None:
         case None:
             return None
         case [str(iri), [*links], [*amends], str() | None as heir, bool(owner)]:
-            return Bridge(iri, tuple(map(str, links)), tuple(map(str, amends)), heir, owner)
-    raise ValueError("it is not a bridge")
+            bridge = Bridge(iri, tuple(map(str, links)), tuple(map(str, amends)), heir, owner)
+            if all(map(is_iri, (iri, *bridge.links, *bridge.amends, heir or iri))):
+                return bridge
+    raise ValueError("it does not name decisions by their IRIs")

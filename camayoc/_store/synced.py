@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SYNC_WAITS = "The team's shared memory has changed, and is not loaded until you run `camayoc sync`."
 
 _SYNCED, _TRUST = "synced", "[trust]"
+_EARLIER_FILES = 200
 
 
 class SyncStatus(TypedDict):
@@ -29,18 +30,26 @@ class SyncStatus(TypedDict):
     private_rulings: int
 
 
+def shared_folder(store: "Store") -> Path:
+    """In a git worktree it is the worktree's, since that is where one pulls and commits."""
+    checked_out = store.project / store.directory.name
+    is_apart = not store.checkout.is_main and checked_out.is_dir()
+    return (checked_out if is_apart else store.directory) / location.SHARED
+
+
 def sync_status(store: "Store") -> SyncStatus:
     saved = _saved(store)
     seen = saved.get("seen", {})
     now = fingerprints(store, seen)
-    # A file that is not on this branch brings no news.
-    is_news = len(now) > 1 and any(mark[-1] != seen.get(name, [None])[-1] for name, mark in now.items())
+    # A file that is missing on this branch, or is as an earlier sync read it, brings no news.
+    read = {*saved.get("earlier", ()), *(mark[-1] for mark in seen.values())}
+    is_news = len(now) > 1 and any(mark[-1] not in read for mark in now.values())
     return {"waiting": is_news, "state": saved.get("state"), "private_rulings": saved.get("private", 0)}
 
 
 def fingerprints(store: "Store", seen: dict[str, list[Any]] | None = None) -> dict[str, list[Any]]:
     """The size, time and digest of each shared file. One that was `seen` like that is not read again."""
-    files = sorted((store.directory / location.SHARED).glob("*.jsonl"))
+    files = sorted(shared_folder(store).glob("*.jsonl"))
     marks = {file.name: _mark(file, (seen or {}).get(file.name)) for file in files}
     try:
         listed = repr(sorted(store.settings.table("trust").items())) if files else ""
@@ -58,7 +67,8 @@ def note_written(store: "Store", file: Path) -> None:
         now = fingerprints(store, saved["seen"])
         # Until there is a file, the trust list is not read.
         first = {_TRUST: now[_TRUST]} if len(saved["seen"]) == 1 else {}
-        _save(store, {**saved, "seen": {**saved["seen"], **first, file.name: now[file.name]}})
+        written = {file.name: now[file.name]} if file.parent == shared_folder(store) else {}
+        _save(store, {**saved, "seen": {**saved["seen"], **first, **written}})
 
 
 def _mark(file: Path, seen: list[Any] | None) -> list[Any]:
@@ -76,5 +86,11 @@ def _saved(store: "Store") -> dict[str, Any]:
 
 
 def _save(store: "Store", saved: dict[str, Any]) -> None:
-    if saved != _saved(store):
+    before, now = _saved(store), saved["seen"]
+    seen = before.get("seen", {})
+    replaced = (mark[-1] for name, mark in seen.items() if mark[-1] != now.get(name, [None])[-1])
+    # With another trust list, the same files can mean more.
+    earlier = [*before.get("earlier", ()), *replaced] if seen.get(_TRUST) == now[_TRUST] else []
+    saved["earlier"] = [*dict.fromkeys(earlier)][-_EARLIER_FILES:]
+    if saved != before:
         store.ledger.set_meta(_SYNCED, json.dumps(saved))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from camayoc._base.errors import RefusedError
+from camayoc._base.errors import LimitError, RefusedError
 from camayoc._governance.sharing.arrivals import add_hints, why_refused
 from camayoc._governance.sharing.send import is_followed
 from camayoc._model.change import Change, Operation, Receipt
@@ -59,7 +59,7 @@ class Applier:
                 arriving[SYNC_RULING if is_lifted else SYNC].append(self._records[wanted.id].as_arrival())
         self._admit(SYNC, arriving[SYNC], forget, outcome.bridges)
         self._admit(SYNC_RULING, arriving[SYNC_RULING], [], {})
-        self._note(self._store.gate.admit(Change(SYNC, remains=[*self._missing(outcome.bridges)])))
+        self._bridge([*self._missing(outcome.bridges)])
         add_hints(self._store, self.recorded, hints)
         self._hold(outcome.challenges)
 
@@ -142,6 +142,17 @@ class Applier:
         else:
             self.skipped.append({"source": forget[0], "reason": why_refused(error)})
             self.refused += forget
+
+    def _bridge(self, tombstones: Sequence[Draft]) -> None:
+        try:
+            self._note(self._store.gate.admit(Change(SYNC, remains=tombstones)))
+        except (RefusedError, LimitError) as error:
+            if len(tombstones) == 1:
+                self.skipped.append({"source": tombstones[0].iri, "reason": why_refused(error)})
+                self.refused.append(tombstones[0].iri)
+            else:
+                self._bridge(tombstones[::2])
+                self._bridge(tombstones[1::2])
 
     def _missing(self, bridges: Mapping[str, Bridge]) -> Iterator[Draft]:
         """The tombstones that a chain needs, of decisions that were forgotten before they got here."""

@@ -10,7 +10,7 @@ from itertools import chain
 from camayoc._governance.sharing.keys import Team
 from camayoc._governance.sharing.send import may_sync
 from camayoc._model.record import Record
-from camayoc._model.stances import Stance, bridge_id, link_id
+from camayoc._model.stances import LAST_TURN, Stance, bridge_id, link_id
 from camayoc._model.vocabulary import AMENDS, CHALLENGE, PURGED, SUPERSEDES
 from camayoc._store.gate.challenge import Proposal, Shared
 from camayoc._store.ledger import Transaction
@@ -73,7 +73,8 @@ class Heard:
         """It follows all that this person is known to have said on its topic."""
         topic = stance.topic
         earlier = (self.own.get(topic), *(self._others.get((key, topic)) for key in self._team.own_person))
-        self.own[topic] = stance._replace(turn=1 + max((each.turn for each in earlier if each), default=0))
+        turn = 1 + max((each.turn for each in earlier if each), default=0)
+        self.own[topic] = stance._replace(turn=min(turn, LAST_TURN))
 
     # What was done here since the last time. Call this before hearing more, as it was done in ignorance.
 

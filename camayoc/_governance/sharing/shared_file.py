@@ -5,12 +5,14 @@ the entry before it, so that a dropped one shows. Entries keep their places, and
 as the change. A file of the first release has records, withdrawals and one manifest instead.
 """
 
+import json
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from camayoc._base.errors import UnreadableError
-from camayoc._base.files import read_text, write_atomically
+from camayoc._base.errors import LimitError, UnreadableError
+from camayoc._base.files import read_bytes, write_atomically
 from camayoc._base.strict_json import compact
 from camayoc._governance.sharing.arrivals import is_plain
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
@@ -23,6 +25,7 @@ from camayoc._model.vocabulary import CAM, DECLARED_BY, SUPERSEDES
 _ENTRY = "camayoc/entry/v1"
 _UPGRADE = "upgrade"
 _SENTENCE_CHARACTERS = 300
+_CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _GAP = "\n" * 4
 """Git shows three lines of context, and three records would be most of a diff."""
 
@@ -63,17 +66,22 @@ class SharedFile:
         self.records: dict[str, Envelope] = {}
         self.stances: list[Stance] = []
         self.hints: dict[str, str] = {}
-        self._lines: dict[tuple[str, str], _Line] = {}
+        # By signer too, so that a line which some other key has added hides nothing.
+        self._lines: dict[tuple[bytes, tuple[str, str]], _Line] = {}
         self._envelopes: dict[str, Envelope] = {}
         self._manifests: list[Manifest] = []
-        self._text = read_text(path) if path.exists() else ""
+        self._text = _text_of(path) if os.path.lexists(path) else ""
         # Not `splitlines`, which also breaks at characters that JSON leaves as they are.
         for number, line in enumerate(self._text.split("\n"), 1):
             try:
-                if line.strip():
+                if line.startswith(_CONFLICT):
+                    self.faults.append(f"Line {number} is left from a merge conflict. Keep both sides.")
+                elif line.strip():
                     self._read(line.strip(), number)
             except (Invalid, ValueError) as error:
                 self.faults.append(f"Line {number} does not verify: {error}.")
+            except LimitError as error:
+                self.faults.append(f"Line {number}: {error.message}")
             except UnreadableError as error:
                 self.faults.append(error.message)
         self._take_manifest()
@@ -109,9 +117,9 @@ class SharedFile:
             shares = content.get("verb") == "shares"
             stance = Stance.from_json(envelope.signer, {**content, "verb": "keeps"} if shares else content)
             entry = Entry(stance, shares, str(content.get("hint", "")))
-            known = self._lines.get(stance.topic)
+            known = self._lines.get((stance.signer, stance.topic))
             if known is None or known.entry.stance.precedence < stance.precedence:
-                self._lines[stance.topic] = _Line(entry, str(content.get("after", "")), line)
+                self._lines[stance.signer, stance.topic] = _Line(entry, str(content.get("after", "")), line)
 
     def _take_manifest(self) -> None:
         self._require(each for found in self._manifests if found.selection == _UPGRADE for each in found.ids)
@@ -164,8 +172,9 @@ class SharedFile:
         wanted = {entry.stance.topic: entry for entry in entries}
         places = {"", *(target[:SHORT_ID] for _, target in wanted)}
         groups, before = [_notice(signer)], ""
-        for topic in dict.fromkeys([*(each for each in self._lines if each in wanted), *wanted]):
-            entry, known = wanted[topic], self._lines.get(topic)
+        lines = {topic: line for (_, topic), line in self._lines.items() if topic in wanted}
+        for topic in dict.fromkeys([*lines, *wanted]):
+            entry, known = wanted[topic], lines.get(topic)
             record = records[entry.stance.target] if entry.shares else None
             after = known.after if known and known.after in places else before
             if known and known.after == after and _is_same(known.entry, entry, travels):
@@ -182,6 +191,14 @@ class SharedFile:
             write_atomically(self.path, text)
             for name, content in _BESIDE.items():
                 write_atomically(self.path.with_name(name), content, replace=False)
+
+
+def _text_of(path: Path) -> str:
+    """A byte that is no text spoils only its own line, so that the writer can still mend the file."""
+    if not path.is_file():
+        raise UnreadableError(f"{path} is not a regular file. Delete it.")
+    data = read_bytes(path)
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def _filled(text: str) -> Iterator[str]:

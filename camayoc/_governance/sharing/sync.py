@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypedDict
 
-from camayoc._base.errors import CamayocError, RefusedError, UsageError
+from camayoc._base.errors import CamayocError, LimitError, RefusedError, UsageError
 from camayoc._governance.sharing.applying import Applier
 from camayoc._governance.sharing.arrivals import (
     as_draft,
@@ -59,34 +59,43 @@ class Synced(Received):
 
 def sync(store: Store, *, write: bool = True) -> Synced:
     store.identity.require_owner("sync")
+    folder = synced.shared_folder(store)
     with store.ledger.writing():
-        result = _Sync(store).take_in()
-    # Only once the ledger has it for good, so that a file never holds what a crash could take back.
-    result["shared"] = write_own(store) if write else 0
+        result = _Sync(store, folder).take_in()
+    if write:
+        # Only once the ledger has it for good, so that a file never holds what a crash could take back.
+        with store.ledger.writing():
+            result["shared"] = _Sync(store, folder).give_out(create=True)
     return result
 
 
-def write_own(store: Store, *, create: bool = True) -> int:
-    with store.ledger.writing():
-        return _Sync(store).give_out(create=create)
+def rewrite_own(store: Store) -> None:
+    """Bring this user's file up to date, here and in the main checkout, and import nothing."""
+    for folder in dict.fromkeys((store.directory / location.SHARED, synced.shared_folder(store))):
+        if folder.is_dir():
+            with store.ledger.writing():
+                _Sync(store, folder).give_out(create=False)
 
 
-def own_file(store: Store) -> Path:
+def _own_name(store: Store) -> str:
     """Named by the user's first key, to outlast a rotation, and by the store, for their other clones."""
     user = hashlib.sha256(store.identity.public_keys[0]).hexdigest()[:12]
-    return store.directory / location.SHARED / f"{user}-{store.ledger.store_id[:8]}.jsonl"
+    return f"{user}-{store.ledger.store_id[:8]}.jsonl"
 
 
 class _Sync:
     """It starts from this user's own file, which may hold more than a ledger that was restored or copied."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, folder: Path) -> None:
         self._store, self._ledger, self._team = store, store.ledger, Team(store)
         self._skipped: list[Remark] = []
         self._warnings: list[Remark] = []
         self._unlisted: list[Unlisted] = []
         self._operations: dict[int, str] = {}
-        self._own = SharedFile(own_file(store))
+        self._own = SharedFile(folder / _own_name(store))
+        if self._own.faults:
+            reason = f"{self._own.faults[0]} It is written again from all that this store has."
+            self._warnings.append({"source": self._own.path.name, "reason": reason})
         self._heard = Heard(store, self._team, self._own.path.name)
         if self._own.is_of_first_release:
             self._heard.adopt(filter(self._is_own, self._own.stances))
@@ -277,7 +286,7 @@ class _Sync:
                     records[envelope.id] = Record(
                         envelope.id, envelope.body, envelope.signer, envelope.signature
                     )
-            except (RefusedError, UsageError) as error:
+            except (RefusedError, UsageError, LimitError) as error:
                 self._skip(envelope.id, why_refused(error))
         return records
 

@@ -78,6 +78,30 @@ def test_a_restored_backup_reads_its_own_file_before_it_writes_it(memory, tmp_pa
         assert restored.audit()["ok"]
 
 
+def test_a_worktree_syncs_the_files_that_it_pulls_and_commits(memory, project, person, tmp_path, monkeypatch):
+    bob, tree = person("bob"), tmp_path / "tree"
+    trust(memory, bob.key()["line"])
+    secret = memory.decisions.decide("a secret plan", **SAID)["iri"]
+    memory.packs.sync()
+    git(project, "init", "-q")
+    Memory.init().close()
+    git(project, "add", "-A")
+    git(project, "commit", "-qm", "Start")
+    git(project, "worktree", "add", "-q", str(tree))
+    bob.decisions.decide("pulled", **SAID)
+    shutil.copy(bob.packs.sync()["file"], tree / ".camayoc/shared")
+    monkeypatch.chdir(tree)
+    with Memory() as there:
+        assert there.status()["sync"]["waiting"]
+        there.decisions.decide("on a branch", **SAID)
+        there.packs.sync()
+        assert ("pulled", "") in in_force(there)
+        assert ("on a branch" in git(tree, "diff"), git(project, "diff")) == (True, "")
+        assert [each.status()["sync"]["waiting"] for each in (memory, there)] == [False, False]
+        there.purge(secret, reason="Leaked")
+    assert not any("secret" in file.read_text() for file in tmp_path.glob("*/.camayoc/shared/*.jsonl"))
+
+
 def test_a_killed_sync_leaves_nothing_for_git_and_loses_nothing(memory, project, tmp_path):
     git(project, "init", "-q")
     Memory.init().close()
