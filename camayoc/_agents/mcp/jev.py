@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from inspect import cleandoc
 from typing import Annotated, Any, Literal
 
+from mcp import MCPError
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import INVALID_PARAMS, ToolAnnotations
 from pydantic import Field, SkipValidation, WithJsonSchema
 
 import camayoc
+from camayoc._agents.tools.arguments import ARRAY
 from camayoc._base.errors import CamayocError, UsageError
 from camayoc._knowledge.jev.jev import Jev
 
@@ -20,7 +22,7 @@ from camayoc._knowledge.jev.jev import Jev
 State = Annotated[
     str,
     SkipValidation,
-    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}, {"type": "array", "items": {}}]}),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}, ARRAY]}),
     Field(description="What to judge: text, an object or an array."),
 ]
 Instructions = Annotated[str, Field(description="The question to answer about the state.")]
@@ -35,6 +37,18 @@ _INSTRUCTIONS = (
     "Typed decisions by TypeSafe's Jev model. Each call sends its arguments to TypeSafe and is not retried. "
     "Check the confidence before you act. Record a decision as `inferred`, with its request, usage and model."
 )
+
+
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        required = {tool.name: tool.input_schema.get("required", ()) for tool in await self.list_tools()}
+        if name not in required:
+            raise MCPError(
+                INVALID_PARAMS, f"There is no tool {name!r:.64}. The tools are {', '.join(required)}."
+            )
+        # Some models send "" for what they mean to leave out. For `none_text` it has a meaning.
+        given = {k: v for k, v in arguments.items() if v != "" or k in (*required[name], "none_text")}
+        return await super().call_tool(name, given, context)
 
 
 def server(store: str | None = None) -> MCPServer:
@@ -52,7 +66,7 @@ def server(store: str | None = None) -> MCPServer:
         return dict(suite.map_question(question, store))
 
     # At its default level the SDK copies failed calls to stderr.
-    jev = MCPServer("jev", instructions=_INSTRUCTIONS, version=camayoc.__version__, log_level="WARNING")
+    jev = _Server("jev", instructions=_INSTRUCTIONS, version=camayoc.__version__, log_level="WARNING")
     for tool in (jev_noul, jev_choice, jev_score, map_question):
         _add_tool(jev, tool, open_world=True)
     _add_tool(jev, jev_dry_run)

@@ -68,6 +68,8 @@ def server(handle_for: Callable[[Request], Memory], *, brief: bool = False) -> S
                 return _result(None, await on_memory(request, lambda memory: everyday.say(memory, arguments)))
             tool = _tool(call.name, TOOLS)
             reply = await on_memory(request, lambda memory: tool.call(memory, arguments))
+        except MCPError:
+            raise
         except CamayocError as error:
             return failed(error)
         except Exception:
@@ -155,8 +157,10 @@ def _tool(name: str, offered: Mapping[str, AnyTool]) -> AnyTool:
     if name in offered:
         return offered[name]
     if name in TOOLS:
-        raise UsageError(f"`{name}` is not an everyday tool. Run `camayoc {name}` in a shell.")
-    raise UsageError(f"There is no tool {name[:_NAME_CHARACTERS]!r}. The tools are {', '.join(offered)}.")
+        advice = f"`{name}` is not an everyday tool. Run `camayoc {name}` in a shell."
+    else:
+        advice = f"There is no tool {name[:_NAME_CHARACTERS]!r}. The tools are {', '.join(offered)}."
+    raise MCPError(types.INVALID_PARAMS, advice)
 
 
 def _listed(tool: Tool) -> types.Tool:

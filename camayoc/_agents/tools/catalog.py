@@ -4,8 +4,9 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
+from camayoc._agents.tools.arguments import ANY_JSON, as_list, as_object
 from camayoc._agents.tools.replies import Reply, quoted
 from camayoc._agents.tools.tool import Tool
 from camayoc._base.errors import CamayocError, UsageError
@@ -37,7 +38,8 @@ Evidence = Annotated[
 ]
 By = Annotated[str | None, Field(description="For declared: the person who said it. Never yourself.")]
 Scope = Annotated[str | None, Field(description="A topic, for choosing what to share.")]
-Several = Annotated[list[str] | None, BeforeValidator(lambda given: [given] if type(given) is str else given)]
+Several = Annotated[list[str] | None, BeforeValidator(as_list)]
+Json = Annotated[Any, WithJsonSchema(ANY_JSON)]
 Globs = Annotated[Several, Field(description="If it is only for some files: globs from the project's root.")]
 
 MOST = 200
@@ -183,7 +185,7 @@ def decide(
 def add(
     memory: Memory,
     key: Annotated[str, Field(description="An entity and a relation, such as release.owner.")],
-    value: Annotated[Any, Field(description="Text, or any JSON value. An array is a set.")],
+    value: Annotated[Json, Field(description="Text, or any JSON value. An array is a set.")],
     provenance: Provenance = None,
     evidence: Evidence = None,
     by: By = None,
@@ -295,7 +297,7 @@ def conflicts(memory: Memory) -> Reply:
 @tool(writes=True)
 def remember(
     memory: Memory,
-    content: Annotated[Any, Field(description="Text, or any JSON value.")],
+    content: Annotated[Json, Field(description="Text, or any JSON value.")],
     provenance: Provenance = None,
     evidence: Evidence = None,
     by: By = None,
@@ -334,7 +336,9 @@ def ask(
     memory: Memory,
     name: Annotated[str | None, Field(description="A question's name, such as decided-on.")] = None,
     param: Annotated[
-        dict[str, Any] | None, Field(description='Its parameters, such as {"topic": "queue"}.')
+        dict[str, Any] | None,
+        BeforeValidator(as_object),
+        Field(description='Its parameters, such as {"topic": "queue"}.'),
     ] = None,
     question: Annotated[str | None, Field(description="A question in your words, to find its name.")] = None,
     as_of: AsOf = None,

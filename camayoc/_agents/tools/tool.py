@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from camayoc._agents.tools.replies import Reply, bounded, reword
@@ -57,10 +58,7 @@ class Tool:
 
     def _checked(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         fields = self._model.model_fields
-        # Some models send null for each argument that they mean to leave out.
-        given = {
-            k: v for k, v in arguments.items() if v is not None or k not in fields or fields[k].is_required()
-        }
+        given = {k: v for k, v in arguments.items() if k not in fields or not _is_left_out(v, fields[k])}
         try:
             return dict(self._model.model_validate(given))
         except ValidationError as error:
@@ -71,10 +69,16 @@ class Tool:
             raise UsageError(f"`{self.name}` takes {', '.join(fields) or 'no arguments'}. {said}") from None
 
 
+def _is_left_out(value: object, field: FieldInfo) -> bool:
+    """Some models send null or "" for what they mean to leave out."""
+    return not field.is_required() and value in (None, "")
+
+
 def _problem(kind: str, place: tuple[int | str, ...], message: str) -> str:
     name = str(place[0])[:100] if place else "arguments"
     if kind == "extra_forbidden":
         return f"Remove {name!r}: there is no such argument."
+    message = message.replace("Value error, it", "It")
     return f"Give `{name}`." if kind == "missing" else f"Mend `{name}`. {message}."
 
 

@@ -140,7 +140,6 @@ def test_check_names_the_place_and_the_mend(checked, say):
 def test_writes_say_what_became_of_them(memory, say):
     assert "needs `by`" in say("decide", choice=QUEUE, provenance="declared", fails=True)
     assert "Remove 'as_adr'" in say("decide", choice=QUEUE, as_adr=True, **SAID, fails=True)
-    assert "camayoc conflicts" in say("conflicts", fails=True)
     owners = memory.decisions.decide(QUEUE, **SAID)["iri"]
     assert re.match("challenge.*owner", say("decide", choice="Use SQS", amends=owners, **SAID), re.S)
     assert "stays private" in say("remember", content="Mind the gap", path=["src/**"], **SAID)

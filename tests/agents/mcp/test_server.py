@@ -50,11 +50,16 @@ def test_the_tools_are_typed_described_and_annotated(session):
     assert tools["decide"].input_schema["required"] == ["choice", "provenance"]
 
 
-def test_no_call_governs_or_grounds(memory, call, project):
+def test_no_call_governs_or_grounds(memory, session, call, project):
     lead = memory.facts.add("a.b", "x", provenance="inferred")
     before = memory.status()["tx"]
-    for tool in ("verify", "ground", "promote", "purge", "forget"):
-        assert call(tool, ref="a.b").is_error
+
+    async def govern(client):
+        for tool in ("verify", "ground", "promote", "purge", "forget"):
+            with pytest.raises(MCPError, match="no tool"):
+                await client.call_tool(tool, {"ref": "a.b"})
+
+    session(govern)
     for of_class in ("Ground", "Belief", "Tombstone", "Challenge", "ShapeSet"):
         refused = call("write", rdf=f"<urn:x> a cam:{of_class} ; {TAG}")
         assert refused.structured_content["error"] == "forbidden"
