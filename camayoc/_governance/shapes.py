@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Literal, TypedDict
 from urllib.parse import quote
 
-from camayoc._base.errors import NotFoundError, RefusedError, UsageError, Violation
+from camayoc._base.errors import NotFoundError, QueryStoppedError, RefusedError, UsageError, Violation
 from camayoc._base.files import StrPath, read_text
 from camayoc._model import terms
 from camayoc._model.change import Change, Operation, Receipt
@@ -97,6 +97,8 @@ class Shapes:
     def _admit(self, change: Callable[[], Change], failure: str) -> Receipt:
         try:
             return self._store.gate.admit(change)
+        except QueryStoppedError:
+            raise
         except RefusedError as error:
             raise type(error)(f"Refused; {failure}.", error.violations) from None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from camayoc._base.errors import LimitError, RefusedError
+from camayoc._base.errors import LimitError, QueryStoppedError, RefusedError
 from camayoc._governance.sharing.arrivals import add_hints, why_refused
 from camayoc._governance.sharing.send import is_followed
 from camayoc._model.change import Change, Operation, Receipt
@@ -111,6 +111,8 @@ class Applier:
             receipt = self._store.gate.admit(
                 Change(operation, drafts, forget, keep=keep, tombstones=tombstones)
             )
+        except QueryStoppedError:
+            raise  # Trying each record alone would take the whole time limit for each.
         except RefusedError as error:
             self._admit_the_rest(error, operation, drafts, forget, bridges)
         else:

@@ -25,9 +25,13 @@ _ERRORS = {"SyntaxError": SyntaxError, "OSError": OSError}
 
 
 class Pool:
-    """Safe to share between threads. Each query has a worker to itself."""
+    """Safe to share between threads. Each query has a worker to itself.
 
-    def __init__(self) -> None:
+    Workers run Oxigraph, unless they are to run another `module` that calls `worker.serve`.
+    """
+
+    def __init__(self, module: str | None = None) -> None:
+        self._module = module
         self._idle: list[_Worker] = []
         self._started = False
         self._lock = threading.Lock()
@@ -56,7 +60,7 @@ class Pool:
         """Start the first worker, so that it loads while the caller does something else."""
         if not self._started:
             self._started = True
-            self._give_back(_Worker())
+            self._give_back(_Worker(self._module))
 
     def close(self) -> None:
         with self._lock:
@@ -66,7 +70,7 @@ class Pool:
     def _take(self) -> "_Worker":
         with self._lock:
             self._idle = [worker for worker in self._idle if worker.usable]
-            return self._idle.pop() if self._idle else _Worker()
+            return self._idle.pop() if self._idle else _Worker(self._module)
 
     def _give_back(self, worker: "_Worker") -> None:
         with self._lock:
@@ -77,11 +81,15 @@ class Pool:
 
 
 class _Worker:
-    def __init__(self) -> None:
-        script = Path(__file__).with_name("worker.py")
+    def __init__(self, module: str | None) -> None:
+        if module:
+            program, path = ["-m", module], os.pathsep.join(filter(None, sys.path))
+        else:
+            program = ["-S", str(Path(__file__).with_name("worker.py"))]
+            path = str(Path(pyoxigraph.__file__).parents[1])
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-S", script, str(limits.QUERY_MEMORY_BYTES)],
-            env={**os.environ, "PYTHONPATH": str(Path(pyoxigraph.__file__).parents[1])},
+            [sys.executable, "-P", *program, str(limits.QUERY_MEMORY_BYTES)],
+            env={**os.environ, "PYTHONPATH": path},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -117,7 +117,7 @@ def _listen(requests: SimpleQueue[Any]) -> None:
         os._exit(0)
 
 
-def _serve(memory_bytes: int) -> None:
+def serve(actions: Mapping[str, Callable[..., Any]], memory_bytes: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # The system's own limit is lower.
         resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
@@ -127,7 +127,7 @@ def _serve(memory_bytes: int) -> None:
         action, request = requests.get()
         reply: tuple[str | None, Any]
         try:
-            reply = None, _ACTIONS[action](**request)
+            reply = None, actions[action](**request)
         except (SyntaxError, OSError, RuntimeError, ValueError, MemoryError) as error:
             reply = "OSError" if isinstance(error, OSError) else type(error).__name__, str(error)
         marshal.dump(reply, sys.stdout.buffer)
@@ -135,4 +135,4 @@ def _serve(memory_bytes: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    serve(_ACTIONS, int(sys.argv[1]))

@@ -99,9 +99,11 @@ class FocusedShapes:
     ) -> list[engines.Finding]:
         data = terms.encode(triples)
         if self._queries:
+            from camayoc._store.shacl import timed
+
             # A query would see marks in the data.
             named = terms.encode((self._names[shape], SH + "targetNode", node) for shape, node in foci)
-            findings = engines.reference(self._untargeted + named)(data)
+            findings = timed.validate(self._marked.name, self._untargeted + named, data)
         else:
             data += terms.encode((_FOCUS, self._marks[shape], node) for shape, node in foci)
             findings = self._marked.validate(data, engines.reference if self._reference_only else engine)

@@ -7,16 +7,17 @@ finds the nodes whose verdict could depend on that triple. It judges nothing its
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, count, islice
 from typing import NamedTuple
 
-from camayoc._base.errors import Violation
+from camayoc._base.errors import QueryStoppedError, Violation
 from camayoc._model import terms
 from camayoc._model.change import Step
 from camayoc._model.record import Description
 from camayoc._model.terms import Term, Triple
-from camayoc._model.vocabulary import CHALLENGE, TYPE
+from camayoc._model.vocabulary import CHALLENGE, SHAPE_SET, TYPE
 from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.ledger.rows import shelf_of
 from camayoc._store.shacl import engines, messages, property_paths
@@ -164,8 +165,13 @@ def judge(
             added += after - before
             removed += before - after
     graph = DataGraph(ledger, active.axiom_triples, changes)
+    removes_a_set = afresh and steps and not any(SHAPE_SET in step.draft.classes for step in steps)
     for each in _judges(active):
-        if afresh or (each.shapes.unbounded and (added or removed)):
+        if removes_a_set:
+            # Or two sets that are too slow would each keep the other from being removed.
+            with suppress(QueryStoppedError):
+                yield from each.everything(graph, engine)
+        elif afresh or (each.shapes.unbounded and (added or removed)):
             yield from each.everything(graph, engine)
         else:
             yield from each.difference(added, removed, graph, engine)

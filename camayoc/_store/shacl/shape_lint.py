@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 
-from camayoc._base.errors import CamayocError, Violation
+from camayoc._base.errors import BusyError, CamayocError, QueryStoppedError, Violation
 from camayoc._formats import rdf, sparql
 from camayoc._model import terms
 from camayoc._model.terms import Term
@@ -27,6 +27,8 @@ def faults(shapes: ShapeSet, active: ActiveShapes) -> list[Violation]:
     for check in (_against_core, _unknown_terms, _unsafe_queries, _ill_formed, _unenforced, _unusable):
         try:
             found = [Violation(None, None, rule, text) for rule, text in check(shapes, active)]
+        except (BusyError, QueryStoppedError):
+            raise
         except CamayocError as error:
             found = error.violations or [Violation(None, None, "ill-formed", error.message)]
         if found:
@@ -131,6 +133,8 @@ def _unusable(shapes: ShapeSet, active: ActiveShapes) -> _Faults:
     try:
         for engine in (engines.fastest, engines.reference):
             focused.validate(foci, [triple for triple in triples if terms.is_iri(triple[1])], engine)
+    except (BusyError, QueryStoppedError):
+        raise
     except CamayocError as error:
         cause = error.violations[0].message if error.violations else error.message
         yield "ill-formed", "An engine cannot run these shapes: " + cause.partition(": ")[2]
