@@ -27,6 +27,13 @@ class Issue(NamedTuple):
     updated_at: str | None
     closed_at: str | None
     blocked_on: list[str]
+    child_of: list[str]
+    waits_for_all: list[str]
+    waits_for_any: list[str]
+
+
+DEPENDENCIES = ("blocked_on", "child_of", "waits_for_all", "waits_for_any")
+"""The fields of an `Issue` that name others. The last two wait for the children of those that they name."""
 
 
 def read_issues(text: str) -> Iterator[tuple[str, Issue | CamayocError]]:
@@ -74,20 +81,21 @@ def _issue(value: object) -> Issue:
         created_at=created_at,
         updated_at=_time(row, "updated_at"),
         closed_at=_time(row, "closed_at"),
-        blocked_on=_blocked_on(row, name),
+        **_dependencies(row, name),
     )
 
 
-def _blocked_on(row: dict[str, Any], name: str) -> list[str]:
+def _dependencies(row: dict[str, Any], name: str) -> dict[str, list[str]]:
     try:
-        return sorted(set(_blockers(row, name)))
+        links = sorted(set(_links(row, name)))
+        return {field: [target for kind, target in links if kind == field] for field in DEPENDENCIES}
     except UnreadableError as error:
         raise UnreadableError(
             f"Its dependencies cannot be read, so it would seem unblocked. {error}"
         ) from None
 
 
-def _blockers(row: dict[str, Any], name: str) -> Iterator[str]:
+def _links(row: dict[str, Any], name: str) -> Iterator[tuple[str, str]]:
     listed, count = row.get("dependencies"), row.get("dependency_count")
     if not isinstance(listed, list | None):
         raise UnreadableError("They are not a list.")
@@ -103,8 +111,25 @@ def _blockers(row: dict[str, Any], name: str) -> Iterator[str]:
             raise UnreadableError("One lacks depends_on_id or type.")
         if _id(link, "issue_id") not in (None, name):
             raise UnreadableError("One has the issue_id of another issue.")
-        if kind == "blocks":
-            yield target
+        kind = re.sub("[ _]", "-", kind)
+        if kind in ("blocks", "conditional-blocks"):
+            yield "blocked_on", target
+        elif kind == "parent-child":
+            yield "child_of", target
+        elif kind == "waits-for":
+            metadata = _metadata(link)
+            yield "waits_for_any" if metadata.get("gate") == "any-children" else "waits_for_all", target
+            if metadata.get("also_blocks") is True:
+                yield "blocked_on", target
+
+
+def _metadata(link: dict[str, Any]) -> dict[str, Any]:
+    """An export holds it as JSON text."""
+    value = link.get("metadata") or {}
+    if isinstance(value, str):
+        with suppress(CamayocError):
+            value = parse_json(value, "It") or {}
+    return _members(value, "The metadata of one is not a JSON object.")
 
 
 def _members(value: object, complaint: str) -> dict[str, Any]:

@@ -12,11 +12,14 @@ from camayoc._base.errors import CamayocError, UnreachableError, UnreadableError
 from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.work.view import (
     ABOUT,
-    ENDED,
+    CHILD_OF,
     OBSERVATION,
     OBSERVED_BLOCKED_ON,
     OBSERVED_CLOSED_AT,
     OBSERVED_VALUE,
+    RELEASED,
+    WAITS_FOR_ALL,
+    WAITS_FOR_ANY,
     WORK_ITEM,
     Changed,
     Judged,
@@ -177,6 +180,7 @@ class Blockers:
 # `blocked-by`: whether each open item still waits on something.
 
 _BLOCKED_ON = CAM + "blockedOn"
+_GATES = (WAITS_FOR_ALL, WAITS_FOR_ANY)
 _CLOSED_AT = CAM + "closedAt"
 _POLL_SECONDS = 900
 
@@ -199,17 +203,18 @@ class Blocked(TypedDict):
 
 
 class _Awaited(NamedTuple):
-    """A target with its finding, or with the Blocker that has yet to be judged."""
+    """A target with its finding, or with the Blocker yet to be judged. `via` says why, if no link does."""
 
     key: str
     iri: str
     found: Finding | Record
+    via: str = ""
 
 
 class BlockedBy(Reader[Blocked]):
     attributes = (
         "about blockedOn observes closedAt observedAt observedStatus observedValue observedBlockedOn "
-        "blockerKind prRef tool minVersion repoRef resolvesOn resolutionQuery"
+        "blockerKind prRef tool minVersion repoRef resolvesOn resolutionQuery childOf waitsForAll waitsForAny"
     )
     types = "WorkItem Blocker"
 
@@ -218,13 +223,19 @@ class BlockedBy(Reader[Blocked]):
         self._blockers = Blockers(store, self.instant)
         self._awaited = cache(self._read_target)
         self._dependants = cache(self._read_dependants)
+        self._own_targets = cache(self._read_own_targets)
+        self._children = cache(partial(self._linking, predicates=[CHILD_OF]))
 
     def discover(self) -> Iterable[Record]:
-        for item in self.view.of_class(WORK_ITEM):
+        items, linked = self.view.of_class(WORK_ITEM), set()
+        for item in items:
             dated, undated = self.view.timeline(item)
             observations = [*(observation.record for observation in dated), *undated]
-            if item.links(_BLOCKED_ON) or any(each.links(OBSERVED_BLOCKED_ON) for each in observations):
-                yield item
+            if any(map(item.links, (_BLOCKED_ON, *_GATES))) or any(
+                o.links(OBSERVED_BLOCKED_ON) for o in observations
+            ):
+                linked.add(item.iri)
+        return (item for item in items if not linked.isdisjoint(_reach([item.iri], self._parents)))
 
     def route(self, entity: str, changed: Changed) -> set[str]:
         classes = self.classes(entity, changed)
@@ -234,24 +245,72 @@ class BlockedBy(Reader[Blocked]):
         touched = self._items(self.view.observers(entity) | changed.get(ABOUT, set())) if observed else set()
         if not observed or self.view.is_a(classes, WORK_ITEM) or self.view.is_a(classes, BLOCKER):
             touched.add(entity)
-        return touched.union(*map(self._dependants, touched))
+        # Moving an item moves all below it, and whatever an item waits on, those below it do too.
+        family = {*_reach(touched, self._children)}
+        parents = changed.get(CHILD_OF, set()).union(*map(self._parents, touched))
+        waiting = (self._linking(iri, _GATES) for iri in family | parents)
+        return {*_reach(family.union(*map(self._dependants, family), *waiting), self._children)}
 
     def prepare(self, subject: Record) -> Pending[Blocked] | None:
         if not self.view.is_a(subject.classes, WORK_ITEM):
             return None
-        timeline = self.view.timeline(subject)
-        observations = [*timeline.undated, *(latest.record for latest in timeline.dated[-1:])]
-        targets = {
-            *subject.links(_BLOCKED_ON),
-            *(t for o in observations for t in o.links(OBSERVED_BLOCKED_ON)),
-        }
-        if not targets or _closure(subject, timeline).state == "resolved":
+        targets: dict[str, _Awaited] = {}
+        for waiter in _reach([subject.iri], self._open_parents):
+            for target in self._own_targets(waiter):
+                if waiter == subject.iri:
+                    targets.setdefault(target.iri, target)
+                # A parent that waits on its own children must not keep them from starting.
+                elif waiter not in _reach([target.iri], self._parents):
+                    via = f"This item is part of {self.view.key(waiter)}, which waits on it. {target.via}"
+                    targets.setdefault(target.iri, target._replace(via=via))
+        if not targets or self._is_released(subject.iri):
             return None
-        awaited = sorted(map(self._awaited, targets), key=lambda target: (target.key, target.iri))
-        return partial(self._judge, subject, _assignee(subject, timeline), awaited)
+        awaited = sorted(targets.values(), key=lambda target: (target.key, target.iri))
+        return partial(self._judge, subject, _assignee(subject, self.view.timeline(subject)), awaited)
+
+    def _read_own_targets(self, iri: str) -> list[_Awaited]:
+        item = self.view.get(iri)
+        assert item
+        timeline = self.view.timeline(item)
+        observations = [*timeline.undated, *(latest.record for latest in timeline.dated[-1:])]
+        linked = [*item.links(_BLOCKED_ON), *(t for o in observations for t in o.links(OBSERVED_BLOCKED_ON))]
+        gated = (t for gate in _GATES for parent in item.links(gate) for t in self._gated(iri, gate, parent))
+        return [*map(self._awaited, linked), *gated]
+
+    def _gated(self, waiter: str, gate: str, parent: str) -> list[_Awaited]:
+        """The children of `parent` that hold the waiter up, or that let it go."""
+        if not self._items([parent]):
+            return [_Awaited(self.view.key(parent), parent, unknown("No trusted WorkItem has this name."))]
+        children = self._children(parent).difference(_reach([waiter], self._parents))
+        via = f"It is a child of {self.view.key(parent)}"
+        if gate == WAITS_FOR_ANY:
+            via += ", of which one must end"
+            released = {*filter(self._is_released, children)}
+            # Pinning a child takes it out of the wait, but is not the ending that is waited for.
+            if any(not self._is_pinned(child) for child in released):
+                children = released
+        return [self._awaited(child)._replace(via=via + ". ") for child in children]
+
+    def _is_released(self, iri: str) -> bool:
+        found = self._awaited(iri).found
+        return isinstance(found, Finding) and found.state == "resolved"
+
+    def _is_pinned(self, iri: str) -> bool:
+        latest = self.view.timeline(item).latest if (item := self.view.get(iri)) else None
+        return latest is not None and latest.status == "pinned"
+
+    def _parents(self, iri: str) -> list[str]:
+        item = self.view.get(iri)
+        return sorted(item.links(CHILD_OF)) if item else []
+
+    def _open_parents(self, iri: str) -> list[str]:
+        return [parent for parent in sorted(self._items(self._parents(iri))) if not self._is_released(parent)]
+
+    def _linking(self, iri: str, predicates: Iterable[str]) -> set[str]:
+        return {item.iri for each in predicates for item in self.view.linking_to(iri, each, WORK_ITEM)}
 
     def _judge(self, item: Record, assignee: str | None, awaited: list[_Awaited]) -> Judged[Blocked]:
-        findings = [f if isinstance(f, Finding) else self._blockers.judge(f) for _, _, f in awaited]
+        findings = [f if isinstance(f, Finding) else self._blockers.judge(f) for _, _, f, _ in awaited]
         pairs = list(zip(awaited, findings, strict=True))
         states = {finding.state for finding in findings}
         verdict: BlockedVerdict = (
@@ -262,7 +321,9 @@ class BlockedBy(Reader[Blocked]):
             "verdict": verdict,
             "evidence": digest(item.iri, sorted((target.iri, found.state) for target, found in pairs)),
             "assignee": assignee,
-            "blockers": [{"target": t.key, "state": found.state, "why": found.why} for t, found in pairs],
+            "blockers": [
+                {"target": t.key, "state": found.state, "why": t.via + found.why} for t, found in pairs
+            ],
         }
         if verdict == "UNBLOCKED":
             record["event_id"] = digest(item.iri, {target.iri: found.fact for target, found in pairs})
@@ -280,7 +341,7 @@ class BlockedBy(Reader[Blocked]):
         return _Awaited(self.view.key(iri), iri, found)
 
     def _read_dependants(self, iri: str) -> set[str]:
-        linked = {item.iri for item in self.view.linking_to(iri, _BLOCKED_ON, WORK_ITEM)}
+        linked = self._linking(iri, [_BLOCKED_ON])
         observations = self.view.linking_to(iri, OBSERVED_BLOCKED_ON, OBSERVATION)
         return linked.union(*(self._items(self.view.observers(each.iri)) for each in observations))
 
@@ -288,19 +349,29 @@ class BlockedBy(Reader[Blocked]):
         return {r.iri for r in map(self.view.get, iris) if r and self.view.is_a(r.classes, WORK_ITEM)}
 
 
+def _reach(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> list[str]:
+    """The starts, and all that steps lead to from them, the nearest first. A cycle is gone round once."""
+    found = list(starts)
+    seen = set(found)
+    for iri in found:
+        found += (fresh := [each for each in step(iri) if each not in seen])
+        seen.update(fresh)
+    return found
+
+
 def _closure(item: Record, timeline: Timeline) -> Finding:
-    """Whether an item has ended."""
+    """Whether an item has ended, or is pinned."""
     if timeline.doubt:
         return unknown(timeline.doubt)
     status = timeline.latest.status if timeline.latest else None
-    if status in ENDED:
+    if status in RELEASED:
         return Finding("resolved", f"Its status is {status}.", _closing(item, timeline))
     if not (closings := item.texts(_CLOSED_AT)):
         if status is None:
             return unknown("It has neither closedAt nor an observed status.")
         return Finding("unresolved", f"Its status is {status}.")
     stated = next((each for each in reversed(timeline.dated) if each.status), None)
-    if stated and stated.status not in ENDED:
+    if stated and stated.status not in RELEASED:
         if (closed := _closed_at(item)) is None:
             return unknown("Its closedAt is not a time with an offset, so it may have been reopened.")
         if stated.at > closed:
@@ -311,7 +382,7 @@ def _closure(item: Record, timeline: Timeline) -> Finding:
 def _closing(item: Record, timeline: Timeline) -> object:
     """What tells this closing from an earlier one, and is not moved by a later comment."""
     stated = [each for each in reversed(timeline.dated) if each.status]
-    since = list(takewhile(lambda each: each.status in ENDED, stated))
+    since = list(takewhile(lambda each: each.status in RELEASED, stated))
     told = (times.nanoseconds(each.record.text(OBSERVED_CLOSED_AT)) for each in since)
     candidates = (*told, _closed_at(item), *(each.at for each in since[-1:]))
     if (closed := next((at for at in candidates if at is not None), None)) is None:

@@ -24,11 +24,12 @@ OBSERVED_STATUS = CAM + "observedStatus"
 OBSERVED_CLOSED_AT = CAM + "observedClosedAt"
 OBSERVED_BLOCKED_ON = CAM + "observedBlockedOn"
 
-ENDED = ("closed", "tombstone")
+RELEASED = ("closed", "tombstone", "pinned")
+"""The statuses of an item that neither waits nor is waited on."""
 LANE_OBSERVATION = "dream-cycle-created-"
 """How the name of an Observation starts if it is the dream lane's, and never its item's own."""
 
-_CAUTION = {None: 0, "tombstone": 1, "closed": 2, "deferred": 3}
+_CAUTION = {None: 0, "tombstone": 1, "closed": 2, "pinned": 2, "deferred": 3}
 
 
 class Observation(NamedTuple):
@@ -78,6 +79,9 @@ WORK_ITEM = CAM + "WorkItem"
 WORK_KIND = CAM + "workKind"
 IDLE_LIMIT = CAM + "idleLimit"
 OBSERVES = CAM + "observes"
+CHILD_OF = CAM + "childOf"
+WAITS_FOR_ALL = CAM + "waitsForAll"
+WAITS_FOR_ANY = CAM + "waitsForAny"
 DREAM_LANE = "DreamLane"
 
 

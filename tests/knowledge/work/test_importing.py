@@ -116,14 +116,14 @@ def test_other_spellings_are_the_same_issues(work):
         assert counts(work.memory.work.import_tracker(work.file)) == (0, 4, 0)
 
 
-def test_only_the_type_blocks_blocks(work):
+def test_an_open_parent_does_not_block(work):
     work.load(work.issue("a", dependencies=[{"depends_on_id": "b", "type": "parent-child"}]), work.issue("b"))
     assert work.blocked() == {}
 
 
 def test_a_state_that_loses_a_tie_is_warned_of(work):
     work.load(work.issue("a", on=["b"]), work.issue("b"))
-    [warning] = work.load(work.issue("a"))["warnings"]
+    [warning] = work.load(work.issue("a", "closed"), work.issue("b"))["warnings"]
     assert "same updated_at" in warning["reason"]
     assert work.blocked() == {"a": "BLOCKED"}
 

@@ -21,7 +21,7 @@ def test_describing_and_empty_requests_need_no_store(cli):
     blocked, due = cli("blocked-by", "--describe").json, cli("review-due", "--describe").json
     assert (blocked["version"], blocked["graphs"], due["types"]) == (1, ["ROOT"], [])
     assert blocked["types"] == [CAM + "WorkItem", CAM + "Blocker"]
-    assert (len(blocked["attributes"]), len(due["attributes"])) == (15, 10)
+    assert (len(blocked["attributes"]), len(due["attributes"])) == (18, 10)
     assert due["attributes"] == sorted(due["attributes"])
     empty = cli("blocked-by", "--changes", input='{"now": 1, "items": []}')
     assert empty.json == {"version": 1, "scope": [], "records": [], "next_checks": {}}
