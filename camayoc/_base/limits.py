@@ -73,6 +73,11 @@ GLOB_CHARACTERS = 4_096
 GLOB_ALTERNATIVES = 256
 # Some markup takes the inline parser quadratic time, so a longer paragraph is given to it in pieces.
 MARKDOWN_INLINE_CHARACTERS = 10_000
+# docutils reads slowly, and searches the rest of a paragraph for the end of each mark in it.
+RST_CHARACTERS = 200_000
+RST_SEARCHED_CHARACTERS = 50_000_000
+# The value of an AsciiDoc attribute or a reStructuredText substitution, which may be used many times.
+SUBSTITUTED_CHARACTERS = 300
 RULE_FILE_GLOBS = 256
 # A lead-in, a heading or a column's name is repeated in many rules, so its length is bounded.
 RULE_LEAD_CHARACTERS = 1_000

@@ -78,7 +78,8 @@ def normalised(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).replace("\xa0", " ")
 
 
-def parse(text: str) -> Markdown:
+def split_front_matter(text: str) -> tuple[str, str]:
+    """The raw front matter, and the text with blank lines in its place."""
     text = normalised(text)
     front_matter = ""
     if found := _FRONT_MATTER.match(text):
@@ -87,6 +88,11 @@ def parse(text: str) -> Markdown:
         if (own := _FRONT_MATTER.match(text, found.end())) and _ONLY_KEYS.fullmatch(own["keys"]):
             front_matter, found = front_matter + own["keys"], own
         text = "\n" * text.count("\n", 0, found.end()) + text[found.end() :]
+    return front_matter, text
+
+
+def parse(text: str) -> Markdown:
+    front_matter, text = split_front_matter(text)
     text = textwrap.dedent(_CODE_OR_HIDDEN.sub(_visible, text))
     definitions: dict[str, object] = {}
     tokens = _BLOCKS.parse(text, definitions)

@@ -2,26 +2,25 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from camayoc._base import limits
-from camayoc._base.errors import CamayocError, NotFoundError, UnreadableError, UsageError
-from camayoc._base.files import read_text
-from camayoc._formats import markdown
-from camayoc._formats.adr import body, dates, header, outline, supersession, titles, verbatim
+from camayoc._base.errors import CamayocError, NotFoundError, UsageError
+from camayoc._formats import adr_files, markdown
+from camayoc._formats.adr import body, dates, header, placing, reading, supersession, titles
 from camayoc._formats.adr.header import Field, Parts
+from camayoc._formats.adr.reading import Found
 from camayoc._formats.adr.status import Status, read_status
 from camayoc._formats.adr.supersession import read_claims
-from camayoc._formats.conflicts import find_conflicts
 
-_SUFFIXES = {".md", ".markdown", ".mdx", ".mdown"}
 _INDEX = re.compile(
     r"_?(?:readme(?:\W.*)?|(?:\d+[-_ ])?(?:adr[-_ ])?index|toc|summary|sidebar|contributing|changelog|license"
     r"|claude|agents|process)",
     re.IGNORECASE,
 )
+_IS_INDEX = "It is a README or an index."
 _IS_TEMPLATE = "It is a template."
 _TEMPLATE = re.compile(
     r"(?:[\W\d_]|[a-z]?adr|x{2,4}|n{3,4}|yyyy|mm|dd|architecture|decision|record)*+template(?:\W\w+)?", re.I
@@ -31,7 +30,8 @@ _TEMPLATE = re.compile(
 class Adr(NamedTuple):
     """One record. `status` is `superseded` if it says so or another file wholly supersedes it.
 
-    `amends` has the files of which it changes a part, each from this one's folder.
+    `amends` has the files of which it changes a part, each from this one's folder. The `path` of a log's
+    entry is like `DECISIONS.md#adr-3`, and it starts at `line`.
     """
 
     path: Path
@@ -48,6 +48,7 @@ class Adr(NamedTuple):
     amends: tuple[str, ...] = ()
     topics: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+    line: int = 1
 
 
 class Collection(NamedTuple):
@@ -72,12 +73,12 @@ def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name the folder that holds the ADRs.")
     collection = Collection([], [], [], set())
-    records = _read_files(folder, files, collection)
-    entries = _entries(records, collection.warnings)
+    found = _read_files(folder, files, collection)
+    entries = _entries(found, folder, collection.warnings)
     supersedes, amends, warnings = supersession.link(entries)
     superseded = {older for olders in supersedes.values() for older in olders}
-    for path, parts in records.items():
-        entry = entries[path]
+    for path, record in found.items():
+        entry, parts = entries[path], record.parts
         status = entry.status.value
         deciders = parts.named("deciders", "authors")
         said = body.said(parts, rejected=status == "rejected")
@@ -97,6 +98,7 @@ def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection
                 amends=tuple(Path(os.path.relpath(old, path.parent)).as_posix() for old in amends[path]),
                 topics=parts.topics,
                 paths=parts.paths,
+                line=record.line,
             )
         )
         if not body.states_decision(parts.body):
@@ -106,7 +108,7 @@ def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection
     return collection
 
 
-def _read_files(folder: Path, given: Iterable[Path] | None, collection: Collection) -> dict[Path, Parts]:
+def _read_files(folder: Path, given: Iterable[Path] | None, collection: Collection) -> dict[Path, Found]:
     def unreadable(path: Path, reason: str) -> None:
         collection.skipped.append((path, reason))
         collection.unreadable.add(path)
@@ -118,40 +120,49 @@ def _read_files(folder: Path, given: Iterable[Path] | None, collection: Collecti
     for parent, folders, files in walk if given is None else ():
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
         paths += (Path(parent, name) for name in files if not name.startswith("."))
-    records = {}
-    for path in sorted(paths):
+    sidecars = reading.sidecars(paths)
+    found: dict[Path, Found] = {}
+    for path in sorted({*paths} - {*sidecars.values()}):
         try:
-            found = _reason_by_name(path, folder) or _read_file(path)
+            read = _read_file(path, folder, sidecars.get(path))
         except CamayocError as error:
             unreadable(path, error.message)
             continue
-        if isinstance(found, str):
-            collection.skipped.append((path, found))
+        if isinstance(read, str):
+            collection.skipped.append((path, read))
         else:
-            records[path] = found
-    return records
+            found |= read
+    for index in _logs_that_are_indexes(found):
+        collection.skipped.append((index, "It is an index of the records beside it."))
+        found = {path: record for path, record in found.items() if record.log != index}
+    return found
+
+
+def _logs_that_are_indexes(found: dict[Path, Found]) -> set[Path]:
+    """Those in which most entries have a file of their own, with the same number and title."""
+    keys = {}
+    for path, record in found.items():
+        heading = _headings(record.parts)[0]
+        number = titles.number_in_name(titles.name_of(path)) or titles.number_in_title(heading)
+        keys[path] = number, (titles.clean(heading, number, set()) or "").casefold()
+    filed = {keys[path] for path, record in found.items() if not record.log}
+    votes = Counter[Path]()
+    for path, record in found.items():
+        if record.log:
+            votes[record.log] += 1 if keys[path] in filed else -1
+    return {log for log, vote in votes.items() if vote > 0}
 
 
 def is_template(path: Path) -> bool:
     return _reason_by_name(path, path.parent.parent) == _IS_TEMPLATE
 
 
-def parse(text: str) -> Parts:
-    text, lists = verbatim.take_lists(markdown.normalised(text))
-    parsed = markdown.parse(text)
-    return header.split(parsed.front_matter, outline.read_sections(parsed.tree))._replace(
-        topics=lists.get("topics", ()),
-        paths=lists.get("paths", ()),
-        said=verbatim.read(parsed.tree) if verbatim.is_marked(text) else None,
-    )
-
-
 def _reason_by_name(path: Path, folder: Path) -> str | None:
     name = titles.name_of(path)
-    if path.suffix.lower() not in _SUFFIXES:
-        return "It is not a Markdown file."
+    if path.suffix.lower() not in adr_files.SUFFIXES:
+        return "It is not a Markdown, reStructuredText or AsciiDoc file."
     if _INDEX.fullmatch(name):
-        return "It is a README or an index."
+        return _IS_INDEX
     # `0007-use-an-issue-template` is a decision.
     is_unnumbered = not titles.number_in_name(name) and not dates.in_name(name)
     is_in_templates = any(
@@ -164,25 +175,38 @@ def _reason_by_name(path: Path, folder: Path) -> str | None:
     return None
 
 
-def _read_file(path: Path) -> Parts | str:
-    """A record's parts, or why the file is not one."""
+def _read_file(path: Path, folder: Path, sidecar: Path | None) -> dict[Path, Found] | str:
+    """The records in a file, or why it has none."""
+    reason = _reason_by_name(path, folder)
+    may_have_folder = reason == _IS_INDEX and adr_files.is_front_page(path.name) and path.parent != folder
+    if may_have_folder and "template" in path.relative_to(folder).parent.as_posix().lower():
+        return _IS_TEMPLATE
+    if reason and not may_have_folder:
+        return reason
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110
         return "It is not a regular file."
-    text = read_text(path, limits.RECORD_BYTES)
-    if conflicts := find_conflicts(text.splitlines()) if "<<<<<<<" in text else []:
-        raise UnreadableError(f"Line {conflicts[0].first} starts a merge conflict. Resolve it.")
-    parts = parse(text)
+    found = reading.read(path, sidecar)
+    if (record := found.get(path)) is None:
+        return found
+    if may_have_folder:
+        # With no number to tell it from an index, it must have all the marks of a record.
+        has_status = _status(record.parts, []).value
+        return found if has_status and (sidecar or body.states_decision(record.parts.body)) else _IS_INDEX
+    return _reason_by_content(path, record.parts) or found
+
+
+def _reason_by_content(path: Path, parts: Parts) -> str | None:
     if not (parts.heading or parts.fields or body.searchable(parts.body)):
         return "It is empty."
     name = titles.name_of(path)
     heading = _headings(parts)[0]
     is_numbered = titles.number_in_name(name) is not None or titles.number_in_title(heading) is not None
     if is_numbered or dates.in_name(name):
-        return parts
+        return None
     if not (parts.named("status") or body.states_decision(parts.body)):
         return "It is not an ADR: it has no number, status or decision."
     is_blank_form = heading and not titles.clean(heading, None, set()) and "template" in name.lower()
-    return _IS_TEMPLATE if is_blank_form else parts
+    return _IS_TEMPLATE if is_blank_form else None
 
 
 def _headings(parts: Parts) -> list[str]:
@@ -190,7 +214,10 @@ def _headings(parts: Parts) -> list[str]:
     return [*filter(None, [parts.heading]), *(field.text for field in parts.named("title"))] or [""]
 
 
-def _entries(records: dict[Path, Parts], warnings: list[tuple[Path, str]]) -> dict[Path, supersession.Entry]:
+def _entries(
+    read: dict[Path, Found], folder: Path, warnings: list[tuple[Path, str]]
+) -> dict[Path, supersession.Entry]:
+    records = {path: record.parts for path, record in read.items()}
     numbers = {path: titles.number_in_name(titles.name_of(path)) for path in records}
     prefixes = titles.shared_prefixes(
         [(_headings(parts)[0], numbers[path]) for path, parts in records.items()]
@@ -215,8 +242,9 @@ def _entries(records: dict[Path, Parts], warnings: list[tuple[Path, str]]) -> di
             title or titles.from_name(name),
             _headings(parts)[0],
             date,
-            _status(parts, doubts),
+            placing.settle(_status(parts, doubts), path, folder, doubts),
             read_claims(parts),
+            read[path].id,
         )
         warnings += ((path, doubt) for doubt in doubts)
     return entries

@@ -1,7 +1,7 @@
 """An ADR as a flat list of sections, each with the role that its heading gives it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -9,7 +9,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from camayoc._formats import markdown
 from camayoc._formats.adr.words import role_of
-from camayoc._formats.markdown import Image, Line
+from camayoc._formats.markdown import Image, Line, Link
 
 _LABEL = re.compile(r"([^:：]{1,40})[:：]\s*")
 _DIRECTIVE = re.compile(r":::|!!! |\[!\w+\]\s*$|\[\[?_?toc_?\]|\{:", re.IGNORECASE)
@@ -45,6 +45,14 @@ class Section(NamedTuple):
     line: int = 1
 
 
+class Outline(NamedTuple):
+    """What the reader of a markup gives: sections as they are headed, and doubts about the file."""
+
+    front_matter: str
+    sections: list[Section]
+    warnings: tuple[str, ...] = ()
+
+
 def labelled(line: Line) -> tuple[str, Line] | None:
     """The label and the value of `Label: value`."""
     found = _LABEL.match(line.text)
@@ -54,13 +62,26 @@ def labelled(line: Line) -> tuple[str, Line] | None:
 
 
 def read_sections(tree: SyntaxTreeNode) -> list[Section]:
+    return with_labelled_parts(of_markdown(tree))
+
+
+def of_markdown(tree: SyntaxTreeNode) -> list[Section]:
+    return gathered(_parts(tree, 0))
+
+
+def gathered(parts: Iterable[Section | Block]) -> list[Section]:
     """The sections in order, without code blocks. The first is what precedes every heading."""
     sections = [Section("", 0, None, [])]
-    for part in _parts(tree, 0):
+    for part in parts:
         if isinstance(part, Section):
             sections.append(part)
         else:
             sections[-1].blocks.append(part)
+    return sections
+
+
+def with_labelled_parts(sections: list[Section]) -> list[Section]:
+    """Where no heading marks a record's parts, labels do."""
     if any(section.role in _PROSE_ROLES for section in sections):
         return sections
     return [part for section in sections for part in _split_at_labels(section)]
@@ -77,20 +98,44 @@ def subtree(sections: list[Section], index: int) -> list[Section]:
 def _parts(parent: SyntaxTreeNode, depth: int) -> Iterator[Section | Block]:
     for node in parent.children:
         if node.type == "heading":
-            heading = markdown.join(markdown.lines(node, images=True))
-            yield _section(heading, int(node.tag[1]))._replace(line=node.map[0] + 1 if node.map else 1)
-            yield from _paragraph([Line("", (), heading.images)], 0)
+            text = markdown.join(markdown.lines(node, images=True))
+            yield from heading(text, int(node.tag[1]), node.map[0] + 1 if node.map else 1)
         elif node.type == "paragraph":
-            yield from _paragraph(markdown.lines(node, images=True), depth)
+            yield from paragraph(markdown.lines(node, images=True), depth)
         elif node.type == "tr":
-            cells = [_with_badge(markdown.join(markdown.lines(c, images=True)), True) for c in node.children]
-            if any(cell.text for cell in cells):
-                yield Block("head" if parent.type == "thead" else "row", cells)
+            cells = [markdown.join(markdown.lines(cell, images=True)) for cell in node.children]
+            yield from row(cells, is_head=parent.type == "thead")
         else:
             yield from _parts(node, depth + (node.type == "list_item"))
 
 
-def _paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
+def heading(text: Line, level: int, line: int) -> Iterator[Section | Block]:
+    yield _section(text, level)._replace(line=line)
+    yield from paragraph([Line("", (), text.images)], 0)
+
+
+def row(cells: list[Line], *, is_head: bool) -> Iterator[Block]:
+    cells = [_with_badge(cell, True) for cell in cells]
+    if any(cell.text for cell in cells):
+        yield Block("head" if is_head else "row", cells)
+
+
+def link(text: str, target: str) -> Line:
+    text = " ".join(text.split())
+    return Line(text, (Link(0, len(text), target),))
+
+
+def lines_of(pieces: Iterable[Line]) -> list[Line]:
+    """The lines that these pieces of a paragraph make. Only plain text may hold a line's end."""
+    lines: list[list[Line]] = [[]]
+    for piece in pieces:
+        first, *later = piece.text.split("\n")
+        lines[-1].append(piece._replace(text=first))
+        lines += ([Line(text)] for text in later)
+    return [markdown.join(line, "") for line in lines]
+
+
+def paragraph(lines: list[Line], depth: int) -> Iterator[Section | Block]:
     """Also reads what was meant as a heading (`##Status`) or a table (rows with no rule under the first)."""
     rest: list[Line] = []
     for line in (line for line in map(_with_badge, lines) if line.text.strip()):
@@ -140,13 +185,13 @@ def _badge(image: Image) -> tuple[str, str]:
 
 def _is_contents_entry(line: Line) -> bool:
     """A link within the page to a standard section. One to an option's section names that option."""
-    return any(link.target.startswith("#") for link in line.links) and role_of(line.text) is not None
+    return any(each.target.startswith("#") for each in line.links) and role_of(line.text) is not None
 
 
-def _section(heading: Line, level: int) -> Section:
+def _section(written: Line, level: int) -> Section:
     """A heading such as `Status: Accepted` holds its section's first line."""
-    text = " ".join(re.sub(r"\{#[^{}]*\}", "", heading.text).split())
-    label, value = labelled(heading) or ("", heading)
+    text = " ".join(re.sub(r"\{#[^{}]*\}", "", written.text).split())
+    label, value = labelled(written) or ("", written)
     role = role_of(label)
     # "# Status: how we report it" is a title.
     if role in _HEADING_KEYS and value.text and (level > 1 or (role == "status" and " " not in value.text)):

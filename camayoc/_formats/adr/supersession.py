@@ -178,6 +178,7 @@ class Entry(NamedTuple):
     date: str | None
     status: Status
     claims: list[Claim]
+    id: str = ""
 
 
 def link(entries: Mapping[Path, Entry]) -> tuple[dict[Path, list[Path]], dict[Path, list[Path]], Warnings]:
@@ -280,6 +281,10 @@ class _Catalogue:
         for path, entry in entries.items():
             name = titles.name_of(path)
             number = titles.number_in_name(name)
+            number = titles.number_in_name(entry.id) if number is None else number
+            self._paths["name", entry.id.casefold() or None] += [path] * (
+                entry.id.casefold() != name.casefold()
+            )
             self._paths["path", os.path.normpath(path)].append(path)
             self._paths["name", name.casefold()].append(path)
             self._paths["title", entry.title.casefold()].append(path)
@@ -309,9 +314,9 @@ class _Catalogue:
         target = unquote(re.split(r"[#?]", reference.target or "")[0]).replace("\\", "/")
         if exact := self._get("path", os.path.normpath(origin.parent / target)):
             return exact
-        name = re.sub(r"(?i)(?:/(?:readme|index))?(?:\.(?:mdx?|markdown|html?))?/?$", "", target).rpartition(
-            "/"
-        )[2]
+        name = re.sub(
+            r"(?i)(?:/(?:readme|index))?(?:\.(?:mdx?|markdown|rst|adoc|html?))?/?$", "", target
+        ).rpartition("/")[2]
         if named := self._get("name", name.casefold()):
             return named
         if "/" in target.removeprefix("./"):
@@ -324,5 +329,5 @@ class _Catalogue:
         """Whether a record's id has this prefix. `JIRA-12` is not record 12."""
         if code is None:
             return True
-        own = f"{titles.name_of(path)} {self._entries[path].heading}"
+        own = f"{titles.name_of(path)} {self._entries[path].heading} {self._entries[path].id}"
         return re.search(rf"\b{re.escape(code)}[-_ ]?\d", own, re.IGNORECASE) is not None

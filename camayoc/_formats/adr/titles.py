@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from camayoc._formats.adr_files import has_numbered_folder
+
 _KIND = r"(?:(?:architectur(?:e|al)|any|design|technical) )?decisions? (?:record|log)|[a-z]?adr"
 _MOST_PREFIXES = 8
 _SEPARATOR = re.compile(r"\s*[:：]\s+|\s+[-–—|·]+\s+|\s*[—：]\s*")
@@ -29,10 +31,7 @@ _TEMPLATE = re.compile(
 
 def name_of(path: Path) -> str:
     """The file's name, or its folder's where each record has a folder (`0007-queues/README.md`)."""
-    is_own_folder = path.stem.lower() in ("readme", "index") and re.match(
-        r"(?i)(adr\W?)?\d+[-_ ][^\W\d]", path.parent.name
-    )
-    return path.parent.name if is_own_folder else path.stem
+    return path.parent.name if has_numbered_folder(path.as_posix()) else path.stem
 
 
 def number_in_name(name: str) -> int | None:

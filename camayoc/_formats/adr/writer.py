@@ -10,8 +10,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from camayoc._formats.adr import body, verbatim
-from camayoc._formats.adr.folder import parse
 from camayoc._formats.adr.layout import Layout, Numbering, Slot
+from camayoc._formats.adr.reading import parse
 from camayoc._formats.adr.supersession import read_claims
 from camayoc._formats.adr.verbatim import escape
 from camayoc._formats.adr.words import role_of

@@ -74,7 +74,7 @@ class _Section(NamedTuple):
 class _Reader:
     def __init__(self, is_adr: bool) -> None:
         self._is_adr, self._sections = is_adr, [_Section(0, False, "")]
-        self._is_drawn = False
+        self._is_drawn, self._underlines = False, "=-~"
         self._fence = self._language = self._folder = self._lead = self._wrapped = self._remark = ""
         self._diagram, self._branches, self._in_comment = 0, list[tuple[int, str, bool]](), False
 
@@ -103,7 +103,11 @@ class _Reader:
         if heading := _HEADING.match(line):
             level, title = len(heading[1]), heading[2]
         elif line and len(below) > 2 and {*below} in ({"="}, {"-"}, {"~"}) and not _ITEM.match(line):
-            level, title = "=-~".index(below[0]) + 1, line
+            level, title = self._underlines.index(below[0]) + 1, line
+        elif 2 < len(line) <= len(below) and {*below} in ({"#"}, {"*"}) and not _ITEM.match(line):
+            # Only reStructuredText underlines with these, and it puts them above the others.
+            self._underlines = "#*=-~"
+            level, title = self._underlines.index(below[0]) + 1, line
         elif label := _LABEL.match(line):
             level, title = 7, label[1]
         else:

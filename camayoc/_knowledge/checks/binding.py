@@ -8,14 +8,17 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import camayoc
 from camayoc._base import git
 from camayoc._base.errors import CamayocError, UnreachableError
+from camayoc._formats import adr_files
+from camayoc._formats.adr_files import file_of
 from camayoc._formats.checks import FILE, Check, read_checks, read_dismissals
 from camayoc._knowledge.checks.committed import cache_folder
 from camayoc._knowledge.checks.versions import LINK, SUBMODULE, Version
@@ -24,7 +27,7 @@ from camayoc._model.standing import Standings, Subject
 from camayoc._model.vocabulary import nfc
 from camayoc._store import location
 from camayoc._store.checkout import following, tree
-from camayoc._store.checkout.following import ADR_SUFFIXES, Following, Lists
+from camayoc._store.checkout.following import Following, Lists
 from camayoc._store.checkout.overlay import Cache
 
 if TYPE_CHECKING:
@@ -37,8 +40,8 @@ class Bound(NamedTuple):
     """`checks` are in force, and `lapsed` are of decisions that are `retired`, which gives each one's status.
 
     `adrs` are those in force, as plain lists. `follow` and `files` tell what the rest was read from.
-    `documents` pairs each followed file whose references count with whether it is an ADR, and `dismissed`
-    pairs a file with a finding in it.
+    `documents` pairs each followed file whose references count with whether it is an ADR, and adds the lines
+    around a log's retired entries. `dismissed` pairs a file with a finding in it.
     """
 
     checks: list[Check]
@@ -53,7 +56,7 @@ class Bound(NamedTuple):
 
     def depends_on(self, paths: Iterable[str]) -> bool:
         covers, files = Following(self.follow).covers, set(self.files)
-        return any(path in files or path.lower().endswith(ADR_SUFFIXES) or covers(path) for path in paths)
+        return any(path in files or adr_files.is_read(path) or covers(path) for path in paths)
 
 
 class LocalCache(Cache):
@@ -121,11 +124,8 @@ class _Binder:
         standings = Standings(_Adrs(self._adrs))
         retired = {path: str(now.status) for path in self._adrs if (now := standings.of(path)).retired}
         adrs = [[*adr] for path, adr in self._adrs.items() if path not in retired]
-        documents: list[list[Any]] = [
-            [path, True]
-            for path in self._adrs
-            if followed.adr_folder(path) is not None and standings.of(path).in_force
-        ]
+        in_force = {path: standings.of(path).in_force for path in self._adrs}
+        documents = [each for each in self._documents(in_force) if followed.adr_folder(each[0]) is not None]
         documents += ([path, False] for path in self._instructions if path not in self._adrs)
         dismissed = read_dismissals(self._laid.get(file, b""))
         bound = Bound([], [], problems, retired, adrs, follow, sorted(self._asked), documents, dismissed)
@@ -138,6 +138,16 @@ class _Binder:
                 (bound.lapsed if check.source in retired else bound.checks).append(check)
         return bound
 
+    def _documents(self, in_force: dict[str, bool]) -> Iterator[list[Any]]:
+        """Each file that has an ADR in force, and the lines at which its text stops and starts counting."""
+        by_file = defaultdict(list)
+        for path, adr in self._adrs.items():
+            by_file[adr.files[0]].append((adr.line, in_force[path]))
+        for file, starts in by_file.items():
+            if any(counts for _, counts in starts):
+                steps = pairwise([(0, True), *sorted(starts)])
+                yield [file, True, *(line for (_, before), (line, now) in steps if before != now)]
+
     def _read(self, follow: Following, checks: Sequence[Check], also: Sequence[str]) -> None:
         from camayoc._store.checkout.naming import adr_number
 
@@ -148,8 +158,12 @@ class _Binder:
             (self._path(check), check.quote) for check in checks if not re.fullmatch(_ADR, check.decision)
         ]
         for path, quote in (*named, *((path, "") for path in also)):
-            if path not in folders and not follow.has_rules(path) and (not quote or adr_number(path)):
-                folders = self._neighbours(path) | folders
+            if (
+                (file := file_of(path)) not in folders
+                and not follow.has_rules(file)
+                and (not quote or adr_number(path))
+            ):
+                folders = self._neighbours(file) | folders
         self._lay_out(folders)
         collections = defaultdict(list)
         for path in sorted(folders.keys() & self._laid.keys()):
@@ -169,7 +183,7 @@ class _Binder:
             folder = posixpath.dirname(folder)
         start = f"{folder}/".lstrip("/")
         near = (each for each in self._version.files if each.startswith(start) and each.count("/") <= depth)
-        return {each: folder for each in near if each.lower().endswith(ADR_SUFFIXES)}
+        return {each: folder for each in near if adr_files.is_read(each)}
 
     def _read_rules(self, followed: list[str], named: list[str]) -> None:
         """The followed files come first, since a named one may have the scope of one that imports it."""
@@ -234,9 +248,11 @@ class _Binder:
                 raise ValueError(f"{which}. Give the decision's path.")
             path = paths[0]
         if adr := self._adrs.get(path):
-            if _words(check.quote) not in _words(self._laid.get(path, b"").decode(errors="replace")):
+            if _words(check.quote) not in _words(self._laid.get(adr.files[0], b"").decode(errors="replace")):
                 raise ValueError("has a quote that is not in the ADR. Remove it: only a rule needs one.")
             return adr
+        if entries := [each for each in self._adrs if file_of(each) == file_of(path)]:
+            raise ValueError(f"names no one entry of a log. Name one, such as {entries[0]}.")
         if path not in self._version.files:
             if re.search(r":\d+$", path):
                 raise ValueError('names a line. Give the file alone, and add quote = "words from the rule".')

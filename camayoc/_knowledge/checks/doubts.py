@@ -30,7 +30,7 @@ def of_tree(root: Path, bound: Bound, cache: Cache, progress: Progress) -> Doubt
         why = "No file is followed, so no reference was judged. Run `camayoc bootstrap`."
         return Doubts([], [], [_unjudged(why)])
     try:
-        scan = find_broken(root, [Document(*each) for each in bound.documents], cache, progress=progress)
+        scan = find_broken(root, [Document.of(*each) for each in bound.documents], cache, progress=progress)
     except CamayocError as error:
         return Doubts([], [], [_unjudged(f"References could not be judged. {error.message}")])
     broken, suspected = (undismissed(each, bound.dismissed) for each in (scan.broken, scan.suspected))
@@ -38,7 +38,7 @@ def of_tree(root: Path, bound: Bound, cache: Cache, progress: Progress) -> Doubt
 
 
 def of_change(change: Change, after: Bound, cache: Cache, progress: Progress) -> Doubts:
-    found, documents = Doubts([], [], []), [Document(*each) for each in after.documents]
+    found, documents = Doubts([], [], []), [Document.of(*each) for each in after.documents]
     try:
         broken = broken_by(change.after.root, documents, change, cache)
         found.broken.extend(undismissed(broken, after.dismissed))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError
 from camayoc._base.globs import Globs
+from camayoc._formats.adr_files import file_of
 from camayoc._formats.checks import Check, compiled
 from camayoc._formats.diffs import FileChange, lines_of, plain
 from camayoc._knowledge.checks.results import CheckViolation, CheckWarning, CheckWarningKind
@@ -77,7 +78,7 @@ def reads(check: Check, path: str) -> bool:
         from camayoc._formats.manifests import is_manifest
 
         return is_manifest(path)
-    return check.kind == "require" or path != check.source
+    return check.kind == "require" or path != file_of(check.source)
 
 
 def wrong_examples(check: Check) -> Iterator[CheckViolation]:
@@ -249,7 +250,7 @@ def _said(check: Check, file: str, line: int | None, text: str, message: str) ->
     return {
         "decision": check.decision,
         "title": check.title,
-        "source": check.source,
+        "source": file_of(check.source),
         "file": _spelt(file),
         "line": line,
         "text": _excerpt(text),

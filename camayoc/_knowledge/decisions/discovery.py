@@ -13,10 +13,12 @@ from camayoc._base import limits
 from camayoc._base.errors import CamayocError, UnreachableError, UnreadableError, UsageError
 from camayoc._base.files import read_bytes, read_text, write_atomically
 from camayoc._base.globs import Globs, escape
+from camayoc._formats import adr_files
+from camayoc._formats.adr_files import file_of
 from camayoc._model.vocabulary import mint
 from camayoc._store import location
 from camayoc._store.checkout import following, tree
-from camayoc._store.checkout.following import ADR_SUFFIXES, Lists
+from camayoc._store.checkout.following import Lists
 from camayoc._store.status import FollowingStatus, following_status
 from camayoc._store.store import Store
 
@@ -53,7 +55,7 @@ _NO_PLACE_FOR_ADRS = re.compile(r"(?i)(?:^|/)_?(?:assets|blog|posts|news)(?:/|$)
 _NUMBERED = re.compile(r"(?P<prefix>(?:[A-Za-z]{1,12}[-_ ]?){0,3}?)(?P<digits>[0-9]++)(?![A-Za-z])")
 _ABOUT_THE_FOLDER = re.compile(r"(?i)_?(?:readme|index|agents|claude|gemini)\.\w+|.*template\.\w+")
 _PART = re.compile(
-    r"(?im)^[-#*_|> \t]{0,12}(?:\d{1,2}\.? )?(?:"
+    r"(?im)^[-#=:*_|> \t]{0,12}(?:\d{1,2}\.? )?(?:"
     r"(?P<decision>(?:the )?decision(?: outcome)?)|(?P<status>status)"
     r"|(?P<context>context(?: and problem statement)?)|(?P<outcome>consequences|considered options)"
     r")[*_ \t]{0,4}(?:[:|]|\r?$)"
@@ -71,7 +73,7 @@ class Discovered(FollowingStatus):
 def follow(store: Store) -> Discovered:
     settings = _look(store) if _is_in_a_project(store) else None
     overlay = store.view.overlay
-    adrs = {row.source or "" for row in overlay.followed() if row.iri.startswith("urn:camayoc:adr:")}
+    adrs = {file_of(row.source or "") for row in overlay.followed() if row.iri.startswith("urn:camayoc:adr:")}
     return {
         **following_status(overlay.summary),
         "adr_folders": sorted({folder_and_name(file)[0] or "." for file in adrs}),
@@ -157,20 +159,32 @@ def _adrs(
     root: Path, files: Sequence[str], is_left_out: Callable[[str], bool]
 ) -> Iterator[tuple[str, list[str]]]:
     """A glob for each collection of ADRs, with files that it must match. Outer folders come first."""
-    folders = defaultdict(list)
+    folders, logs = defaultdict(list), []
     for file in files:
         if posixpath.basename(file) == ".adr-dir" and not is_left_out(file):
             if (named := _named_folder(root, file)) and not is_left_out(f"{named}/"):
                 yield _glob(f"{named}/"), [f"{named}/0.md"]
-        elif file.lower().endswith(ADR_SUFFIXES) and not is_left_out(file):
+        elif file.lower().endswith(adr_files.SUFFIXES) and not is_left_out(file):
             folder, name = folder_and_name(file)
-            if not _ABOUT_THE_FOLDER.fullmatch(name) and not _NO_PLACE_FOR_ADRS.search(folder):
+            if _NO_PLACE_FOR_ADRS.search(folder):
+                continue
+            if adr_files.is_named_as_a_log(posixpath.splitext(name)[0]) and _is_log(root, file):
+                logs.append(file)
+            elif not _ABOUT_THE_FOLDER.fullmatch(name):
                 folders[folder].append(file)
     for folder, members in sorted(folders.items()):
         if _ADR_FOLDER.search(posixpath.basename(folder)) and _are_adrs(root, members, is_named=True):
             yield _glob(f"{folder}/"), members
         else:
             yield from _among_others(root, folder, members)
+    yield from ((_glob(file), [file]) for file in logs)
+
+
+def _is_log(root: Path, file: str) -> bool:
+    from camayoc._formats.adr import read_folder
+
+    read = read_folder((root / file).parent, [root / file]).adrs if tree.inside(root, file) else []
+    return any(adr.path != root / file for adr in read)
 
 
 def _among_others(root: Path, folder: str, files: list[str]) -> Iterator[tuple[str, list[str]]]:
@@ -227,8 +241,7 @@ def folder_and_name(file: str) -> tuple[str, str]:
     """A record may have a folder to itself, and then its name is like `0007-queues/README.md`."""
     folder, name = posixpath.split(file)
     above, own = posixpath.split(folder)
-    has_own = name.lower() in ("readme.md", "index.md") and re.match(r"(?i)(adr\W?)?\d+[-_ ]", own)
-    return (above, f"{own}/{name}") if has_own else (folder, name)
+    return (above, f"{own}/{name}") if adr_files.has_numbered_folder(file) else (folder, name)
 
 
 def _above(file: str) -> Iterable[str]:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from camayoc._base.errors import NotFoundError, UnreadableError, UsageError
 from camayoc._base.files import StrPath, read_bytes
+from camayoc._formats import adr_files
+from camayoc._formats.adr_files import file_of
 from camayoc._model.change import Operation
 from camayoc._model.record import Draft
 from camayoc._store.checkout import following, tree
@@ -27,7 +29,7 @@ def import_adr(store: Store, folder: StrPath, *, scope: str | None, consent: str
     reader, name = Reader(store.project, store.checkout.cache), _name(folder, store)
     files = _files_under(name, store)
     for file in files:
-        if file.lower().endswith(following.ADR_SUFFIXES):
+        if adr_files.is_read(file):
             reader.load(file)
     said = reader.adrs(name, files)
 
@@ -87,7 +89,8 @@ def _import(
         known = [
             each
             for each in subjects
-            if each.source != "-" and (was_read(each) or not os.path.lexists(store.project / each.source))
+            if each.source != "-"
+            and (was_read(each) or not os.path.lexists(store.project / file_of(each.source)))
         ]
         iris = identify(said, known)
         adr_iris = {each.source: iri for each, iri in zip(said, iris, strict=True)}
@@ -101,7 +104,9 @@ def _import(
         present = set(iris)
         gone = (each for each in known if each.is_live and was_read(each) and each.iri not in present)
         return Mirror(
-            drafts, [each.current for each in gone if each.source not in unreadable], keeps_grounds=True
+            drafts,
+            [each.current for each in gone if file_of(each.source) not in unreadable],
+            keeps_grounds=True,
         )
 
     def remarks(pairs: Iterable[tuple[str, str]]) -> list[Remark]:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, TypedDict
 
+from camayoc._formats.adr_files import file_of
 from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.paths import paths_of
 from camayoc._model.change import Provenance, provenance_of
@@ -76,7 +77,7 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
         # The day of importing says nothing of when a file's decision was made.
         "date": record.text(CAM + "decidedOn")
         or (None if source else succession.ledger.original(record).time[:10]),
-        "source": source,
+        "source": source and file_of(source),
         "provenance": provenance_of(record),
         "by": ", ".join(record.texts(DECLARED_BY) or record.texts(CAM + "decider")) or None,
         "superseded_by": standing.successor,

@@ -1,5 +1,6 @@
 """Finds the broken references in documents: all of them, or those that one change broke."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,10 +18,20 @@ _UNJUDGED = "so symbols, dependencies and most paths in ADRs could not be judged
 
 
 class Document(NamedTuple):
-    """An ADR that is in force, or an instruction file."""
+    """An ADR that is in force, or an instruction file. A log stops counting at every other one of `turns`."""
 
     source: str
     is_adr: bool
+    turns: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, source: str, is_adr: bool, *turns: int) -> "Document":
+        return cls(source, is_adr, turns)
+
+    def counted(self, text: str) -> str:
+        """With blank lines for the entries that are retired."""
+        lines = enumerate(text.split("\n"), 1)
+        return "\n".join("" if bisect_right(self.turns, number) % 2 else line for number, line in lines)
 
 
 class Scan(NamedTuple):
@@ -94,11 +105,14 @@ def _texts(tree: versions.Version, documents: Sequence[Document]) -> tuple[dict[
             files[path] = document
     read = tree.read(files)
     unread = [f"{path} could not be judged. {why}" for path, why in read.items() if isinstance(why, str)]
-    return {files[path]: decoded(data) for path, data in read.items()}, unread
+    return {files[path]: files[path].counted(decoded(data)) for path, data in read.items()}, unread
 
 
 def _pages(texts: Mapping[Document, str]) -> "list[Page]":
     from camayoc._formats.references.mentions import read_mentions
     from camayoc._knowledge.references.verdicts import Page
 
-    return [Page(*each, read_mentions(text, is_adr=each.is_adr)) for each, text in texts.items()]
+    return [
+        Page(each.source, each.is_adr, read_mentions(text, is_adr=each.is_adr))
+        for each, text in texts.items()
+    ]

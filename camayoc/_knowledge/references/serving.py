@@ -19,6 +19,7 @@ import camayoc
 from camayoc._base import git, limits
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import read_bytes
+from camayoc._formats.adr_files import file_of
 from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.decisions.rows import Decision, standing_of
 from camayoc._model.vocabulary import CAM, URN
@@ -217,7 +218,7 @@ def _shared_out(
             holding = [row for row in near if _holds(overlay, row, each["reference"])]
             # The target of a link is not in a passage's text.
             owners |= {row.iri: row for row in holding or (near[-1:] if end - start == 1 else ())}
-        for row in (row for row in owners.values() if row.source == each["source"]):
+        for row in (row for row in owners.values() if file_of(row.source or "") == each["source"]):
             of[row.iri].append(place)
     return of
 

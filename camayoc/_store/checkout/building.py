@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from camayoc._base.errors import LimitError
+from camayoc._formats import adr_files
+from camayoc._formats.adr_files import file_of
 from camayoc._model import canonical
 from camayoc._model.record import Draft, Record
 from camayoc._model.standing import claimed_links
@@ -162,7 +164,7 @@ class Builder:
 
     def _absent_sources(self) -> set[str]:
         """The imported files that belong in this checkout, and are not in it. Elsewhere, copies stand in."""
-        sources = {each.source for each in self._known if each.is_live and self._was_imported(each)}
+        sources = {file_of(each.source) for each in self._known if each.is_live and self._was_imported(each)}
         gone = sorted(source for source in sources if not os.path.lexists(self._root / source))
         self.reader.missing.update(gone)
         absent = set(filter(self._following.covers, gone))
@@ -170,13 +172,13 @@ class Builder:
 
     def _stands(self, record: Record) -> bool:
         """Whether the ledger's record is shown, though no file here gives it."""
-        source = record.text(SOURCE) or ""
+        source = file_of(record.text(SOURCE) or "")
         operation = arrived_by(record, self._ledger)
         if ruling(record, self._ledger) or operation == "pack import":
             return True
         if operation == COPY.name or self._with_imports.leaves_out(source):
             return False
-        if source in self.reader.unreadable:
+        if not self.reader.unreadable.isdisjoint((source, record.text(SOURCE))):
             return True
         return all(
             source not in each for each in (self._absent, self.reader.contents, self._following.brought_in)
@@ -190,12 +192,12 @@ class Builder:
             for source, (path, blob) in changed.items()
             if blob and path in self._scopes
         }
+        sidecars = filter(adr_files.is_sidecar, changed)
+        touched = {*changed, *(page for file in sidecars for page in adr_files.front_pages_beside(file))}
         return {
             place
             for place, each in enumerate(said)
-            if all(
-                source in changed and each.text not in committed.get(source, ()) for source in each.sources
-            )
+            if all(file in touched and each.text not in committed.get(file, ()) for file in each.files)
         }
 
     def _summary(self, rows: Sequence[Row], held: Iterable[Record]) -> Summary:
@@ -210,7 +212,7 @@ class Builder:
         more = Counter(row.trusted for row in rows if row.of_class != DESCRIPTION)
         more.subtract(record.trusted for record in held)
         problems = [(tree.spelt(path), why) for path, why in (*failed, *reader.warnings)]
-        files = sorted({*adrs, *map(tree.spelt, self._scopes)})
+        files = sorted({*map(file_of, adrs), *map(tree.spelt, self._scopes)})
         return Summary(len(adrs), len(decisions) - len(adrs), files, problems, more[False], more[True])
 
 
@@ -219,7 +221,7 @@ def _followed(
 ) -> tuple[Row, str]:
     iri, same = draft.iri, copy if copy and _says_the_same(copy, draft) else None
     # One that stands for its copy cites what the copy does.
-    evidence = said.source if same or said.adr else f"{said.source}:{said.line}"
+    evidence = said.files[0] if same or said.adr else f"{said.source}:{said.line}"
     placed: list[Triple] = [
         *(triple for triple in draft.triples if triple[1] != EVIDENCE),
         (iri, EVIDENCE, Literal(evidence)),
@@ -244,7 +246,7 @@ def _followed(
         True,
         claimed_links(draft),
         said.source,
-        [*zip(said.sources, said.lines, strict=True)],
+        [*zip(said.files, said.lines, strict=True)],
         list(said.paths),
     )
     return Row(iri, record_id, own_id, version, *said_of, added, place), body

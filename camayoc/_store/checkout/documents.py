@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import decode_text, read_bytes
+from camayoc._formats.adr_files import file_of
 from camayoc._model.record import Draft, Tag, Values, literal
 from camayoc._model.terms import Literal as Text
 from camayoc._model.vocabulary import (
@@ -56,6 +57,11 @@ class Statement(NamedTuple):
         return self.sources[0]
 
     @property
+    def files(self) -> tuple[str, ...]:
+        """Its sources, less the name that an entry has in its log."""
+        return tuple(map(file_of, self.sources))
+
+    @property
     def lines(self) -> tuple[int, ...]:
         """Its line in each of its sources."""
         return (self.line, *self.other_lines)
@@ -86,7 +92,7 @@ class Statement(NamedTuple):
             said |= {CAM + "content": Text(self.text)}
         said[CAM + "about"] = map(Text, self.headings)
         of_class = DESCRIPTION if self.kind == "description" else DECISION
-        return Draft.of(iri, of_class, Tag("observed", evidence=self.source), said, **members)
+        return Draft.of(iri, of_class, Tag("observed", evidence=self.files[0]), said, **members)
 
 
 class Reader:
@@ -143,7 +149,7 @@ class Reader:
             Statement(
                 "adr",
                 (tree.spelt(adr["path"]),),
-                1,
+                adr["line"],
                 adr["text"],
                 tuple(adr["topics"]),
                 tuple(adr["paths"]),

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from camayoc._formats import adr_files
 from camayoc._model.vocabulary import mint
 from camayoc._store.ledger import Ledger
 
@@ -19,7 +20,6 @@ Lists = dict[str, list[str]]
 
 _SETTINGS = ("adr", "rules", "except")
 _IMPORTED = ("adr_folders", "rule_folders", "rule_files", "brought_in")
-ADR_SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
 _RULE_SUFFIXES = (".md", ".mdc", ".markdown", ".mdx")
 
 
@@ -116,8 +116,11 @@ class Following:
 
     def adr_folder(self, file: str) -> str | None:
         """The folder whose records this file is read with, if it is followed as an ADR."""
-        if not file.lower().endswith(ADR_SUFFIXES) or self.leaves_out(file):
+        if not adr_files.is_read(file) or self.leaves_out(file):
             return None
+        if adr_files.is_sidecar(file):
+            folders = map(self.adr_folder, adr_files.front_pages_beside(file))
+            return next((folder for folder in folders if folder is not None), None)
         above = _folders_above(file)
         if (imported := next((each for each in above if each in self._adr_folders), None)) is not None:
             return None if "/." in f"/{file.removeprefix(imported)}" else imported

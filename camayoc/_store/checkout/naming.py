@@ -1,6 +1,5 @@
 """The names that people have for what is in files: `ADR-13`, a record's path, and `AGENTS.md:12`."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from camayoc._base import limits
 from camayoc._base.errors import NotFoundError, UsageError
 from camayoc._base.files import read_text
+from camayoc._formats import adr_files
 from camayoc._model.record import Record
 from camayoc._store.checkout import tree
 from camayoc._store.checkout.overlay import Row
@@ -34,14 +34,19 @@ def named(ref: str, view: View, root: Path) -> Record | None:
     ):
         if found := [row for row in rows if source in (row.source, *dict(row.places))]:
             is_whole = place[2] is None or ":adr:" in found[0].iri
+            if is_whole and place[2] and len(found) > 1:
+                begun = [row for row in found if row.places and row.places[0][1] <= int(place[2])]
+                found = sorted(begun, key=lambda row: row.places[0][1])[-1:]
             return _only(ref, found if is_whole else _at(int(place[2]), found, source or "", root), view)
     return None
 
 
 def adr_number(source: str) -> int | None:
-    """From its file's name, or from that of a folder that is the record."""
+    """From its file's name, from that of a folder that is the record, or from its name in a log."""
+    if entry := source.removeprefix(adr_files.file_of(source)):
+        return int(found[1]) if (found := _ADR.fullmatch(entry[1:])) else None
     *_, folder, name = ("", *source.split("/"))
-    is_folder = os.path.splitext(name)[0].lower() in ("readme", "index")  # noqa: PTH122
+    is_folder = adr_files.is_front_page(name)
     return int(found[1]) if (found := _NUMBERED.match(folder if is_folder else name)) else None
 
 

@@ -71,7 +71,7 @@ def test_what_is_not_a_record_is_skipped_with_a_reason(read, tmp_path):
         "ACME-ADR-0000-template.md": "template",
         "adr-template-short.md": "template",
         "templates/short.md": "template",
-        "0004-old.adoc": "Markdown",
+        "0004-old.docx": "Markdown",
     }
     files = dict.fromkeys([*records, *skipped, ".git/0001-x.md"], RECORD)
     collection = read(files | {"guide.md": "# Guide\n\nRead on.", "0005-blank.md": "\n"})

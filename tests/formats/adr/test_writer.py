@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from camayoc._formats.adr import body, layout, verbatim, writer
-from camayoc._formats.adr.folder import parse
+from camayoc._formats.adr.reading import parse
 
 MADR = "---\nstatus: x\n---\n\n# {title}\n\n## Context\n\n## Considered Options\n\n## Decision Outcome\n"
 RECORD = "# ADR-1: Poll\n\n- Status: agreed\n\n## Context\n\n## Decision\n\nPoll.\n"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import decode_text, read_bytes
+from camayoc._formats.adr_files import file_of
 from camayoc._formats.diffs import FileChange
 from camayoc._knowledge.checks.related.ranking import Subject, Touch, touches
 from camayoc._knowledge.checks.related.substance import edits, is_prose
@@ -58,7 +59,7 @@ def related(
 def _report(decision: _Decision, touch: Touch) -> RelatedDecision:
     ending = ", and does not change the ADR." if decision.is_left_alone else "."
     why = f"{touch.deed} {decision.ref}{touch.link}{ending}"
-    return {"iri": decision.iri, "title": decision.title, "source": decision.source, "why": why}
+    return {"iri": decision.iri, "title": decision.title, "source": file_of(decision.source), "why": why}
 
 
 def _filed(
@@ -67,10 +68,11 @@ def _filed(
     iris = {row.source: row.iri for row in store.view.overlay.followed()} if store else {}
     numbers = Counter(adr_number(adr.source) for adr in adrs)
     for adr in adrs:
-        title, change = adr.adr["title"] if adr.adr else adr.source, changed.get(adr.source)
+        title, change = adr.adr["title"] if adr.adr else adr.source, changed.get(adr.files[0])
         number = adr_number(adr.source)
         number = number if numbers[number] == 1 else None
-        text = (_whole_text(root, adr.source, change) or adr.text)[: limits.RELATED_DECISION_CHARACTERS]
+        whole = _whole_text(root, adr.source, change) if adr.source in adr.files else None
+        text = (whole or adr.text)[: limits.RELATED_DECISION_CHARACTERS]
         yield _Decision(
             iris.get(adr.source) or mint("adr", adr.source),
             title,
