@@ -26,6 +26,33 @@ DEPLOY = """
     - raw: "true"
 """
 FINE = "- {hosts: ignoring, gather_facts: false, tasks: [debug: {}]}"
+# The first play reaches every host, so that each has counts that look like a success.
+STOPPING = """
+- {hosts: all, gather_facts: false, tasks: [debug: {}]}
+- {hosts: whole, gather_facts: false, tasks: [{meta: end_play, when: false}, debug: {}]}
+- {hosts: ended*, gather_facts: false, serial: 1, tasks: [meta: end_play, debug: {}]}
+- hosts: left:whole
+  gather_facts: false
+  tasks: [{meta: end_host, when: inventory_hostname == "left"}, debug: {}]
+- hosts: fatal*
+  gather_facts: false
+  any_errors_fatal: true
+  tasks: [{fail: {}, when: inventory_hostname == "fatal1"}, debug: {}]
+- {hosts: later, gather_facts: false, tasks: [debug: {}]}
+"""
+ROLLING = """
+- {hosts: all, gather_facts: false, tasks: [debug: {}]}
+- hosts: all
+  gather_facts: false
+  serial: [1, 2, 1]
+  max_fail_percentage: 10
+  tasks: [{fail: {}, when: inventory_hostname == "second"}, debug: {}]
+"""
+INTERRUPTED = """
+- hosts: ignoring
+  gather_facts: false
+  tasks: [debug: {}, raw: "kill -INT $(cat pid); sleep 5", debug: {}]
+"""
 
 
 @pytest.fixture
@@ -43,12 +70,12 @@ def playbook(program, project, spool, monkeypatch):
     monkeypatch.setenv("ANSIBLE_CONFIG", str(project / "ansible.cfg"))
     monkeypatch.setenv("LC_ALL", "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8")
     monkeypatch.delenv("CAMAYOC_CDEVENTS_ENVIRONMENT")
-    command = [program("ansible-playbook"), "-i", "hosts"]
+    command = ["sh", "-c", 'echo $$ >pid; exec "$@"', "sh", program("ansible-playbook"), "-i", "hosts"]
     return lambda *arguments: subprocess.run([*command, *arguments], input="", capture_output=True, text=True)
 
 
 def test_each_host_ends_as_a_deployment(playbook, spool, memory, conforms):
-    done = playbook("deploy.yml", "fine.yml")
+    done = playbook("deploy.yml")
     assert done.returncode in (2, 4), done.stdout + done.stderr
     assert memory.deployments.import_cdevents("spool")["recorded"] == 4
     assert {d["environment"]: (d["outcome"], d["artifact"]) for d in memory.deployments.list()} == {
@@ -64,6 +91,35 @@ def test_each_host_ends_as_a_deployment(playbook, spool, memory, conforms):
     assert "hush" not in json.dumps(spool())
     for event in spool():
         conforms(event)
+
+
+@pytest.mark.parametrize(
+    ("plays", "hosts", "outcomes"),
+    [
+        (STOPPING, "whole ended1 ended2 left fatal1 fatal2 later", {"whole": "success", "fatal1": "failure"}),
+        (ROLLING, "first second beside last", {"first": "success", "second": "failure"}),
+    ],
+    ids=["stopping", "rolling"],
+)
+def test_a_host_that_was_stopped_early_is_no_success(playbook, project, spool, plays, hosts, outcomes):
+    (project / "hosts").write_text("".join(f"{name} ansible_connection=local\n" for name in hosts.split()))
+    (project / "deploy.yml").write_text(plays)
+    done = playbook("deploy.yml")
+    events = [event["data"] for event in spool()]
+    found = {each["customData"]["environment"]: each["subject"]["content"]["outcome"] for each in events}
+    assert found == outcomes
+    stopped = ", ".join(sorted(set(hosts.split()) - outcomes.keys()))
+    assert f"did not run to the end: {stopped}." in " ".join(done.stderr.split())
+
+
+def test_a_playbook_that_is_never_reached_leaves_only_the_failure(playbook, spool):
+    playbook("deploy.yml", "fine.yml", "--limit", "broken,ignoring")
+    assert [event["subject"] for event in spool()] == ["api@broken"]
+
+
+def test_an_interrupted_run_gives_no_event(playbook, project, spool):
+    (project / "deploy.yml").write_text(INTERRUPTED)
+    assert (playbook("deploy.yml").returncode, spool()) == (99, [])
 
 
 def test_two_playbooks_are_one_deployment(playbook, spool):
