@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import threading
@@ -130,7 +131,15 @@ def _command(arguments: Sequence[str]) -> list[str]:
 
 
 def _has_flag(command: Sequence[str], name: str) -> bool:
-    return any(word.startswith("-") and word.lstrip("-") in (name, f"{name}=true") for word in command)
+    """The last mention wins, and the program puts TF_CLI_ARGS* before the command line's own flags."""
+    subcommand = next((word for word in command[1:] if not word.startswith("-")), "")
+    words: list[str] = []
+    for variable in (f"TF_CLI_ARGS_{subcommand}", "TF_CLI_ARGS"):
+        with suppress(ValueError):  # The program will name the open quote.
+            words += shlex.split(os.environ.get(variable, ""))
+    flags = [word.lstrip("-").partition("=") for word in [*words, *command] if word.startswith("-")]
+    values = [value.lower() for flag, _, value in flags if flag == name]
+    return bool(values) and values[-1] in ("", "1", "t", "true")
 
 
 def _digest(line: str, stream: Stream) -> str:

@@ -16,7 +16,7 @@ from camayoc._base.strict_json import parse_json
 from camayoc._formats.cdevents.emitting import COUNTERS, PACKAGE_URL
 
 _TYPE = re.compile(r"dev\.cdevents\.(\w+\.\w+)\.0\.\d+\.\d+(?:-[\w.]+)?", re.A)
-_SPEC = re.compile(r"0\.[345](\.\d+)?(-[\w.]+)?", re.A)
+_SPEC = re.compile(r"0\.[3-6](\.\d+)?(-[\w.]+)?", re.A)
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _OUTCOMES = {"success": "succeeded", "failure": "failed", "error": "failed"}
 
@@ -111,7 +111,7 @@ def _check_spec(body: _Fields) -> None:
     renamed = body.get("context.version") is None
     version = body.text("context.specversion" if renamed else "context.version")
     if not _SPEC.fullmatch(version):
-        raise UnreadableError(f"CDEvents {version} is not known. Send 0.3, 0.4 or 0.5.")
+        raise UnreadableError(f"CDEvents {version} is not known. Send one from 0.3 to 0.6.")
 
 
 def _deployed(body: _Fields) -> Report:

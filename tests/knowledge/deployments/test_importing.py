@@ -84,7 +84,7 @@ def test_outcomes(event, outcome, serving, attempted):
         (7, "not a CDEvent"),
         (service(kind="removed"), "is not version 0 of"),
         (changed(service(), "context.type", "dev.cdevents.service.deployed.1.0.0"), "is not version 0 of"),
-        (changed(service(), "context.version", "0.6.0"), "0.6.0 is not known"),
+        (changed(service(), "context.version", "0.7.0"), "0.7.0 is not known"),
         (changed(pipeline(), "type", "dev.cdevents.service.deployed.0.3.0"), "differs"),
         (changed(pipeline(), "specversion", "0.3"), "must be 1.0"),
         (changed(pipeline(), "data", "{"), "not valid JSON"),
@@ -224,6 +224,11 @@ def test_what_was_forgotten_or_purged_stays_so_but_an_undone_import_can_be_repea
     memory.purge(other["iri"])
     assert tally(agent.deployments.receive(TWO)) == (0, 0, 2)
     assert memory.deployments.list() == []
+
+
+def test_the_draft_of_the_next_spec_is_read(memory):
+    memory.deployments.receive(changed(service(), "context.version", "0.6.0-draft"))
+    assert [each["outcome"] for each in memory.deployments.list()] == ["succeeded"]
 
 
 @pytest.mark.parametrize("version", ["v0.4.1", "v0.5.1"])

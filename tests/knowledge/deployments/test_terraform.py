@@ -92,6 +92,23 @@ def test_real_applies_end_as_deployments(terraform, spool, cli, memory, conforms
 
 
 @pytest.mark.parametrize(
+    ("variables", "flags", "events"),
+    [
+        ({"TF_CLI_ARGS_apply": "-no-color '-json'"}, [], 1),
+        ({"TF_CLI_ARGS": "--json=1", "TF_CLI_ARGS_apply": "-json=false"}, [], 1),
+        ({"TF_CLI_ARGS_apply": "-json"}, ["-json=false"], 0),
+        ({"TF_CLI_ARGS_plan": "-json"}, [], 0),
+    ],
+)
+def test_flags_also_come_from_the_environment(terraform, spool, monkeypatch, capfd, variables, flags, events):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    applied = run([terraform, "-chdir=.", "apply", "-auto-approve", *flags], print)
+    assert (applied["status"], len(spool()), len(applied["warnings"])) == (0, events, 1 - events)
+    assert "@message" not in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(
     "destroy",
     [["destroy", *APPLY[1:]], [*APPLY, "-destroy"], ["apply", "-json", "saved"]],
     ids=["command", "flag", "plan"],
