@@ -49,6 +49,7 @@ def bare_commits(ledger, copy):
         copy.execute("COMMIT")
 
     copy.execute("PRAGMA synchronous = FULL")
+    copy.execute("PRAGMA fullfsync = ON")
     [(head, seq)] = copy.execute("SELECT added, seq FROM records ORDER BY seq DESC LIMIT 1")
     links = copy.execute("SELECT target, predicate, ended FROM links WHERE seq = ?", (seq,)).fetchall()
     for n in count(1):

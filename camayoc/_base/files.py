@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from camayoc._base import limits
@@ -71,7 +71,7 @@ def write_atomically(file: Path, text: str, *, mode: int = 0o666, replace: bool 
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
             stream.write(text.encode())
             stream.flush()
-            os.fsync(stream.fileno())
+            make_durable(stream.fileno())
         if replace:
             draft.replace(file)
         else:
@@ -80,6 +80,15 @@ def write_atomically(file: Path, text: str, *, mode: int = 0o666, replace: bool 
         pass
     finally:
         draft.unlink(missing_ok=True)
+
+
+def make_durable(descriptor: int) -> None:
+    """Put a file or folder on the disk. On macOS, `fsync` leaves it in the drive's cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        with suppress(OSError):  # Some file systems, such as network ones, have only `fsync`.
+            fcntl.fcntl(descriptor, full_sync)
+            return
+    os.fsync(descriptor)
 
 
 def is_read_only(lock: Path) -> bool:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
-from camayoc._base.files import locked
+from camayoc._base.files import locked, make_durable
 from camayoc._store.ledger import rows
 from camayoc._store.ledger.ledger import Ledger
 from camayoc._store.ledger.sqlite import SqliteLedger
@@ -57,7 +57,7 @@ def publish(draft: Path, file: Path) -> None:
         draft.rename(file)  # Some file systems have no hard links.
     folder = os.open(file.parent, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        make_durable(folder)
     finally:
         os.close(folder)
 

@@ -168,6 +168,9 @@ class SqliteLedger(Ledger):
         try:
             connection = self._open("mode=rw")
             connection.execute("PRAGMA synchronous = FULL")
+            # Without these, macOS leaves a commit in the drive's cache. Other systems ignore them.
+            connection.execute("PRAGMA fullfsync = ON")
+            connection.execute("PRAGMA checkpoint_fullfsync = ON")
             connection.execute("PRAGMA secure_delete = ON")
             # 32 MB at most. With the default 2 MB, an import writes the same index pages again and again.
             connection.execute("PRAGMA cache_size = -32768")

@@ -26,8 +26,8 @@ DAMAGE = {
 
 
 def test_a_commit_is_synced_and_deleted_bytes_are_erased(ledger):
-    pragmas = ("journal_mode", "synchronous", "secure_delete")
-    assert [next(ledger.select(f"PRAGMA {name}"))[0] for name in pragmas] == ["wal", 2, 1]
+    pragmas = ("journal_mode", "synchronous", "fullfsync", "checkpoint_fullfsync", "secure_delete")
+    assert [next(ledger.select(f"PRAGMA {name}"))[0] for name in pragmas] == ["wal", 2, 1, 1, 1]
 
 
 @pytest.mark.parametrize("open_store", [Memory, Memory.init])
