@@ -30,7 +30,10 @@ MODEL_RETRY_SECONDS = 3_600.0
 JEV_SECONDS = 30.0
 JEV_OPTIONS = 255
 JEV_LEVELS = 10
-JEV_REQUEST_BYTES = 1_000_000
+# Jev's tokenizer is not public. Its 32,000 tokens for the state and a question, at a generous 6 bytes each.
+JEV_REQUEST_BYTES = 192_000
+# Its 64,000 tokens for a request of many questions, at a cautious 2 bytes each.
+JEV_BATCH_BYTES = 128_000
 JEV_ERROR_CHARACTERS = 1_000
 QUESTION_FILE_BYTES = 1_000_000
 QUESTION_CHARACTERS = 2_000

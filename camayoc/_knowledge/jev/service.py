@@ -10,11 +10,20 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from camayoc._base import limits, times
-from camayoc._base.errors import CamayocError, NotFoundError, UnreachableError, UnreadableError, UsageError
+from camayoc._base.errors import (
+    CamayocError,
+    LimitError,
+    NotFoundError,
+    UnreachableError,
+    UnreadableError,
+    UsageError,
+)
 from camayoc._base.files import read_text
+from camayoc._base.strict_json import compact
 from camayoc._knowledge.jev.questions import (
     JevRequest,
     JevUsage,
+    Question,
     Reply,
     State,
     noul,
@@ -139,7 +148,9 @@ class Service:
         words = str(error).replace(self._key, "***")[: limits.JEV_ERROR_CHARACTERS]
         detail = re.sub(r"\S*…", "…", words).rstrip(".") or type(error).__name__
         status = getattr(error, "status", None)
-        if status in (400, 413, 422):
+        if status == 413 or "max_tokens_exceeded" in f"{words} {getattr(error, 'body', '')}":
+            return LimitError("The request has more tokens than Jev takes. Shorten it.")
+        if status in (400, 422):
             return UsageError(f"Jev refused the request: {detail}. Mend it; a dry run shows it.")
         advice = "Check the TypeSafe key." if status in (401, 403) else "The call was not retried."
         return UnreachableError(f"Jev is unavailable: {detail}. {advice}")
@@ -158,8 +169,7 @@ class Nouls(NamedTuple):
 
 def ask_nouls(state: State, instructions: Sequence[str], *, tool: str) -> Nouls:
     """Raises if any answer is missing. With no questions, nothing is sent and no key is needed."""
-    questions, size = [(f"q{n}", noul(each)) for n, each in enumerate(instructions)], limits.JEV_QUESTIONS
-    requests = [request_for(state, dict(questions[at : at + size])) for at in range(0, len(questions), size)]
+    requests = [request_for(state, batch) for batch in _batches(state, instructions)]
     replies = [Service(tool).ask(request) for request in requests]
     usage: JevUsage = {
         "input_tokens": sum(reply.usage["input_tokens"] or 0 for reply in replies),
@@ -167,3 +177,20 @@ def ask_nouls(state: State, instructions: Sequence[str], *, tool: str) -> Nouls:
     }
     probabilities = [answer["noul"] for reply in replies for answer in reply.answers.values()]
     return Nouls(probabilities, usage, replies[-1].model if replies else None)
+
+
+def _batches(state: State, instructions: Sequence[str]) -> list[dict[str, Question]]:
+    batches: list[dict[str, Question]] = []
+    room = 0
+    for number, question in enumerate(map(noul, instructions)):
+        size = _bytes(question)
+        if size > room or len(batches[-1]) == limits.JEV_QUESTIONS:
+            batches.append({})
+            room = limits.JEV_BATCH_BYTES - _bytes(state)
+        batches[-1][f"q{number}"] = question
+        room -= size
+    return batches
+
+
+def _bytes(value: object) -> int:
+    return len(compact(value).encode(errors="replace"))

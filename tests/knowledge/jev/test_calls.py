@@ -82,7 +82,13 @@ def test_bad_arguments_are_refused_before_anything_is_sent(stub, kind, arguments
 
 def test_a_huge_request_is_refused():
     with pytest.raises(LimitError, match="Shorten"):
-        Jev().noul("x" * limits.JEV_REQUEST_BYTES, "?")
+        Jev().noul("word " * 40_000, "?")
+
+
+def test_a_request_of_too_many_tokens_is_over_a_limit_too(stub):
+    stub.reply = lambda request: (400, {"detail": {"error_type": "max_tokens_exceeded"}})
+    with pytest.raises(LimitError, match="more tokens"):
+        Jev().noul("9f" * 40_000, "?")
 
 
 @pytest.mark.parametrize(

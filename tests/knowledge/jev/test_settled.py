@@ -98,6 +98,12 @@ def test_a_large_store_is_shortlisted_and_sent_50_at_a_time(memory, stub, usage_
     assert [entry["tool"] for entry in usage_log()] == ["settled"] * 2
 
 
+def test_long_decisions_are_sent_fewer_at_a_time(memory, stub):
+    memory.write("".join(turtle(f"urn:example:{n}", f"{n} {'決定' * 900}") for n in range(30)))
+    ask(memory)
+    assert [len(each["questions"]) for each in stub.requests] == [22, 8]
+
+
 def test_a_missing_answer_is_an_error_and_not_a_miss(memory, stub):
     decide(memory, "Redis")
     decide(memory, "PostgreSQL")
