@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +16,25 @@ from camayoc._base.files import expand_home
 
 NAME = "Xenova/all-MiniLM-L6-v2"
 
+# The thresholds of the search are tuned to these very weights.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_SHA256 = {
+    _WEIGHTS[0]: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    _TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+}
+_RUNTIME = ("onnxruntime", "tokenizers")
 
 
 class ModelFiles(NamedTuple):
     weights: Path
     tokenizer: Path
+
+
+class WrongDigestError(Exception):
+    """The hub sent other bytes than the revision has."""
 
 
 def find_model(*, download: bool, retry: bool = False) -> ModelFiles:
@@ -31,6 +44,11 @@ def find_model(*, download: bool, retry: bool = False) -> ModelFiles:
     """
     if is_turned_off():
         raise NotFoundError("The model is turned off by CAMAYOC_MODEL=none.")
+    if missing := next((package for package in _RUNTIME if not find_spec(package)), None):
+        raise UnreachableError(
+            f"The model needs {missing}, which is not installed: it has no wheel for some Pythons. "
+            "To search by meaning, install Camayoc under Python 3.13."
+        )
     if setting := os.environ.get("CAMAYOC_MODEL", "").strip():
         if files := _in_folder(Path(os.path.expanduser(setting))):  # noqa: PTH111 (that one can raise)
             return files
@@ -68,8 +86,12 @@ def _in_folder(folder: Path, names: tuple[str, ...] = _WEIGHTS) -> ModelFiles | 
 
 @lru_cache(maxsize=1)
 def _cached(cache: Path) -> ModelFiles:
-    """Raises `OSError` if it is not there, so that only a find is remembered."""
-    for snapshot in sorted((cache / f"models--{NAME.replace('/', '--')}/snapshots").iterdir()):
+    """Raises `OSError` if it is not there, so that only a find is remembered.
+
+    Another revision will do, since earlier releases fetched whichever was the newest.
+    """
+    snapshots = cache / f"models--{NAME.replace('/', '--')}/snapshots"
+    for snapshot in [snapshots / REVISION, *sorted(snapshots.iterdir())]:
         if files := _in_folder(snapshot, _WEIGHTS[:1]):
             return files
     raise FileNotFoundError(cache)
@@ -104,16 +126,28 @@ def _failure(cause: str) -> UnreachableError:
 
 
 def _download() -> ModelFiles:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    """The files are public, so the user's token is never sent."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     wait = float(os.environ.get("HF_HUB_ETAG_TIMEOUT") or limits.MODEL_HUB_SECONDS)
     with _quiet_unless_watched():
         # With no network a download retries for many seconds, where this fails at once.
-        get_hf_file_metadata(hf_hub_url(NAME, _TOKENIZER), timeout=wait)
-        weights, tokenizer = (
-            Path(hf_hub_download(NAME, name, cache_dir=hub_cache())) for name in (_WEIGHTS[0], _TOKENIZER)
-        )
-    return ModelFiles(weights, tokenizer)
+        get_hf_file_metadata(hf_hub_url(NAME, _TOKENIZER, revision=REVISION), token=False, timeout=wait)
+        return ModelFiles(_download_file(_WEIGHTS[0]), _download_file(_TOKENIZER))
+
+
+def _download_file(name: str) -> Path:
+    import hashlib
+
+    from huggingface_hub import hf_hub_download
+
+    file = Path(hf_hub_download(NAME, name, revision=REVISION, token=False, cache_dir=hub_cache()))
+    if hashlib.sha256(file.read_bytes()).hexdigest() != _SHA256[name]:
+        # The cache holds a link and its target, and either would be used again.
+        file.resolve().unlink()
+        file.unlink(missing_ok=True)
+        raise WrongDigestError(name)
+    return file
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import pytest
 
 from camayoc import NotFoundError, UnreadableError
 from camayoc._store.search.embedding import load_embedder, require_embedder
+from camayoc._store.search.model import REVISION, find_model, hub_cache
 
 
 @pytest.fixture
@@ -21,23 +22,26 @@ def hub(model_folder, monkeypatch):
         def do_HEAD(self):
             server.requests += 1
             if server.up:
-                file = model_folder / self.path.split("/", 5)[5]
+                revision, name = self.path.split("/", 5)[4:]
+                server.revisions.add(revision)
+                body = b"{}" if name == server.altered else (model_folder / name).read_bytes()
                 self.send_response(200)
-                self.send_header("X-Repo-Commit", "a" * 40)
-                self.send_header("ETag", f'"{file.stem}"')
-                self.send_header("Content-Length", str(file.stat().st_size))
+                self.send_header("X-Repo-Commit", REVISION)
+                self.send_header("ETag", f'"{Path(name).stem}"')
+                self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
                 if self.command == "GET":
-                    self.wfile.write(file.read_bytes())
+                    self.wfile.write(body)
 
         def do_GET(self):
             self.do_HEAD() if "/resolve/" in self.path else self.send_error(404)
 
         def log_message(self, *_):
-            pass
+            server.tokens.add(self.headers["Authorization"])
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.up = 0, False
+        server.revisions, server.tokens, server.altered = set(), set(), None
         for name in [name for name in os.environ if name.startswith(("HF_", "HUGGINGFACE_"))]:
             monkeypatch.delenv(name)
         monkeypatch.delenv("CAMAYOC_MODEL")
@@ -73,7 +77,8 @@ def test_a_broken_model_is_a_clear_error(model_folder, project, monkeypatch):
         require_embedder()
 
 
-def test_a_failed_download_is_tried_once_and_bootstrap_tries_again(hub, memory, cli):
+def test_a_failed_download_is_tried_once_and_bootstrap_tries_again(hub, memory, cli, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_made_up")
     memory.decisions.decide("PostgreSQL for the job queue", provenance="declared")
     assert "not downloaded yet" in memory.decisions.settled("job queue", impatient=True)["note"]
     assert hub.requests == 0
@@ -90,10 +95,33 @@ def test_a_failed_download_is_tried_once_and_bootstrap_tries_again(hub, memory, 
     assert (run.status, hub.requests) == (0, 2)
     assert "model: unavailable" in run.out
 
-    hub.up = True
+    hub.up, hub.altered = True, "tokenizer.json"
+    assert "WrongDigestError" in cli("bootstrap").out
+    assert load_embedder(download=False) is None
+
+    hub.altered = None
     run = cli("settled", "job queue", "--method", "hybrid", "--json")
     assert (run.json["method"], run.err) == ("hybrid", "")
+    assert (hub.revisions, hub.tokens) == ({REVISION}, {None})
     requests = hub.requests
     script = "import sys, camayoc; print(camayoc.Memory().decisions.settled('queue')['method'], *sys.modules)"
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
     assert said[0] == "hybrid" and "huggingface_hub" not in said and hub.requests == requests
+
+
+@pytest.mark.parametrize("revisions", [["0" * 40], ["0" * 40, REVISION]])
+def test_an_earlier_download_is_used_offline_unless_the_pinned_one_is_there(hub, model_folder, revisions):
+    snapshots = hub_cache() / "models--Xenova--all-MiniLM-L6-v2/snapshots"
+    snapshots.mkdir(parents=True)
+    for revision in revisions:
+        (snapshots / revision).symlink_to(model_folder)
+    assert (find_model(download=True).tokenizer.parent.name, hub.requests) == (revisions[-1], 0)
+
+
+@pytest.mark.parametrize("package", ["onnxruntime", "tokenizers"])
+def test_without_the_runtime_words_are_compared_and_nothing_is_downloaded(hub, memory, monkeypatch, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    memory.decisions.decide("PostgreSQL for the job queue", provenance="declared")
+    answer = memory.decisions.settled("job queue")
+    assert (answer["method"], answer["verdict"], hub.requests) == ("lexical", "settled", 0)
+    assert f"needs {package}, which is not installed" in answer["note"]
