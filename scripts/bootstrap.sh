@@ -11,7 +11,9 @@ wanted="$checkout $(cksum <"$checkout/pyproject.toml")"
 if [ "$(cat "$environment/.camayoc-installed" 2>/dev/null)" != "$wanted" ] ||
     ! "$environment/bin/camayoc" --version >/dev/null 2>&1; then
     echo "install: $environment" >&2
-    if ! install "$environment" --editable "$checkout"; then
+    # An older wheel is better than a newer version that needs a compiler.
+    if ! install "$environment" --only-binary :all: --editable "$checkout" 2>/dev/null &&
+        ! install "$environment" --editable "$checkout"; then
         echo "camayoc: could not be installed; the cause is above. CAMAYOC_VENV names another place for it." >&2
         exit 1
     fi

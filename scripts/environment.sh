@@ -2,13 +2,16 @@
 
 checkout="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 
+# Prefers a Python for which the search model's runtime has a wheel on every system.
 find_python() {
-    local name
-    for name in python3 python3.14 python3.13 python3.12 python3.11 python; do
-        if "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-            command -v "$name"
-            return
-        fi
+    local newest name
+    for newest in 13 14 99; do
+        for name in python3 python3.15 python3.14 python3.13 python3.12 python3.11 python; do
+            if "$name" -c "import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, $newest))" 2>/dev/null; then
+                command -v "$name"
+                return
+            fi
+        done
     done
     return 1
 }
