@@ -52,6 +52,8 @@ def _refuse_costly(text: str) -> None:
     """For each mark that may open something, docutils searches the rest of its paragraph or table."""
     runs = re.split(r"\n[ \t]*\n", text)
     cost = sum(len(run) * sum(map(run.count, "*`|_[+:@")) for run in runs)
+    # It also searches the rest of a word from each hyphen or slash, and does so more slowly.
+    cost += sum(4 * len(word) * len(re.findall(r"[-/]\w", word)) for word in text.split())
     if len(text) > limits.RST_CHARACTERS or cost > limits.RST_SEARCHED_CHARACTERS:
         raise LimitError("It is too long for reStructuredText, or one paragraph or table is. Split it.")
 

@@ -11,6 +11,7 @@ from camayoc._base.errors import CamayocError, NotFoundError, UnreadableError, U
 from camayoc._base.files import StrPath, read_bytes
 from camayoc._base.globs import Globs
 from camayoc._formats import diffs
+from camayoc._formats.adr_files import file_of
 from camayoc._formats.checks import FILE, Check
 from camayoc._knowledge.checks import changes, doubts, versions
 from camayoc._knowledge.checks.binding import Bound, LocalCache, bind
@@ -116,7 +117,7 @@ def _judge_change(
         old.add(substance := _substance(each, source))
         if status := after.retired.get(source):
             message = f"Check {each.number} is lifted: this change leaves {each.decision} {status}."
-            notes.append(warning("lifted", source, None, message))
+            notes.append(warning("lifted", file_of(source), None, message))
             continue
         kept.append(now.get(substance, each))
         if substance not in now:

@@ -167,7 +167,9 @@ def test_a_heading_at_a_wrong_level_still_ends_a_section(one):
     assert one(text, "1-a.rst").chose == "Queue."
 
 
-@pytest.mark.parametrize("text", ["*a " * 20_000, "a\n\n" * 70_000, "- " * 1_000 + "a"], ids=range(3))
+@pytest.mark.parametrize(
+    "text", ["*a " * 20_000, "a-" * 5_000, "a\n\n" * 70_000, "- " * 1_000 + "a"], ids=range(4)
+)
 def test_costly_rst_is_refused_alone(read, text):
     found = read({"1-a.rst": text, "2-b.rst": RST})
     assert [adr.title for adr in found.adrs] == ["Use queues"]
