@@ -100,7 +100,9 @@ def _with_sidecar(parts: Parts, sidecar: Path) -> Parts:
         beside = _split(markdown.normalised(_text(sidecar)), outline.gathered(()))
     except CamayocError as error:
         raise UnreadableError(f"Its {sidecar.name} cannot be read. {error.message}") from None
-    doubts = (doubt.replace("The front matter", f"Its {sidecar.name}") for doubt in beside.warnings)
+    doubts = [doubt.replace("The front matter", f"Its {sidecar.name}") for doubt in beside.warnings]
+    if not (beside.named("status") or parts.named("status")):
+        doubts.append(f"Its {sidecar.name} gives no status.")
     return parts._replace(fields=beside.fields + parts.fields, warnings=[*parts.warnings, *doubts])
 
 

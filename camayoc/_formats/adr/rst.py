@@ -29,7 +29,7 @@ _UNSEEN = (nodes.Invisible, nodes.literal_block, nodes.doctest_block, nodes.foot
 
 
 def read(text: str) -> Outline:
-    front_matter, text = markdown.split_front_matter(text)
+    front_matter, text = markdown.split_front_matter(text.replace("\0", " "))
     _refuse_costly(text)
     settings = frontend.get_default_settings(Parser)
     settings.file_insertion_enabled = settings.raw_enabled = settings.warning_stream = False

@@ -25,6 +25,11 @@ def test_a_sidecar_gives_the_fields(read):
     assert found.skipped == found.warnings == []
 
 
+def test_an_empty_sidecar_is_reported(read):
+    found = read({"12-q/README.md": record(), "12-q/kep.yaml": ""})
+    assert [why for _, why in found.warnings] == ["Its kep.yaml gives no status."]
+
+
 def test_a_record_whose_sidecar_cannot_be_read_is_not_put_in_force(read):
     found = read({"12-q/README.md": record(), "12-q/metadata.yaml": b"status: \xff"})
     assert (found.adrs, [path.name for path in found.unreadable]) == ([], ["README.md"])
