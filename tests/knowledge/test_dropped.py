@@ -10,6 +10,7 @@ import pytest
 from camayoc._base import limits
 from camayoc._formats import diffs
 from camayoc._knowledge import dropped
+from camayoc._knowledge.dropped.mentions import Mentions
 from camayoc._store.checkout.overlay import Cache
 
 
@@ -298,3 +299,9 @@ def test_the_command_says_when_there_is_no_history(cli):
     assert "not in a git repository" in err
     git("init")
     assert "no commits" in cli("dropped")[2]
+
+
+def test_a_reverted_change_is_not_named_by_one_to_another_package():
+    reverted = {"kind": "revert", "name": "Update Helm release external-dns"}
+    assert Mentions("Update the Helm release of external DNS").has(reverted)
+    assert not Mentions("Update Helm release external-secrets").has(reverted)

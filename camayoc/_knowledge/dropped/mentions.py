@@ -64,13 +64,18 @@ class Mentions:
 
     def has(self, dropped: Dropped) -> bool:
         if dropped["kind"] == "revert":
-            words = _words(re.sub(r"^\w+(?:\([^)]*\))?!?: ", "", dropped["name"]).casefold())
-            return len(words) >= 2 and len(words & self._words) >= max(2, 0.75 * len(words))
+            return self._names_change(re.sub(r"^\w+(?:\([^)]*\))?!?: ", "", dropped["name"]).casefold())
         whole = dropped["name"].casefold().replace("_", "-")
         plain = re.sub(r"[/.]v\d+$", "", whole)
         # What follows a scope, as in `@babel/core`, means nothing alone.
         short = plain if plain.startswith("@") else re.split("[/:]", plain)[-1]
         return any(map(self._names_package, {whole, plain, short}))
+
+    def _names_change(self, subject: str) -> bool:
+        """Most of its words, and the whole of each name, since `external-secrets` is not `external-dns`."""
+        words = _words(subject)
+        names = _words(" ".join(name for name in _NAME.findall(subject) if "-" in name))
+        return names <= self._words and len(words & self._words) >= max(2, 0.75 * len(words))
 
     def _names_package(self, name: str) -> bool:
         if name not in self._names:
