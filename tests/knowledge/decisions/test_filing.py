@@ -73,3 +73,12 @@ def test_a_text_that_would_be_misread_is_refused(memory, project):
     with pytest.raises(camayoc.RefusedError, match="would not read back with the same options"):
         memory.decisions.decide("Use queues", over="Cron (chosen)", as_adr=True, **SAID)
     assert (titles(memory), (project / "docs").exists()) == ([], False)
+
+
+def test_an_agent_writes_no_adr_even_of_the_owners_decision(memory, agent, project):
+    recorded = memory.decisions.decide("Use queues", **SAID)["iri"]
+    with pytest.raises(camayoc.RefusedError, match="write an ADR"):
+        agent.decisions.decide("Use cron", as_adr=True, **SAID)
+    with pytest.raises(camayoc.RefusedError, match="write an ADR"):
+        agent.promote(recorded, reason="For people", as_adr=True)
+    assert not (project / "docs").exists()
