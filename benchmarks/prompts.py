@@ -9,6 +9,7 @@ It exits 1 if the target for speed is missed.
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -30,6 +31,7 @@ CHATTER = (Path(__file__).parents[1] / "tests" / "agents" / "chatter.txt").read_
 LOG = "".join(f"12:00:{n % 60:02} worker-{n} took {n * 7} ms for request {n * 31}\n" for n in range(500))
 TUNED_ON = ("govuk-aws", "madr")
 COMMITS = 300
+CONVENTION = re.compile(r"^\s*\w+(?:\([^)]*\))?!?: |\s*\(#\d+\)")
 
 
 def notice(context: Context, prompt: str) -> str:
@@ -62,7 +64,8 @@ def on_adrs(data: Path, folder: Path):
     for (part, kind), n in sorted(counts.items()):
         print(f"{part}, {kind}: {n['right']} right, {n['other']} only others, {n['silent']} silent")
     print(f"The median notice has {statistics.median(lengths):.0f} characters.")
-    return speed(memory, next(row["proposal"] for row in rows if row["corpus"] == corpus and row["expect"]))
+    proposals = (row["proposal"] for row in rows if row["corpus"] == corpus)
+    return speed(memory, next(proposal for proposal in proposals if notice(context, proposal)))
 
 
 def speed(memory: Memory, prompt: str):
@@ -79,12 +82,14 @@ def speed(memory: Memory, prompt: str):
 
 
 def on_commits(repository: Path) -> None:
-    """It prints each notice, for a reader to judge."""
+    """It prints each notice, for a reader to judge. Nobody types a prefix such as `fix(ui):`, so it goes."""
     os.chdir(repository)
     log = ["git", "log", "--no-merges", "--format=%s", f"-{COMMITS}"]
-    subjects = subprocess.check_output(log, text=True).splitlines()
+    lines = subprocess.check_output(log, text=True).splitlines()
+    subjects = [*dict.fromkeys(CONVENTION.sub("", line) for line in lines)]
     with Memory() as memory:
         memory.embed()
+        memory._warm()
     context = Context(Workplace(), "benchmark")
     spoken = [(subject, text) for subject in subjects if (text := notice(context, subject))]
     for subject, text in spoken:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from camayoc._base import limits
 from camayoc._base.errors import UsageError
+from camayoc._knowledge.decisions.candidates import HYBRID
 from camayoc._knowledge.decisions.rows import standing_of
 from camayoc._memory import Memory
 from camayoc._store.search.embedding import load_embedder
@@ -29,8 +30,12 @@ _LEAST_SCORES = (0.62, 0.6, 0.58)
 """For a decision whose title and choice share no word with the sentence, one word, and more."""
 _LEAST_FOR_RULE = 0.65
 """Rules are many and short, so chance brings one near more often than a decision."""
+_LEAST_LEAD = 0.12
+"""Over the last match that was asked for. A project's jargon brings all its decisions about equally near."""
 _NEAR_BEST = {"lexical": 0.8, "hybrid": 0.93}
 _FEW_TERMS = 4
+_ACTIONS = "adopt create delete drop keep merge move remove rename replace split update upgrade"
+"""They open many titles, and name no subject."""
 
 # What people say to an agent about any subject.
 _CHATTER = """
@@ -102,7 +107,9 @@ def _near_enough(answer: "Settled", terms: set[str], is_loaded: Callable[["Match
     standing = [m for m in answer["matches"] if standing_of(m["status"], m["provenance"]).settles]
     fresh = [match for match in standing if not is_loaded(match)]
     if answer["method"] == "hybrid":
-        near = [match for match in fresh if _by_meaning(match, terms)]
+        scores = [match["score"] for match in answer["matches"]]
+        crowd = min(scores) if len(scores) == _ASKED else 0
+        near = [match for match in fresh if _by_meaning(match, terms, crowd)]
     else:
         settles = answer["verdict"] == "settled" and len(terms) > 1
         # A long record holds many words in passing, so its title or choice must share one too.
@@ -111,15 +118,18 @@ def _near_enough(answer: "Settled", terms: set[str], is_loaded: Callable[["Match
     return [match for match in near if match["score"] >= _NEAR_BEST[answer["method"]] * fresh[0]["score"]]
 
 
-def _by_meaning(match: "Match", terms: set[str]) -> bool:
+def _by_meaning(match: "Match", terms: set[str], crowd: float) -> bool:
     # By `via` it was the overruled decision that matched, whose words this one need not share.
     shared = len(terms if match["via"] else terms.intersection(keywords(_headline(match))))
     if match["score"] < (_LEAST_FOR_RULE if match["origin"] == "rule" else _LEAST_SCORES[min(shared, 2)]):
         return False
     names = [set(keywords(name or "")) for name in (match["passage"], match["section"])]
     names_option = match["part"] == "passed over" and terms in names
-    # A few words are near to something in every store, so two of them must be there as they are.
-    return names_option or len(terms) > _FEW_TERMS or shared > 1
+    in_title = terms.intersection(keywords(match["title"]))
+    stands_out = match["via"] is not None or len(in_title) > 1 or match["score"] - crowd >= _LEAST_LEAD
+    # A few words are near to something in every store, so two must be there as they are, or one in the title.
+    is_titled = bool(in_title.difference(keywords(_ACTIONS))) and match["score"] > HYBRID.settled_above
+    return names_option or (stands_out and (len(terms) > _FEW_TERMS or shared > 1 or is_titled))
 
 
 def _headline(match: "Match") -> str:

@@ -168,6 +168,20 @@ def test_a_prompt_in_other_words_finds_its_decision_and_chatter_none(model, memo
     assert [prompt for prompt in CHATTER if prompted(prompt)] == []
 
 
+def test_the_projects_jargon_alone_finds_no_decision(model, memory):
+    for choice in ("signs blocks", "prunes old blocks", "gossips blocks", "batches blocks", "syncs blocks"):
+        memory.decisions.decide(f"The rollup sequencer node {choice}", title=choice, **DECLARED)
+    memory.decisions.decide("The rollup sequencer node stores blocks", title="Storage", **DECLARED)
+    assert prompted("Refactor the rollup sequencer node") == ""
+    assert "prunes" in prompted("Stop the rollup sequencer node from pruning old blocks")
+
+
+def test_a_few_words_find_the_decision_that_one_of_them_titles(model, memory):
+    why = "It replaces the old CI server, and Jenkins was too costly to keep."
+    memory.decisions.decide("Concourse runs our pipelines", title="Use Concourse CI", why=why, **DECLARED)
+    assert "Use Concourse CI" in prompted("Replace Concourse with Jenkins")
+
+
 def test_a_model_that_is_slow_to_load_is_not_waited_for(queue, monkeypatch):
     answered = threading.Event()
     monkeypatch.setattr(limits, "HOOK_MODEL_SECONDS", 0.01)
