@@ -23,6 +23,8 @@ _HOW_KNOWN = tuple(
         *(CAM + name for name in ("prior", "statedConfidence", "sourceHint")),
     )
 )
+# How far a head overreaches: it was written over another person's record, which is gone or which stands.
+_OVER_AN_ENDED, _OVER_A_HEAD = 1, 2
 
 
 class Version(NamedTuple):
@@ -95,7 +97,7 @@ class Owner(NamedTuple):
 class Merge:
     """`heads` are the versions that nobody has ended with authority, by id.
 
-    `overruled` has the ruling against each head that lost one.
+    `overruled` has the ruling against each head that lost one, and `void` are the rulings that cancel out.
     """
 
     def __init__(self, versions: Iterable[Version], stances: Iterable[Stance], trust: Trust) -> None:
@@ -149,16 +151,16 @@ class Merge:
         return ((each, self.heads[each.target]) for each in self.said(*ENDINGS) if each.target in self.heads)
 
     def _overreaching(self) -> dict[str, int]:
-        """The heads that were written over another's record: 2 while that very one stands, else 1."""
+        """The heads that were written over another's record. They yield to those that were not."""
         found = {
-            head.id: 1
+            head.id: _OVER_AN_ENDED
             for stance in self.said("contests")
             if (head := self.heads.get(stance.instead or "")) and self.is_by(stance.signer, head)
             if stance.signer not in self.trust.maintainers
         }
         for stance, target in self.requests():
             rivals = (head for head in self.subjects[target.iri] if head is not target)
-            found |= {head.id: 2 for head in rivals if self.is_by(stance.signer, head)}
+            found |= {head.id: _OVER_A_HEAD for head in rivals if self.is_by(stance.signer, head)}
         for stance in self.said("overrules"):
             if (given_up := self.heads.get(stance.target)) and self.has_authority(stance, given_up):
                 found.pop(stance.instead or "", None)
@@ -186,6 +188,7 @@ class Merge:
         return any(self.is_by(signer, head) and self._stands_up_to(head, loser) for head in agreeing)
 
     def _stands_up_to(self, head: Version, rival: Version) -> bool:
+        """Whether they are rivals, and the author of `head` has as good a claim to settle it."""
         own, other = (self._overreach.get(each.id, 0) for each in (head, rival))
         if not may_end(head.rank, rival.rank) or (own and own >= other):
             return False
@@ -225,6 +228,7 @@ class Merge:
         return any(self._has_say(stance.signer, other) for other in (*links, *self._beaten_by[head.id]))
 
     def order(self, head: Version) -> tuple[bool, int, bool, str]:
+        """The first is live: trusted before a lead, then the least overreach, then a person's."""
         is_owners = head.rank.owner or head.id in self.accepted
         return not head.rank.trusted, self._overreach.get(head.id, 0), not is_owners, head.id
 
@@ -253,21 +257,25 @@ class _Choice:
         self._requests = [(each, head) for each, head in merge.requests() if self._is_open(each, head)]
         self._promoted = {each.target for each in own if each.verb == "accepts"}
         self._opposed = {each.target for each in own if each.verb in ("overrules", *ENDINGS)}
-        against = (each.target for each in own if each.verb == "overrules" and each not in merge.void)
-        self._dismissed = {
-            each for each in against if not (each in merge.heads and self._is_own(merge.heads[each]))
-        }
-        self._dismissed -= {each.instead for each in merge.overruled.values()} | merge.accepted
-        self._dismissed.update(head.id for each, head in self._requests if each.owner and self._is_own(each))
+        self._dismissed = self._rejected(own) | self._forgotten()
+
+    def _rejected(self, own: Sequence[Stance]) -> set[str]:
+        """What the owner ruled against, unless they wrote it, or a ruling that binds the team is for it."""
+        merge = self._merge
+        against = {each.target for each in own if each.verb == "overrules" and each not in merge.void}
+        written = {each for each in against & merge.heads.keys() if self._is_own(merge.heads[each])}
+        return against - written - merge.accepted - {each.instead for each in merge.overruled.values()}
+
+    def _forgotten(self) -> set[str]:
+        """The teammates' heads that the owner forgot."""
+        return {head.id for each, head in self._requests if each.owner and self._is_own(each)}
 
     def outcome(self) -> Outcome:
         merge = self._merge
         sides = {iri: found for iri, heads in merge.subjects.items() if (found := self._sides(heads))}
         first = {iri: found[0] for iri, found in sides.items()}
         rivals = self._rival_successors(first)
-        live = {
-            iri: side for iri, side in first.items() if not (self._unlicensed(side) or rivals.get(iri, None))
-        }
+        live = {iri: side for iri, side in first.items() if not (self._unlicensed(side) or rivals.get(iri))}
         challenges = [
             self._challenge(side, live, rivals.get(iri))
             for iri, found in sides.items()

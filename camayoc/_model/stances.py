@@ -1,6 +1,7 @@
 """What a person says of a shared record, other than by writing one, and who counts as one person."""
 
 from collections.abc import Collection, Iterable, Mapping
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from camayoc._model.terms import is_iri
@@ -89,7 +90,8 @@ class Stance(NamedTuple):
 
 def latest(stances: Iterable[Stance], trust: Trust) -> list[Stance]:
     """Each person's last word on each topic, in an order that depends on nothing else."""
-    found = {(trust.people[each.signer], each.topic): each for each in sorted(stances, key=_precedence)}
+    in_turn = sorted(stances, key=attrgetter("precedence"))
+    found = {(trust.people[each.signer], each.topic): each for each in in_turn}
     return [found[key] for key in sorted(found)]
 
 
@@ -108,10 +110,6 @@ def bridge_id(iri: str) -> str:
 
 def _digest(*parts: str) -> str:
     return mint("stance", *parts).rpartition(":")[2]
-
-
-def _precedence(stance: Stance) -> tuple[object, ...]:
-    return stance.precedence
 
 
 def _bridge(data: object) -> Bridge | None:

@@ -39,10 +39,11 @@ class Applier:
         self.refused: list[str] = []
         self.apart: set[str] = set()
         self._in_the_way: list[tuple[Version, list[Record]]] = []
+        self._bridges: Mapping[str, Bridge] = {}
 
     def apply(self, outcome: Outcome, hints: Mapping[str, str]) -> None:
         arriving: dict[Operation, list[Draft]] = {SYNC: [], SYNC_RULING: []}
-        forget = []
+        forget, self._bridges = [], outcome.bridges
         for iri in dict.fromkeys(record.iri for record in self._records.values()):
             side, current = outcome.live.get(iri), self._ledger.current(iri)
             wanted, live = side[0] if side else None, self._ledger.live(iri) if current else None
@@ -57,9 +58,9 @@ class Applier:
                 self._in_the_way.append((wanted, blocking))
             else:
                 arriving[SYNC_RULING if is_lifted else SYNC].append(self._records[wanted.id].as_arrival())
-        self._admit(SYNC, arriving[SYNC], forget, outcome.bridges)
-        self._admit(SYNC_RULING, arriving[SYNC_RULING], [], {})
-        self._bridge([*self._missing(outcome.bridges)])
+        self._admit(SYNC, arriving[SYNC], forget)
+        self._admit(SYNC_RULING, arriving[SYNC_RULING], [])
+        self._bridge([*self._missing_bridges()])
         add_hints(self._store, self.recorded, hints)
         self._hold(outcome.challenges)
 
@@ -100,13 +101,11 @@ class Applier:
         touched = [each for each in linked if each and each.trusted and not is_followed(each)]
         return [each for each in (live, *touched) if each and self._is_outside(each)]
 
-    def _admit(
-        self, operation: Operation, drafts: list[Draft], forget: list[str], bridges: Mapping[str, Bridge]
-    ) -> None:
+    def _admit(self, operation: Operation, drafts: list[Draft], forget: list[str]) -> None:
         ledger = self._ledger
         # Grounds that were bound here outlast a correction from elsewhere.
         keep = [b.iri for d in drafts for b in ledger.linking_to(d.iri, BOUND_TO) if GROUND in b.classes]
-        tombstones = [bridging(bridges.get(iri) or Bridge(iri), self._tag) for iri in forget]
+        tombstones = [bridging(self._bridges.get(iri) or Bridge(iri), self._tag) for iri in forget]
         try:
             receipt = self._store.gate.admit(
                 Change(operation, drafts, forget, keep=keep, tombstones=tombstones)
@@ -114,51 +113,44 @@ class Applier:
         except QueryStoppedError:
             raise  # Trying each record alone would take the whole time limit for each.
         except RefusedError as error:
-            self._admit_the_rest(error, operation, drafts, forget, bridges)
+            self._admit_the_rest(error, operation, drafts, forget)
         else:
             self._note(receipt)
             self.recorded += [write["id"] for write in receipt.writes if write["id"]]
             self.ended += len(forget)
 
     def _admit_the_rest(
-        self,
-        error: RefusedError,
-        operation: Operation,
-        drafts: list[Draft],
-        forget: list[str],
-        bridges: Mapping[str, Bridge],
+        self, error: RefusedError, operation: Operation, drafts: list[Draft], forget: list[str]
     ) -> None:
         if blamed := refusals(reversed(error.violations), drafts):
             for draft in (draft for draft in drafts if draft.iri in blamed):
                 self._refuse(draft, blamed[draft.iri])
             gone = (live for live in map(self._ledger.live, blamed) if live)
             ended = [each.iri for each in gone if self._ledger.original(each).id not in self._merge.heads]
-            self._admit(operation, [d for d in drafts if d.iri not in blamed], [*forget, *ended], bridges)
+            self._admit(operation, [d for d in drafts if d.iri not in blamed], [*forget, *ended])
         elif len(drafts) + len(forget) > 1:
             for draft in drafts:
-                self._admit(operation, [draft], [], bridges)
+                self._admit(operation, [draft], [])
             for iri in forget:
-                self._admit(operation, [], [iri], bridges)
+                self._admit(operation, [], [iri])
         elif drafts:
             self._refuse(drafts[0], why_refused(error))
         else:
-            self.skipped.append({"source": forget[0], "reason": why_refused(error)})
-            self.refused += forget
+            self._refuse_ending(forget[0], why_refused(error))
 
     def _bridge(self, tombstones: Sequence[Draft]) -> None:
         try:
             self._note(self._store.gate.admit(Change(SYNC, remains=tombstones)))
         except (RefusedError, LimitError) as error:
             if len(tombstones) == 1:
-                self.skipped.append({"source": tombstones[0].iri, "reason": why_refused(error)})
-                self.refused.append(tombstones[0].iri)
+                self._refuse_ending(tombstones[0].iri, why_refused(error))
             else:
                 self._bridge(tombstones[::2])
                 self._bridge(tombstones[1::2])
 
-    def _missing(self, bridges: Mapping[str, Bridge]) -> Iterator[Draft]:
+    def _missing_bridges(self) -> Iterator[Draft]:
         """The tombstones that a chain needs, of decisions that were forgotten before they got here."""
-        for iri, bridge in bridges.items():
+        for iri, bridge in self._bridges.items():
             current = self._ledger.current(iri)
             is_gone = current is None or (not current.purged and current.is_tombstone)
             known = bridge_of(current) if current and is_gone else Bridge(iri)
@@ -237,6 +229,10 @@ class Applier:
         assert draft.signed
         self.skipped.append({"source": draft.iri, "reason": reason})
         self.refused.append(draft.signed.id)
+
+    def _refuse_ending(self, iri: str, reason: str) -> None:
+        self.skipped.append({"source": iri, "reason": reason})
+        self.refused.append(iri)
 
     def _note(self, receipt: Receipt) -> None:
         self.tx = receipt.tx or self.tx

@@ -1,10 +1,10 @@
 """Verified envelopes as drafts for the gate. A signature vouches for the bytes, not for their form."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from camayoc._base import limits
-from camayoc._base.errors import CamayocError, LimitError, RefusedError, Violation
+from camayoc._base.errors import CamayocError, LimitError, RefusedError, UsageError, Violation
 from camayoc._base.strict_json import compact
 from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.fact import Claim
@@ -14,6 +14,7 @@ from camayoc._model.envelopes import Envelope
 from camayoc._model.record import CONTENT_VERSION, Draft, Record, Tag
 from camayoc._model.vocabulary import NOTE, mint
 from camayoc._store.gate import precheck
+from camayoc._store.importing import Remark
 from camayoc._store.ledger import Ledger
 from camayoc._store.store import Store
 
@@ -40,6 +41,23 @@ def as_draft(envelope: Envelope) -> Draft:
     if len(envelope.body) > 3 * limits.RECORD_BYTES:
         raise LimitError(f"Record {envelope.id} is over the limit of {limits.RECORD_BYTES:,} bytes.")
     return _wrapped(envelope) if is_plain(envelope) else _signed(envelope)
+
+
+def admissible(
+    envelopes: Iterable[Envelope], trusted: Collection[bytes], ledger: Ledger
+) -> tuple[dict[str, Record], list[Remark]]:
+    """The well-formed records that trusted keys signed, by id, and why their others are left out."""
+    records, refused = {}, list[Remark]()
+    for each in (each for each in envelopes if each.signer in trusted):
+        try:
+            if is_plain(each):
+                reason = "Camayoc did not write it. `camayoc pack import` takes such records."
+                refused.append({"source": each.id, "reason": reason})
+            elif ledger.record(each.id) or as_draft(each):
+                records[each.id] = Record(each.id, each.body, each.signer, each.signature)
+        except (RefusedError, UsageError, LimitError) as error:
+            refused.append({"source": each.id, "reason": why_refused(error)})
+    return records, refused
 
 
 def _wrapped(envelope: Envelope) -> Draft:

@@ -37,6 +37,7 @@ class Heard:
         self.agreeing: dict[str, list[str]] = saved.get("agreeing", {})
         self.progress: dict[str, int] = saved.get("progress", {})
         self.own: dict[_Topic, Stance] = {}
+        self._operations: dict[int, str] = {}
         self._others: dict[tuple[bytes, _Topic], Stance] = {}
         self.adopt(Stance.from_json(self._signer, each) for each in saved.get("own", ()))
         self.hear(Stance.from_json(bytes.fromhex(key), each) for key, each in saved.get("others", ()))
@@ -80,6 +81,7 @@ class Heard:
 
     def catch_up(self, published: Collection[str]) -> None:
         """`published` are the ids of the records in this user's file."""
+        # The versions that a ruling favours, that another person's ruling favours, and that contest one.
         self._preferred = {each.instead for each in self if each.verb == "overrules"}
         self._conceded = {
             each.instead
@@ -96,7 +98,7 @@ class Heard:
     def _note(self, transaction: Transaction) -> None:
         added = {record.iri: record for record in self._records(transaction.added_ids)}
         changes = [(old, added[old.iri]) for old in self._records(transaction.ended) if old.iri in added]
-        if transaction.operation == "undo" and all(self._was_synced(old) for old, _ in changes):
+        if transaction.operation == "undo" and all(self.was_synced(old) for old, _ in changes):
             return
         is_own = transaction.signer in self._team.own
         ruled_on = set[str]()
@@ -136,7 +138,7 @@ class Heard:
             self._operation(each) for each in reversed(history) if not each.purged and each.is_tombstone
         )
         verdict = next((each for each in verdicts if each != "undo"), None)
-        if not (held and self._was_synced(history[0]) and verdict) or verdict in SYNCING:
+        if not (held and self.was_synced(history[0]) and verdict) or verdict in SYNCING:
             return ()
         proposal = Proposal.held_by(held)
         shared = proposal.shared or self._as_first_released(proposal)
@@ -156,7 +158,10 @@ class Heard:
                 self.say("withdraws" if record.is_tombstone else "keeps", each)
             return ()
         for verb, target, instead in rulings:
-            self.say(verb, target, instead) if record.is_tombstone else self.say("retracts", target)
+            if record.is_tombstone:
+                self.say(verb, target, instead)
+            else:  # `undo` has put the challenge back.
+                self.say("retracts", target)
             self._preferred.add(instead)
         return [*shared.claims, *shared.replaces] if verdict == "promote" else ()
 
@@ -185,8 +190,10 @@ class Heard:
         return (record for record in map(self._ledger.record, ids) if record and not record.purged)
 
     def _operation(self, record: Record) -> str:
-        transaction = self._ledger.transaction(record.added)
-        return transaction.operation if transaction else ""
+        if record.added not in self._operations:
+            transaction = self._ledger.transaction(record.added)
+            self._operations[record.added] = transaction.operation if transaction else ""
+        return self._operations[record.added]
 
-    def _was_synced(self, record: Record) -> bool:
+    def was_synced(self, record: Record) -> bool:
         return self._operation(record) in SYNCING

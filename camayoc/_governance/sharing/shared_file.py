@@ -19,7 +19,7 @@ from camayoc._model.envelopes import Envelope, Invalid, parse_signed
 from camayoc._model.packs import Manifest
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import Signer
-from camayoc._model.stances import ENDINGS, Stance
+from camayoc._model.stances import Stance
 from camayoc._model.vocabulary import CAM, DECLARED_BY, SUPERSEDES
 
 _ENTRY = "camayoc/entry/v1"
@@ -30,7 +30,7 @@ _GAP = "\n" * 4
 """Git shows three lines of context, and three records would be most of a diff."""
 
 # One user's file can change on two branches. Keeping both sides is safe: it is read as a set.
-_BESIDE = {".gitattributes": "*.jsonl merge=union\n"}
+_GIT_ATTRIBUTES = "*.jsonl merge=union\n"
 
 _SENTENCES = {
     "withdraws": "Withdraws record {target}",
@@ -189,8 +189,7 @@ class SharedFile:
         # Left alone unless its content changes, so that syncing gives git nothing to commit.
         if [*_filled(text)] != [*_filled(self._text)]:
             write_atomically(self.path, text)
-            for name, content in _BESIDE.items():
-                write_atomically(self.path.with_name(name), content, replace=False)
+            write_atomically(self.path.with_name(".gitattributes"), _GIT_ATTRIBUTES, replace=False)
 
 
 def _text_of(path: Path) -> str:
@@ -219,7 +218,7 @@ def _content(entry: Entry, record: Record | None, after: str) -> dict[str, Any]:
 def _sentence(stance: Stance) -> str:
     """It names records by id, so that it keeps nothing of one that is gone."""
     target, instead = stance.target[:SHORT_ID], (stance.instead or "")[:SHORT_ID]
-    says_instead = instead and stance.verb in (ENDINGS[0], "overrules")
+    says_instead = instead and stance.verb in ("withdraws", "overrules")
     return _SENTENCES[stance.verb].format(target=target, instead=instead) + (
         f", in favour of {instead}." if says_instead else "."
     )
