@@ -76,7 +76,9 @@ def _mark(file: Path, seen: list[Any] | None) -> list[Any]:
         found = os.stat(file)  # noqa: PTH116
         if seen and seen[:2] == [found.st_size, found.st_mtime_ns]:
             return seen
-        return [found.st_size, found.st_mtime_ns, hashlib.sha256(read_bytes(file, regular=True)).hexdigest()]
+        # Git may check the same lines out with other endings.
+        lines = read_bytes(file, regular=True).replace(b"\r\n", b"\n")
+        return [found.st_size, found.st_mtime_ns, hashlib.sha256(lines).hexdigest()]
     except (OSError, CamayocError):
         return [0, 0, ""]
 

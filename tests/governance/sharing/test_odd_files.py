@@ -105,6 +105,13 @@ def test_a_file_as_windows_saves_it(team, memory):
     assert (reported(team), memory.packs.sync()["skipped"]) == ("", [])
 
 
+def test_a_checkout_with_other_line_endings_is_no_news(team, memory):
+    team.file.write_text(team.file.read_text(), newline="\r\n")
+    assert not memory.status()["sync"]["waiting"]
+    memory.packs.sync()
+    assert b"\r\n" in team.file.read_bytes()
+
+
 def test_its_writer_mends_a_damaged_file(team, memory):
     team.file.write_bytes(b"\xe9\n<<<<<<< HEAD\n" + team.file.read_bytes())
     assert "written again" in memory.packs.sync()["warnings"][0]["reason"]
