@@ -6,7 +6,7 @@ input get the same outcome, whatever they heard first, so `sync` only has to car
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -87,10 +87,10 @@ class Outcome(NamedTuple):
     bridges: Mapping[str, Bridge]
 
 
-class Owner(NamedTuple):
-    """A store's owner, whose rulings hold in that store even where they do not bind the team."""
+class Owners(NamedTuple):
+    """The people who share one ledger. Their rulings hold there even where they do not bind the team."""
 
-    person: str
+    people: Collection[str]
     store: str
 
 
@@ -121,9 +121,9 @@ class Merge:
             self._beaten_by[ruling.instead].append(self.heads[loser])
         self.accepted = {each.target for each in self.said("accepts") if self._lifts(each)}
 
-    def outcome(self, owner: Owner | None = None) -> Outcome:
-        """The team's, or that in the store of an `owner`."""
-        return _Choice(self, owner).outcome()
+    def outcome(self, owners: Owners | None = None) -> Outcome:
+        """The team's, or that in the store of some `owners`."""
+        return _Choice(self, owners).outcome()
 
     def is_ended(self, version: Version) -> bool:
         return any(self.has_authority(stance, version) for stance in self.about(version.id, *ENDINGS))
@@ -248,12 +248,11 @@ class Merge:
 
 
 class _Choice:
-    """Which heads are live and which await a ruling, for the team or for one owner."""
+    """Which heads are live and which await a ruling, for the team or in one store."""
 
-    def __init__(self, merge: Merge, owner: Owner | None) -> None:
-        self._merge, self._owner = merge, owner
-        people, person = merge.trust.people, owner.person if owner else None
-        own = [each for each in merge.stances if each.owner and people[each.signer] == person]
+    def __init__(self, merge: Merge, owners: Owners | None) -> None:
+        self._merge, self._owners = merge, owners or Owners((), "")
+        own = [each for each in merge.stances if each.owner and self._is_own(each)]
         self._requests = [(each, head) for each, head in merge.requests() if self._is_open(each, head)]
         self._promoted = {each.target for each in own if each.verb == "accepts"}
         self._opposed = {each.target for each in own if each.verb in ("overrules", *ENDINGS)}
@@ -291,7 +290,7 @@ class _Choice:
         return Outcome(live, waiting, merge.accepted | self._promoted, self._bridges(live))
 
     def _is_own(self, said: Stance | Version) -> bool:
-        return self._owner is not None and self._merge.trust.people[said.signer] == self._owner.person
+        return self._merge.trust.people[said.signer] in self._owners.people
 
     def _is_open(self, request: Stance, head: Version) -> bool:
         """Whether it asks that a head be forgotten, offers nothing in its place, and was not turned down."""
@@ -318,7 +317,7 @@ class _Choice:
         return (
             side[0].id in self._opposed,
             all(head.id not in self._promoted for head in side),
-            all(self._owner is None or head.store != self._owner.store for head in own),
+            all(head.store != self._owners.store for head in own),
             not own,
             self._merge.order(side[0]),
         )

@@ -3,7 +3,7 @@
 from random import Random
 
 from camayoc._model.authority import Rank
-from camayoc._model.merge import Merge, Owner, Version
+from camayoc._model.merge import Merge, Owners, Version
 from camayoc._model.stances import ENDINGS, Stance, Trust
 
 PEOPLE = {b"ann": "ann", b"ann2": "ann", b"bob": "bob", b"cat": "cat", b"max": "max"}
@@ -50,8 +50,8 @@ def for_many_seeds(check):
 def test_order_and_repetition_change_nothing(chance):
     said = history(chance)
     again = [chance.sample(each * 2, 2 * len(each)) for each in said]
-    for owner in (None, Owner("ann", "ann")):
-        assert Merge(*again, TRUST).outcome(owner) == Merge(*said, TRUST).outcome(owner)
+    for owners in (None, Owners(["ann"], "ann")):
+        assert Merge(*again, TRUST).outcome(owners) == Merge(*said, TRUST).outcome(owners)
 
 
 @for_many_seeds

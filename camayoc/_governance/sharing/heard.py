@@ -6,6 +6,7 @@ They are kept in the ledger, so that a file which is missing or older on some br
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 from camayoc._governance.sharing.keys import Team
 from camayoc._governance.sharing.send import may_sync
@@ -19,6 +20,7 @@ from camayoc._store.standing import bridge_of
 from camayoc._store.store import Store
 
 _Topic = tuple[str, str]
+_HEARERS = "hearers"
 
 
 class Heard:
@@ -39,8 +41,19 @@ class Heard:
         self.own: dict[_Topic, Stance] = {}
         self._operations: dict[int, str] = {}
         self._others: dict[tuple[bytes, _Topic], Stance] = {}
-        self.adopt(Stance.from_json(self._signer, each) for each in saved.get("own", ()))
-        self.hear(Stance.from_json(bytes.fromhex(key), each) for key, each in saved.get("others", ()))
+        self.adopt(_own_in(saved, self._signer))
+        self.hear(_others_in(saved))
+        self._hearers: dict[str, str] = json.loads(self._ledger.meta(_HEARERS) or "{}")
+        for other, key in self._hearers.items():
+            # People who share a ledger would undo each other's syncs, if one had heard less than another.
+            if other != self._name:
+                theirs = json.loads(self._ledger.meta(other) or "{}")
+                self.hear([*_own_in(theirs, bytes.fromhex(key)), *_others_in(theirs)])
+
+    @property
+    def hearers(self) -> set[bytes]:
+        """The key of each person who syncs this ledger."""
+        return {self._signer, *map(bytes.fromhex, self._hearers.values())}
 
     def __iter__(self) -> Iterator[Stance]:
         return chain(self.own.values(), self._others.values())
@@ -55,6 +68,8 @@ class Heard:
         }
         if (text := json.dumps(saved)) != self._saved:
             self._ledger.set_meta(self._name, text)
+        if self._hearers.get(self._name) != self._signer.hex():
+            self._ledger.set_meta(_HEARERS, json.dumps({**self._hearers, self._name: self._signer.hex()}))
 
     def hear(self, stances: Iterable[Stance]) -> None:
         for stance in stances:
@@ -197,3 +212,11 @@ class Heard:
 
     def was_synced(self, record: Record) -> bool:
         return self._operation(record) in SYNCING
+
+
+def _own_in(saved: dict[str, Any], signer: bytes) -> Iterator[Stance]:
+    return (Stance.from_json(signer, each) for each in saved.get("own", ()))
+
+
+def _others_in(saved: dict[str, Any]) -> Iterator[Stance]:
+    return (Stance.from_json(bytes.fromhex(key), each) for key, each in saved.get("others", ()))

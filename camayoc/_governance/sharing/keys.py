@@ -44,11 +44,11 @@ class Team:
         keys = self.own_person if key in self.own_person else [key]
         return min((self.listed[each] for each in keys if each in self.listed), default=to_base64(min(keys)))
 
-    def label(self, key: bytes) -> str:
-        """What to call its holder."""
+    def label(self, key: bytes, *, alone: bool = True) -> str:
+        """What to call its holder. Unless the user is `alone` on the ledger, it is what anyone would."""
         if (name := self.listed.get(key, to_base64(key))) != to_base64(key):
             return name
-        return self._own_name if key in self.own else f"the key {name[:8]}"
+        return self._own_name if alone and key in self.own else f"the key {name[:8]}"
 
     def travels(self, key: bytes) -> bool:
         """Whether teammates would take what this key of the user's signed, as far as they take anything."""

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import TypedDict
 
 from camayoc._base.errors import CamayocError
@@ -16,7 +17,7 @@ from camayoc._governance.sharing.own_share import OwnShare
 from camayoc._governance.sharing.receive import Received
 from camayoc._governance.sharing.send import is_followed
 from camayoc._governance.sharing.shared_file import SharedFile
-from camayoc._model.merge import Merge, Outcome, Owner, Version
+from camayoc._model.merge import Merge, Outcome, Owners, Version
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.stances import Stance
@@ -89,10 +90,11 @@ class _Intake:
         versions = [*map(Version.of, records.values())]
         merge = Merge(versions, [*self._heard, *self._withdrawn_in_packs(versions)], team.trust)
         shared = merge.outcome()
-        here = merge.outcome(Owner(team.name_of(team.own[-1]), self._ledger.store_id))
+        owners = Owners({*map(team.name_of, self._heard.hearers)}, self._ledger.store_id)
+        here = merge.outcome(owners)
         self._warn_of_lost(merge)
         listed = {each: r for each, r in records.items() if r.signer in team.trusted | team.revoked}
-        applier = Applier(self._store, merge, listed, team.label)
+        applier = Applier(self._store, merge, listed, partial(team.label, alone=len(owners.people) == 1))
         applier.apply(here, hints)
         self._remember(merge, here, versions)
         apart = {*applier.apart, *_differences(shared, here), *self._kept_unlisted(records), *self._ruled()}
