@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,6 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-import camayoc
 from camayoc._agents.hosts.claude import HOST
 
 ROOT = Path(__file__).parents[2]
@@ -75,11 +75,17 @@ def test_it_validates_and_installs_from_a_clone_and_its_hooks_answer(claude, mem
     clone = tmp_path / "clone"
     for folder in (".claude-plugin", PLUGIN):
         shutil.copytree(ROOT / folder, clone / folder)
+    git = ("git", "-C", clone, "-c", "user.name=ryu", "-c", "user.email=ryu@example.com")
+    for step in (["init"], ["add", "."], ["commit", "-m", "Copy"], ["rev-parse", "HEAD"]):
+        commit = subprocess.run([*git, *step], check=True, capture_output=True, text=True).stdout
     for folder in (clone, clone / PLUGIN):
-        claude("validate", "--strict", folder)
+        said = claude("validate", folder)
+        assert re.findall(r"Found (\d+) warning", said) == ["1"] and "No version specified" in said
     claude("marketplace", "add", clone)
     claude("install", "camayoc@camayoc")
     [listed] = [each for each in json.loads(claude("list", "--json")) if each["id"] == "camayoc@camayoc"]
+    # With a version in the manifest, an installed copy would be updated only when someone raised it.
+    assert listed["version"] == commit[:12]
     installed = Path(listed["installPath"])
     shutil.rmtree(clone)
 
@@ -94,12 +100,6 @@ def test_it_has_the_hooks_that_bootstrap_sets_up():
     listed = json.loads((ROOT / PLUGIN / "hooks/hooks.json").read_text())["hooks"]
     found = {e: (g.get("matcher"), g["hooks"][0]["command"].split()[-1]) for e, [g] in listed.items()}
     assert found == {event: (HOST.matcher(event), hook) for event, hook in HOST.events.items()}
-
-
-def test_its_version_is_of_the_packages_series():
-    # The last number is the plugin's own: Claude Code updates an installed copy only when it changes.
-    manifest = json.loads((ROOT / PLUGIN / ".claude-plugin/plugin.json").read_text())
-    assert manifest["version"].split(".")[:2] == camayoc.__version__.split(".")[:2]
 
 
 @pytest.mark.parametrize("where", ["bin/camayoc", ".local/state/camayoc/command", ".local/bin/camayoc"])
