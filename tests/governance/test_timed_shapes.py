@@ -70,6 +70,8 @@ def test_sets_that_have_become_slow_fail_the_audit_and_can_be_removed(memory, ad
         audit = memory.audit()
         assert not audit["ok"]
         assert "was stopped at the limit" in str(audit["problems"])
+        with pytest.raises(QueryStoppedError):
+            memory.prove()
         assert [memory.shapes.remove(name)["status"] for name in ("one", "two")] == ["removed"] * 2
         assert memory.audit()["ok"]
 

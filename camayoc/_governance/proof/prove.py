@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal, TypedDict
 
-from camayoc._base.errors import CamayocError, RefusedError
+from camayoc._base.errors import CamayocError, QueryStoppedError, RefusedError
 from camayoc._governance.proof.probes import Probe, probes
 from camayoc._governance.proof.target import Local, Target
 from camayoc._governance.proof.valid_examples import PROBE, ValidExample, drafts, valid_example
@@ -72,6 +72,8 @@ def _prove(target: Target, results: list[ProbeResult]) -> Proof:
     for probe in sent:
         try:
             outcome, detail = _send(probe, valid(probe.of_class), target)
+        except QueryStoppedError:
+            raise
         except CamayocError as error:
             outcome, detail = "no_verdict", f"It could not be read back. {error}"
         if outcome == "refused" and probe.bad.iri in disputed():

@@ -13,7 +13,7 @@ from decimal import Decimal, InvalidOperation
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from camayoc._base.errors import CamayocError, RefusedError
+from camayoc._base.errors import CamayocError, QueryStoppedError, RefusedError
 from camayoc._governance.proof.core_faults import EXAMPLES, TAG, texts
 from camayoc._model import terms
 from camayoc._model.record import Draft
@@ -223,6 +223,8 @@ def valid_example(
         nodes = _Attempt(active, attempt, blamed).record(of_class)
         try:
             dry_run(drafts(nodes))
+        except QueryStoppedError:
+            raise  # Each further attempt would take the whole time limit.
         except RefusedError as error:
             failure = error
             blamed.update(violation.path for violation in error.violations)
