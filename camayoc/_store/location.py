@@ -10,6 +10,7 @@ from camayoc._base.files import StrPath, expand_home, write_atomically
 
 FOLDER = ".camayoc"
 SETTINGS = "camayoc.toml"
+ADR_WORDS = f"{FOLDER}/adr-words.toml"
 LEDGER = "ledger.sqlite"
 LEDGER_FILES = (LEDGER, f"{LEDGER}-wal", f"{LEDGER}-shm")
 SHARED = "shared"

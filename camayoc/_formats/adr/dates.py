@@ -5,14 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_NAME = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
+from camayoc._formats.adr import words
+
+_NAME = r"(?P<month>[^\W\d_]{3,10}+)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _ANY_YEAR = r"'?(?P<year>(?:19|20)?\d\d)"
-_DAY = r"(?P<day>\d\d?)(?: ?(?:st|nd|rd|th))?"
+_DAY = r"(?P<day>\d\d?)(?: ?(?:st|nd|rd|th)|er|\.?[º°]| ?日)?"
 _GAP = r"[\s,./-]{0,3}"
 _FORMS = [
     re.compile(rf"(?<![\da-z]){form}(?!\d)", re.IGNORECASE)
@@ -20,12 +18,12 @@ _FORMS = [
         rf"{_YEAR} ?[-/._ 年] ?(?P<month>\d\d?) ?[-/._ 月] ?{_DAY}",
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?:\d{{4}}|\d{{6}})?",
         rf"{_YEAR}{_GAP}{_NAME}{_GAP}{_DAY}",
-        rf"{_DAY}(?: of)?{_GAP}{_NAME}{_GAP}{_ANY_YEAR}",
+        rf"{_DAY}(?: of| de)?{_GAP}{_NAME}(?: del?)?{_GAP}{_ANY_YEAR}",
         rf"{_NAME}{_GAP}{_DAY}(?!\d){_GAP}{_ANY_YEAR}",
         rf"(?P<day>\d\d?)(?P<separator>[-/.]) ?(?P<month>\d\d?)(?P=separator) ?{_ANY_YEAR}",
     )
 ]
-_DASHES = str.maketrans("‐‑‒–−", "-----")
+_TO_ASCII = str.maketrans("‐‑‒–−－／０１２３４５６７８９", "------/0123456789")
 
 
 class Written(NamedTuple):
@@ -43,16 +41,21 @@ class Written(NamedTuple):
 
 def find(text: str) -> Written | None:
     """The first date in a value, or None if there is none or it is not in the calendar."""
-    matches = [found for form in _FORMS if (found := form.search(text.translate(_DASHES)))]
+    plain = text.translate(_TO_ASCII)
+    firsts = (next((found for found in form.finditer(plain) if _month(found)), None) for form in _FORMS)
+    matches = [found for found in firsts if found]
     if not matches:
         return None
     found = min(matches, key=re.Match.start)
     year, day = int(found["year"]), int(found["day"])
     year += 2000 * (year < 100)
-    month = int(found["month"]) if found["month"].isdigit() else _month(found["month"])
+    month = _month(found)
     separator = found.groupdict().get("separator")
     written = Written(
-        found[0], _iso(year, month, day), _iso(year, day, month) if separator else None, separator
+        text[slice(*found.span())],
+        _iso(year, month, day),
+        _iso(year, day, month) if separator else None,
+        separator,
     )
     return written if written.readings else None
 
@@ -95,8 +98,9 @@ def settle(written: Written, named: str | None, seen: dict[str | None, set[bool]
     )
 
 
-def _month(name: str) -> int:
-    return _MONTHS.index(name.casefold()[:3]) + 1
+def _month(found: re.Match[str]) -> int:
+    """Nought if the word in its place is no month."""
+    return int(found["month"]) if found["month"].isdigit() else words.month(found["month"]) or 0
 
 
 def _iso(year: int, month: int, day: int) -> str | None:

@@ -101,8 +101,7 @@ def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection
                 line=record.line,
             )
         )
-        if not body.states_decision(parts.body):
-            warnings.append((path, "It has no Decision section, so other text stands in for the choice."))
+        warnings += ((path, doubt) for doubt in body.doubts(parts))
     collection.warnings[:] = sorted({*collection.warnings, *warnings})
     collection.skipped.sort()
     return collection

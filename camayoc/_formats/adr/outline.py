@@ -101,7 +101,9 @@ def _parts(parent: SyntaxTreeNode, depth: int) -> Iterator[Section | Block]:
             text = markdown.join(markdown.lines(node, images=True))
             yield from heading(text, int(node.tag[1]), node.map[0] + 1 if node.map else 1)
         elif node.type == "paragraph":
-            yield from paragraph(markdown.lines(node, images=True), depth)
+            # An item's later paragraphs lie under it, so that counting items gives their numbers.
+            is_later = parent.type == "list_item" and node is not parent.children[0]
+            yield from paragraph(markdown.lines(node, images=True), depth + is_later)
         elif node.type == "tr":
             cells = [markdown.join(markdown.lines(cell, images=True)) for cell in node.children]
             yield from row(cells, is_head=parent.type == "thead")

@@ -15,8 +15,8 @@ def status_of_folder(name: str) -> Status | None:
     word = name.lower().strip("0123456789_-. ")
     word = _SPELLINGS.get(word, word)
     found = next(words.statuses_in(word), None)
-    if found and found.end - found.start == len(word) and (found.status in _ENDED or word in _ALIVE):
-        return Status(found.status, word)
+    if found and found.end - found.start == len(word) and (found.name in _ENDED or word in _ALIVE):
+        return Status(found.name, word)
     return None
 
 

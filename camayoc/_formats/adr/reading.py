@@ -80,8 +80,9 @@ def _parse_markdown(text: str) -> tuple[Outline, Parts]:
     text, lists = verbatim.take_lists(markdown.normalised(text))
     parsed = markdown.parse(text)
     read = Outline(parsed.front_matter, outline.of_markdown(parsed.tree))
-    return read, _split(read.front_matter, read.sections)._replace(
-        topics=lists.get("topics", ()),
+    parts = _split(read.front_matter, read.sections)
+    return read, parts._replace(
+        topics=lists.get("topics", parts.topics),
         paths=lists.get("paths", ()),
         said=verbatim.read(parsed.tree) if verbatim.is_marked(text) else None,
     )

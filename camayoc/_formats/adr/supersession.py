@@ -1,8 +1,8 @@
 """What each ADR says about supersession and amendment, matched with the files of its folder.
 
 A sentence counts only if its subject is the record itself and its object is a whole record. That one
-rule keeps out "the v1 client was superseded", "these ranges were replaced by ADR 9" and "replaces the
-token handling in ADR 5".
+rule keeps out "the v1 client was superseded" and "these ranges were replaced by ADR 9". To replace "the
+token handling in ADR 5" is to amend that record.
 """
 
 import os
@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from camayoc._formats.adr import dates, titles, verbatim
+from camayoc._formats.adr import dates, english, titles, verbatim, words
 from camayoc._formats.adr.header import LINK_ROLES, Parts, is_placeholder
-from camayoc._formats.adr.status import IN_PART, SUPERSEDED, Status
+from camayoc._formats.adr.status import IN_PART, LIMITED, SUPERSEDED, Status
 from camayoc._formats.markdown import Line, Link, join
 
 # What one ADR says about supersession.
@@ -51,9 +51,13 @@ _REFERENCE = re.compile(
 )
 _ONLY_PART = re.compile(
     rf"[\])]?(?:['’]s\b|[\s,(]*(?:§|(?:sections?|items?|points?|parts?|clauses?|phases?|only|for|regarding"
-    rf"|as regards|with respect to|where|insofar)\b))|[^.;]{{0,80}}\b(?:{IN_PART})\b",
+    rf"|as regards|with respect to|where|insofar|concerning|as to|as far as|in respect|in so far|except"
+    r"|to the extent|apart from|on (?:the (?!\d|basis|grounds)|its|how|what|which|where|one))\b)| ?[中的の])"
+    rf"|[^.;]{{0,80}}\b(?:{IN_PART})\b"
+    rf"|[^{_LINK}]{{0,160}}?(?:{LIMITED})",
     re.IGNORECASE,
 )
+_PART_OF = re.compile(rf"[^.;{_LINK}]{{1,80}}? (?:of|in|from|de|du|aus|do|da)(?= )", re.IGNORECASE)
 _MAY_BE_PART = re.compile(rf"\b(?:{IN_PART})\b", re.IGNORECASE)
 
 
@@ -86,7 +90,7 @@ def read_claims(parts: Parts) -> list[Claim]:
                 claims += _claims(join([Line(field.role), line]), in_header=True)
     for field in parts.named("status"):
         for line, following in zip(field.lines, [*field.lines[1:], Line("")], strict=True):
-            is_cut = re.search(r"(?i)(?:\bby|edes|ded)\W*$", line.text[-20:])
+            is_cut = re.search(r"(?i)(?:\bby|edes|ded)\W*$", english.about_links(line).text[-20:])
             claims += _claims(join([line, following]) if is_cut else line, in_header=True)
     for section in parts.body:
         if parts.said and section.role in verbatim.ROLES:
@@ -101,6 +105,7 @@ def read_claims(parts: Parts) -> list[Claim]:
 
 def _claims(line: Line, *, in_header: bool) -> Iterator[Claim]:
     """In the header, status and link sections the subject may go unsaid."""
+    line = english.about_links(line) if line.links or re.search(r"\d", line.text) else line
     if not _VERB.search(line.text):
         return
     masked, links = _mask(line)
@@ -108,6 +113,8 @@ def _claims(line: Line, *, in_header: bool) -> Iterator[Claim]:
         before = masked[max(0, verb.start() - 120) : verb.start()]
         if in_header and (written := dates.find(before)):
             before = before.replace(written.text, "")
+        if in_header and (status := next(words.statuses_in(before), None)):
+            before = before[: status.start] + before[status.end :]
         subject = _SUBJECT.fullmatch(_CLAUSE_START.sub("", before, count=1))
         if not subject or _LINK in subject[0]:
             continue
@@ -119,10 +126,12 @@ def _claims(line: Line, *, in_header: bool) -> Iterator[Claim]:
         amends = verb[0].lower().startswith("amend")
         whole = not (amends or verb["part"] or _MAY_BE_PART.search(subject[0]))
         found = list(_references(line, masked, links, verb.end()))
+        if not found and verb["newer"] and (part := _PART_OF.match(masked, verb.end())):
+            found, whole = list(_references(line, masked, links, part.end())), False
         for other, end in found:
             yield Claim(bool(verb["newer"]), whole and not _ONLY_PART.match(masked, end), other, amends)
-        if not found and in_header and (words := line.text[verb.end() :][:200].strip(" .:()\"'“”")):
-            yield Claim(bool(verb["newer"]), whole, Reference(words), amends)
+        if not found and in_header and (rest := line.text[verb.end() :][:200].strip(" .:()\"'“”")):
+            yield Claim(bool(verb["newer"]), whole, Reference(rest), amends)
 
 
 def _mask(line: Line) -> tuple[str, dict[int, Link]]:

@@ -4,23 +4,32 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from camayoc._formats.adr import words
 from camayoc._formats.adr_files import has_numbered_folder
 
-_KIND = r"(?:(?:architectur(?:e|al)|any|design|technical) )?decisions? (?:record|log)|[a-z]?adr"
+_KIND = (
+    r"(?:(?:architectur(?:e|al)|any|design|technical) )?decisions? (?:record|log)|[a-z]?adr"
+    r"|entscheidung|décision|decisión|decisão"
+)
 _MOST_PREFIXES = 8
 _SEPARATOR = re.compile(r"\s*[:：]\s+|\s+[-–—|·]+\s+|\s*[—：]\s*")
 _ID = re.compile(
     rf"[\[(]?(?P<kind>(?:\w+-){{0,2}}(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+){{0,2}}"
     r"|[a-z]{1,8})?"
-    r"[-_ :]{0,2}(?:#|no\. ?)?(?P<number>\d{1,8}|[xn]{3,4})[a-z]?(?![^\W_]|\.\d)"
-    r"(?P<end>[\])]?[.:)]?)[-–—_:|\s]*",
+    r"[-‑_ :]{0,2}(?:#|no\. ?)?(?P<number>\d{1,8}|[xn]{3,4})[a-z]?(?![^\W_]|\.\d)"
+    r"(?P<end>[\])]?[.:)：．]?)[-–—_:：|·、\s]*",
     re.IGNORECASE,
 )
 _OWN_KIND = re.compile(rf"(?:\w+-)*(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+)*", re.IGNORECASE)
 _LABEL = re.compile(rf"\[?(?:{_KIND}|decision|title)(?: \(adr\))?\]?", re.IGNORECASE)
 _DAY = re.compile(r"(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d(?!\d)[-–—_:.\s]*")
 _TAG = re.compile(
-    r"[\[(](super[sc]eded|deprecated|rejected|accepted|proposed|draft|withdrawn|obsolete|wip)[\])]:?", re.I
+    r"[\[(（【]([^\[\]()（）【】]{2,60})[\])）】]:?|(?:^|(?<=[.:] ))([A-Z]{5,12}):| [-–—] (\w+)$"
+)
+_USUAL_TAG = re.compile(
+    r"super[sc]eded|deprecated|rejected|accepted|proposed|draft|withdrawn|obsolete|wip|abandoned|declined"
+    r"|abgelehnt|verworfen|veraltet|obsolet|rechazad|rejeitad",
+    re.IGNORECASE,
 )
 _TEMPLATE = re.compile(
     rf"(?:(?:{_KIND})s?(?: \(adr\))? ?)?(?:template|title)?|\{{.*\}}|<[^<>]*>|\[[^\[\]]*\]|untitled|todo|tbd"
@@ -50,8 +59,22 @@ def number_in_title(heading: str) -> int | None:
 
 def status_tag(heading: str) -> str | None:
     """The status in a title such as `[Superseded] Use queues`."""
-    found = _TAG.search(heading)
-    return found[1] if found else None
+    found = _tag(heading)
+    return (found[1] or found[2] or found[3]) if found else None
+
+
+def _tag(heading: str) -> re.Match[str] | None:
+    """Most words for a status are also plain words of a title, so few count, and only when set apart."""
+    for found in _TAG.finditer(heading[:300]):
+        text = found[1] or found[2] or found[3]
+        status = next(words.statuses_in(text), None)
+        if not status or words.count(text[: status.start].removeprefix("已")):
+            continue
+        if re.fullmatch(r"\W*|済み?| by .*", text[status.end :]) and (
+            _USUAL_TAG.match(text) or (found[1] and not text.isascii() and status.name != "accepted")
+        ):
+            return found
+    return None
 
 
 def shared_prefixes(headings: list[tuple[str, int | None]]) -> set[str]:
@@ -69,7 +92,8 @@ def shared_prefixes(headings: list[tuple[str, int | None]]) -> set[str]:
 
 def clean(heading: str, number: int | None, prefixes: set[str]) -> str | None:
     """The title proper, or None if nothing but boilerplate or a template's placeholder is there."""
-    title = " ".join(_TAG.sub("", heading).split())
+    tag = _tag(heading)
+    title = " ".join((heading[: tag.start()] + " " + heading[tag.end() :] if tag else heading).split())
     numbered = False
     for _ in range(_MOST_PREFIXES):
         first, *rest = _SEPARATOR.split(title, maxsplit=1)
@@ -86,8 +110,8 @@ def clean(heading: str, number: int | None, prefixes: set[str]) -> str | None:
 def from_name(name: str) -> str:
     """A title made of a file's name."""
     number = number_in_name(name)
-    words = re.sub(r"^\D*\d+[a-z]?", "", name) if number is not None else _DAY.sub("", name, count=1)
-    title = " ".join(re.split(r"[-_\s]+", words)).strip(" .")
+    rest = re.sub(r"^\D*\d+[a-z]?", "", name) if number is not None else _DAY.sub("", name, count=1)
+    title = " ".join(re.split(r"[-_\s]+", rest)).strip(" .")
     return title[:1].upper() + title[1:] if title else name
 
 

@@ -1,14 +1,7 @@
 """The words for headings and statuses: those of `words.toml`, and those that a user adds.
 
-A user's words are plain text, never patterns. They come as a table of the same shape as `words.toml`:
-
-    [adr.headings]
-    decision = ["Besluit"]
-
-    [adr.statuses]
-    rejected = ["Afgewezen"]
-
-Pass the `adr` table to `extended`, and read the records inside that block.
+A user's words are plain text, never patterns, in a file of the same shape as `words.toml`. Pass what `parse`
+makes of it to `extended`, and read the records inside that block.
 """
 
 import re
@@ -21,7 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from camayoc._base.errors import UsageError
+from camayoc._base.errors import UnreadableError
 
 # Japanese and Chinese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
@@ -32,21 +25,44 @@ _AND = {"and", "und", "et", "y", "e", "と", "与"}
 # Roles whose headings may go on: "Decision and rationale", "Context and scope".
 _MAY_GO_ON = {"decision", "context", "consequences"}
 _LONGEST_LABEL = 80
+_MOST_WORDS = 12
+_PARTS = ("headings", "statuses", "phrases", "months")
+_NUMBERING = re.compile(r"^\W*(?:[一二三四五六七八九十]+[、.．]|[IVX]+\. )")
 
 _Phrase = tuple[str, ...]
 
 
+class _Table:
+    """Phrases, each with the name that it is listed under."""
+
+    def __init__(self, *layers: Mapping[str, list[str]]) -> None:
+        self.names = {_phrase(text): name for lists in layers for name in lists for text in lists[name]}
+        self._firsts = {phrase[0] for phrase in self.names}
+
+    def find(self, text: str) -> Iterator["Found"]:
+        """In order. The longest phrase wins, so "not accepted" is one."""
+        places = list(_WORD.finditer(text))
+        plain = tuple(_plain(place[0]) for place in places)
+        at = 0
+        while at < len(plain):
+            ends = range(min(len(plain), at + _MOST_WORDS), at, -1) if plain[at] in self._firsts else ()
+            end = next((end for end in ends if plain[at:end] in self.names), None)
+            if end:
+                yield Found(self.names[plain[at:end]], places[at].start(), places[end - 1].end())
+            at = end or at + 1
+
+
 class _Words(NamedTuple):
-    headings: dict[_Phrase, str]
-    statuses: dict[_Phrase, str]
-    qualifiers: frozenset[str]
-    longest_status: int
+    headings: _Table
+    statuses: _Table
+    phrases: _Table
+    months: _Table
 
 
 class Found(NamedTuple):
-    """A status, and where its words lie in a text."""
+    """What some words are listed under, and where they lie in a text."""
 
-    status: str
+    name: str
     start: int
     end: int
 
@@ -54,10 +70,30 @@ class Found(NamedTuple):
 _extended: ContextVar[_Words | None] = ContextVar("words", default=None)
 
 
+def parse(text: str) -> dict[str, Any]:
+    """A user's file. An error never quotes it, since an agent may be shown the error."""
+    try:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = re.search(r" \(at [\w ,]+\)$", str(error))
+        raise UnreadableError(f"It is not valid TOML{place[0] if place else ''}.") from None
+    for part, lists in table.items():
+        if part not in _PARTS or not isinstance(lists, dict):
+            raise UnreadableError(f"It takes only the tables {', '.join(f'[{p}]' for p in _PARTS)}.")
+        for name, listed in lists.items():
+            if name not in _data()[part]:
+                raise UnreadableError(f"[{part}] takes only these keys: {', '.join(_data()[part])}.")
+            if not isinstance(listed, list) or not all(isinstance(w, str) and _is_phrase(w) for w in listed):
+                raise UnreadableError(
+                    f'{part}.{name} must list phrases of 1 to {_MOST_WORDS} words, such as ["one", "or two"].'
+                )
+    return table
+
+
 @contextmanager
-def extended(table: Mapping[str, object]) -> Iterator[None]:
+def extended(table: Mapping[str, Any]) -> Iterator[None]:
     """Within the block, a user's words are known too, and they win over the usual ones."""
-    token = _extended.set(_with(_usual(), table))
+    token = _extended.set(_words(_data(), table) if table else None)
     try:
         yield
     finally:
@@ -76,41 +112,46 @@ def lists_only_others(heading: str) -> bool:
 
 
 def statuses_in(text: str) -> Iterator[Found]:
-    """The statuses that a text names, in order. The longest phrase wins, so "not accepted" is one."""
-    known = _known()
-    places = list(_WORD.finditer(text))
-    plain = tuple(_plain(place[0]) for place in places)
-    at = 0
-    while at < len(plain):
-        ends = range(min(len(plain), at + known.longest_status), at, -1)
-        end = next((end for end in ends if plain[at:end] in known.statuses), None)
-        if end:
-            yield Found(known.statuses[plain[at:end]], places[at].start(), places[end - 1].end())
-        at = end or at + 1
+    return _known().statuses.find(text)
+
+
+def phrases_in(text: str) -> Iterator[Found]:
+    """Each is named by its English."""
+    return _known().phrases.find(text)
+
+
+def month(word: str) -> int | None:
+    number = _known().months.names.get(_phrase(word))
+    return int(number) if number else None
+
+
+def count(text: str) -> int:
+    return len(_WORD.findall(text))
 
 
 def _listed_under(label: str) -> str | None:
-    label = _REMARK.sub("", label[:_LONGEST_LABEL]).replace("&", " and ")
+    label = _NUMBERING.sub("", _REMARK.sub("", label[:_LONGEST_LABEL])).replace("&", " and ")
     if role := _look_up(_phrase(label)):
         return role
-    # A heading in two languages: "Decision / 決定".
-    roles = {_look_up(_phrase(half)) for half in label.split("/")} if "/" in label else set()
+    # A heading in two languages: "Decision / 決定", or "決定 Decision".
+    halves = label.split("/") if "/" in label else re.findall(rf"[{_UNSPACED}]+|[A-Za-z][A-Za-z ]*", label)
+    roles = {_look_up(_phrase(half)) for half in halves} if halves[1:] else set()
     return roles.pop() if len(roles) == 1 else None
 
 
 def _look_up(phrase: _Phrase) -> str | None:
-    known = _known()
     if phrase == ("the", "status"):
         # This starts a sentence, and is no key.
         return None
-    while phrase not in known.headings and phrase[1:] and phrase[0] in known.qualifiers:
+    roles = _known().headings.names
+    while phrase not in roles and phrase[1:] and phrase[0] in _data()["qualifiers"]:
         phrase = phrase[1:]
-    if role := known.headings.get(phrase):
+    if role := roles.get(phrase):
         return role
     if phrase[:3] == ("pros", "and", "cons") or (phrase[:2] == ("why", "this") and not phrase[3:]):
-        return known.headings[phrase[: 3 if phrase[0] == "pros" else 2]]
+        return roles[phrase[: 3 if phrase[0] == "pros" else 2]]
     joint = next((at for at, word in enumerate(phrase) if word in _AND), 0)
-    role = known.headings.get(phrase[:joint])
+    role = roles.get(phrase[:joint])
     return role if role in _MAY_GO_ON and not phrase[joint + 4 :] else None
 
 
@@ -126,30 +167,19 @@ def _known() -> _Words:
     return _extended.get() or _usual()
 
 
+def _is_phrase(text: str) -> bool:
+    return 0 < len(_phrase(text)) <= _MOST_WORDS
+
+
+@cache
+def _data() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+
+
 @cache
 def _usual() -> _Words:
-    data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    return _words(_by_phrase(data["headings"]), _by_phrase(data["statuses"]), frozenset(data["qualifiers"]))
+    return _words(_data())
 
 
-def _with(usual: _Words, table: Mapping[str, Any]) -> _Words:
-    parts = {"headings": usual.headings, "statuses": usual.statuses}
-    for part, lists in table.items():
-        if part not in parts or not isinstance(lists, Mapping):
-            raise UsageError(f"adr.{part} is not a table of words. Use [adr.headings] or [adr.statuses].")
-        names = dict.fromkeys(parts[part].values())
-        for name, listed in lists.items():
-            if name not in names:
-                raise UsageError(f'adr.{part} has no "{name}". Use one of: {", ".join(names)}.')
-            if not isinstance(listed, list) or not all(isinstance(w, str) and _phrase(w) for w in listed):
-                raise UsageError(f'adr.{part}.{name} must be a list of words, such as ["one", "another"].')
-        parts[part] = parts[part] | _by_phrase(lists)
-    return _words(parts["headings"], parts["statuses"], usual.qualifiers)
-
-
-def _words(headings: dict[_Phrase, str], statuses: dict[_Phrase, str], qualifiers: frozenset[str]) -> _Words:
-    return _Words(headings, statuses, qualifiers, max(map(len, statuses)))
-
-
-def _by_phrase(lists: Mapping[str, list[str]]) -> dict[_Phrase, str]:
-    return {_phrase(text): name for name, listed in lists.items() for text in listed}
+def _words(*files: Mapping[str, Any]) -> _Words:
+    return _Words(*(_Table(*(file.get(part, {}) for file in files)) for part in _PARTS))

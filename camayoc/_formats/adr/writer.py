@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-from camayoc._formats.adr import body, verbatim
+from camayoc._formats.adr import body, verbatim, words
 from camayoc._formats.adr.layout import Layout, Numbering, Slot
 from camayoc._formats.adr.reading import parse
 from camayoc._formats.adr.supersession import read_claims
@@ -159,7 +159,7 @@ class _Page:
         if role == "rationale":
             return escape(adr.why or "")
         if role == "options" and adr.over:
-            chosen = [] if body.lists_only_others(heading) else [adr.heading + verbatim.CHOSEN]
+            chosen = [] if words.lists_only_others(heading) else [adr.heading + verbatim.CHOSEN]
             return "\n".join(f"{bullet} {escape(option)}" for option in (*chosen, *adr.over))
         return escape(self._values.get("date" if role == "created" else role or "", ""))
 

@@ -164,7 +164,8 @@ class _Binder:
                 and (not quote or adr_number(path))
             ):
                 folders = self._neighbours(file) | folders
-        self._lay_out(folders)
+        self._lay_out([*folders, location.ADR_WORDS])
+        self._reader.load_words()
         collections = defaultdict(list)
         for path in sorted(folders.keys() & self._laid.keys()):
             collections[folders[path]].append(path)

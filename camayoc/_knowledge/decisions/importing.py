@@ -31,6 +31,7 @@ def import_adr(store: Store, folder: StrPath, *, scope: str | None, consent: str
     for file in files:
         if adr_files.is_read(file):
             reader.load(file)
+    reader.load_words(strict=True)
     said = reader.adrs(name, files)
 
     def was_read(subject: Known) -> bool:

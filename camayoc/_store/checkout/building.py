@@ -57,6 +57,8 @@ class Builder:
         self._collections, files = self._choose()
         for file in (file for files in self._collections.values() for file in files):
             reader.load(file)
+        if self._collections:
+            reader.load_words()
         # A teammate's copy does not say whether its file was named, or has the scope of one that imports it.
         named = [file for file in files if self._following.covers(file) or file not in self._copied]
         self._scopes = reader.rule_files(named)

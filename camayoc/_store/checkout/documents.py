@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from camayoc._base import limits
-from camayoc._base.errors import CamayocError
+from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import decode_text, read_bytes
 from camayoc._formats.adr_files import file_of
 from camayoc._model.record import Draft, Tag, Values, literal
@@ -32,6 +32,7 @@ from camayoc._model.vocabulary import (
 )
 from camayoc._store.checkout import tree
 from camayoc._store.checkout.overlay import Cache
+from camayoc._store.location import ADR_WORDS
 
 _PROSE = (".md", ".mdc", ".mdx", ".markdown", ".txt")
 """What an `@import` may bring in as rules. A manifest or a script that it names is only context."""
@@ -103,6 +104,7 @@ class Reader:
 
     def __init__(self, root: Path, cache: Cache) -> None:
         self._root, self._cache = root, cache
+        self._words: Mapping[str, Any] = {}
         self.contents: dict[str, bytes] = {}
         self.missing: set[str] = set()
         self.unreadable: set[str] = set()
@@ -117,18 +119,34 @@ class Reader:
                 self._fail(path, error.message.replace(str(self._root / path), "It"))
         return self.contents.get(path)
 
+    def load_words(self, *, strict: bool = False) -> None:
+        """The project's own words for ADRs, if any. Unless `strict`, a bad file is noted and left out."""
+        if not os.path.lexists(self._root / ADR_WORDS):
+            self.missing.add(ADR_WORDS)
+            return
+        from camayoc._formats.adr import words
+
+        try:
+            if (data := self.load(ADR_WORDS)) is not None:
+                self._words = words.parse(decode_text(data, "It"))
+        except CamayocError as error:
+            self._fail(ADR_WORDS, error.message)
+        if strict and ADR_WORDS in self.unreadable:
+            raise UnreadableError(f"{ADR_WORDS} cannot be used. {dict(self.skipped)[ADR_WORDS]}")
+
     def adrs(self, folder: str, files: Sequence[str]) -> list[Statement]:
         """A folder is read whole, since its links and its way of writing dates cross files."""
 
         def parse() -> dict[str, Any]:
-            from camayoc._formats.adr import read_folder
+            from camayoc._formats.adr import read_folder, words
 
             def name(path: Path) -> str:
                 return (
                     path.relative_to(self._root).as_posix() if not Path(folder).is_absolute() else str(path)
                 )
 
-            read = read_folder(self._root / folder, [self._root / file for file in files])
+            with words.extended(self._words):
+                read = read_folder(self._root / folder, [self._root / file for file in files])
             return {
                 "adrs": [
                     {**a._asdict(), "path": name(a.path), "supersedes": [*map(name, a.supersedes)]}
@@ -140,7 +158,7 @@ class Reader:
             }
 
         read = self._cached(
-            ["adr", folder, [(file, _digest(self.contents.get(file))) for file in files]], parse
+            ["adr", self._words, folder, [(file, _digest(self.contents.get(file))) for file in files]], parse
         )
         self.skipped += [(path, why) for path, why in read["skipped"] if path not in self.unreadable]
         self.warnings += [(path, why) for path, why in read["warnings"]]

@@ -16,7 +16,7 @@ from camayoc._model.vocabulary import AMENDS, CAM, EVIDENCE, SOURCE, URN
 
 LINE, UNCOMMITTED = CAM + "line", CAM + "uncommitted"
 
-_EDITION = 5
+_EDITION = 6
 """Raise it when a reader's results or the layout of a cached file change."""
 _FILED = (URN + "adr:", URN + "rule:")
 

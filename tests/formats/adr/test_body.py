@@ -48,3 +48,37 @@ def test_the_chosen_option_is_never_passed_over(one, options, decision, over):
 def test_text_stays_as_written(one):
     said = r"Keep List<String> in C:\new\jobs, with `<!-- x -->` 用队列 🎉"
     assert one(f"# T\n\n## Decision\n\n{said}").chose == said.replace("`", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# T\n\n- Tags: jobs, #ops, ADR",
+        "---\ntags: [jobs, ops]\n---\n# T",
+        "# T\n\n| Keywords | jobs; ops |\n|-|-|",
+        "# T\n\n## Tags\n\n- jobs\n- ops",
+    ],
+)
+def test_tags_are_topics(one, text):
+    assert one(text).topics == ("jobs", "ops")
+
+
+def test_prose_about_labels_stays_prose(one):
+    adr = one("# T\n\n## Labels\n\nEvery issue gets one label for its area and one for its size.")
+    assert adr.topics == ()
+    assert "one label" in adr.text
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", "\n\n", "\n- "])
+@pytest.mark.parametrize("against", ["and neglected", "and against", "and not"])
+def test_a_y_statement(read, gap, against):
+    parts = [
+        "In the context of jobs,",
+        "facing peaks,",
+        "we decided for NATS",
+        f"{against} Redis, SQS and Kafka,",
+    ]
+    collection = read({"1-a.md": "# T\n\n" + gap.join([*parts, "to achieve speed,", "accepting loss."])})
+    [adr] = collection.adrs
+    assert (adr.chose, adr.over) == ("We decided for NATS.", ("Redis", "SQS", "Kafka"))
+    assert (adr.rationale, collection.warnings) == ("to achieve speed, accepting loss.", [])

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 WORDS = {
@@ -90,3 +92,68 @@ def test_the_visible_status_wins_with_a_warning(read):
     collection = read({"1-a.md": "---\nstatus: draft\n---\n# T\n\nStatus: Accepted\n\n## Decision\n\nX"})
     assert collection.adrs[0].status == "accepted"
     assert "more than one status" in collection.warnings[0][1]
+
+
+@pytest.mark.parametrize(
+    ("section", "status"),
+    [
+        ("⬜ Proposed ⬜ Accepted ✅ Rejected", "rejected"),
+        ("[x] Proposed [ ] Accepted", "proposed"),
+        ("- [x] Proposed\n- [x] Accepted\n- [x] Deprecated\n- [ ] Superseded", "deprecated"),
+        ("Proposal rejected", "rejected"),
+        ("Accepted, later withdrawn", "rejected"),
+        ("Accepted (rejected options are below)", "accepted"),
+        ("Proposed 2020-01-02, accepted 2020-02-03", "accepted"),
+        ("Proposed (accepted once merged)", "proposed"),
+        ("Accepted on: 2020-01-02\n\nSuperseded: 2021-02-03", "superseded"),
+        ("Accepted 2020-01-02\n\nDeprecated fields went on 2021-02-03", "accepted"),
+        ("Accepted\n\nRejected: Kafka", "accepted"),
+        ("Rejected\n\nApproved by Ann", "rejected"),
+        ("Deprecated by the board\n\nAccepted", "deprecated"),
+        ("Accepted\n\nDeprecated by the board", "deprecated"),
+        ("Rejected\n\nAccepted", None),
+        ("Accepted 2020-01-02\n\nReview on 2021-01-02", None),
+        ("Never accepted", None),
+        ("❌ Not implemented", None),
+        ('A record is "proposed" until it is "accepted".', None),
+    ],
+)
+def test_the_status_is_right_or_reported(read, section, status):
+    collection = read({"1-a.md": f"# T\n\n## Status\n\n{section}\n\n## Decision\n\nX"})
+    assert collection.adrs[0].status == status
+    assert bool(collection.warnings) == (status is None)
+
+
+@pytest.mark.parametrize(
+    ("head", "entry"),
+    [
+        ("", "- {1} after a vote on {0}"),
+        ("", "- {0}: {1} by the board"),
+        ("| Date | Status |\n|-|-|\n", "| {0} | {1} |"),
+        ("| Status | By | When |\n|-|-|-|\n", "| {1} | Ann | {0} |"),
+    ],
+)
+def test_the_latest_entry_wins_in_any_order(read, head, entry):
+    chance = random.Random(1)
+    for _ in range(8):
+        stages = ["Proposed", *chance.sample(["Accepted", "Rejected", "Deprecated"], 2)]
+        entries = [entry.format(f"202{year}-03-04", stage) for year, stage in enumerate(stages)]
+        chance.shuffle(entries)
+        collection = read({"1-a.md": f"# T\n\n## Decision\n\nX\n\n## Status\n\n{head}" + "\n".join(entries)})
+        assert (collection.adrs[0].status, collection.warnings) == (stages[-1].lower(), [])
+
+
+@pytest.mark.parametrize(
+    ("top", "status"),
+    [
+        ("# T\n\n> **DEPRECATED**: see the handbook.", "deprecated"),
+        ("# T\n\nThis ADR was withdrawn after the trial.\n\nStatus: accepted", "rejected"),
+        ("# T - Rejected", "rejected"),
+        ("# 7. DEPRECATED: T", "deprecated"),
+        ("# T (abgelehnt)", "rejected"),
+        ("# T\n\nDeprecated calls are slow.", None),
+    ],
+)
+def test_a_status_with_no_key(one, top, status):
+    adr = one(f"{top}\n\n## Decision\n\nX")
+    assert (adr.title, adr.status) == ("T", status)

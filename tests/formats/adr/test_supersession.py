@@ -119,3 +119,28 @@ def test_a_number_that_names_no_one_record_is_reported(read, number, doubt):
     collection = read({"1-x.md": record(), "1-y.md": record(), "2-z.md": record(f"Supersedes: {number}")})
     assert links(collection) == set()
     assert doubt in collection.warnings[0][1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Accepted", "Accepted. Supersedes ADR-0001 (retention period only)."),
+        ("Accepted", "Accepted\n\nSupersedes [ADR-1](0001-poll.md) on the question of frequency."),
+        ("Accepted", "Accepted\n\nSupersedes ADR-1 at night. The rest of it stands."),
+        ("Accepted", "Accepted\n\nSupersedes point 3 of ADR-1"),
+        ("Accepted", "Accepted (replaces the polling interval in [Poll](0001-poll.md))"),
+        ("Superseded by ADR-2 (the interval only)", "Accepted"),
+        ("Teilweise ersetzt durch ADR-2", "Angenommen"),
+        ("Accepté", "Accepté. Remplace partiellement l’ADR-1"),
+        ("承認", "承認（ADR-1 の一部を置き換える）"),
+        ("部分被 ADR-2 取代", "已接受"),
+    ],
+)
+def test_superseding_one_point_amends(read, old, new):
+    first, second = read({OLD: record(status=old), NEW: record(status=new)}).adrs
+    assert (first.status, second.status, second.supersedes, second.amends) == (
+        "accepted",
+        "accepted",
+        (),
+        (OLD,),
+    )

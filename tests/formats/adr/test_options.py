@@ -1,0 +1,76 @@
+import pytest
+
+NUMBERED = "1. Redis\n\n   It is quick.\n\n2. Kafka\n\n3. NATS"
+LISTS = [
+    NUMBERED,
+    "### Option 1: Redis\n\n### Option 2: Kafka\n\n### Option 3: NATS",
+    "- Option 1:\n  - Redis\n- Option 2:\n  - Kafka\n- Option 3:\n  - NATS",
+    "| # | Name |\n|-|-|\n| 1 | Redis |\n| 2 | Kafka |\n| 3 | NATS |",
+]
+
+
+def record(options, decision):
+    return f"# T\n\n## Considered Options\n\n{options}\n\n## Decision\n\n{decision}"
+
+
+@pytest.mark.parametrize("options", LISTS)
+@pytest.mark.parametrize("decision", ["Option 2.", "Chosen option (2), because option 1 forgets."])
+def test_a_choice_by_number_is_named(one, options, decision):
+    adr = one(record(options, decision))
+    assert (adr.chose, adr.over) == (f"Kafka. {decision}", ("Redis", "NATS"))
+
+
+@pytest.mark.parametrize(
+    ("decision", "is_told"),
+    [
+        ("Option 1 lost jobs in the trial, so we take Option 2.", True),
+        ("Redis needs too much memory.\n\nWe will run Kafka.", True),
+        ("We chose Kafka over Redis.", True),
+        ("We will not use option 1. We go with the second option.", True),
+        ("Wir wählen Variante 2, weil Option 1 vergisst.", True),
+        ("案2を採用する。", True),
+        ("Option 1 is too slow.", False),
+        ("Redis is too slow. We take the other.", False),
+        ("We will replace Redis.", False),
+        ("We could use Redis.", False),
+        ("Chosen option: do not use Redis", False),
+        ("案1は採用しない。", False),
+    ],
+)
+def test_naming_an_option_is_not_choosing_it(one, decision, is_told):
+    adr = one(record(NUMBERED, decision))
+    assert adr.over == ("Redis", "NATS") * is_told
+    assert adr.chose.removeprefix("Kafka. ") == decision
+
+
+@pytest.mark.parametrize(
+    "options", ["1. Redis", "We need:\n\n- Speed\n- Order\n\nWe saw:\n\n1. Redis\n2. Kafka"]
+)
+def test_a_number_that_names_no_option_is_reported(read, options):
+    collection = read({"1-a.md": record(options, "Option 2.")})
+    assert collection.adrs[0].chose == "Option 2."
+    assert "Name the option" in collection.warnings[0][1]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "## Solution 1\n\nRedis.\n\n## Solution 2{}\n\nKafka.",
+        "## Decision\n\n### Option A\n\nRedis.\n\n### Option B{}\n\nKafka.",
+        "## Option A\n\n### Decision\n\nRedis.\n\n## Option B{}\n\n### Decision\n\nKafka.",
+    ],
+)
+def test_an_options_own_text_is_the_choice_only_if_it_is_marked(read, body):
+    collection = read({"1-a.md": f"# T\n\n{body.format('')}", "2-b.md": f"# T\n\n{body.format(' (chosen)')}"})
+    unmarked, marked = collection.adrs
+    assert unmarked.chose == "T"
+    assert "Kafka" in marked.chose
+    assert "Redis" not in marked.chose
+    assert [path.name for path, _ in collection.warnings] == ["1-a.md"]
+
+
+def test_a_verdict_against_an_option_is_not_the_choice(one):
+    text = (
+        "### Option A\n\n### Option B\n\n## Decision\n\nRejected.\n\n### Option C\n\n## Decision\n\nThis one."
+    )
+    assert one(f"# T\n\n## Alternatives\n\n{text}").chose == "This one."
