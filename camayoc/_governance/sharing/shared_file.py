@@ -149,8 +149,9 @@ class SharedFile:
         named.update(each for manifest in self._manifests for each in manifest.ids)
         places = {"", *(each[:SHORT_ID] for each in named)}
         is_mixed = any(manifest.selection != _UPGRADE for manifest in self._manifests)
-        if self._text.strip() and not (self._lines or self._manifests):
-            self.faults.append("It has no manifest. Its writer should run `camayoc sync` again.")
+        if self.path.exists() and not (self._lines or self._manifests):
+            lacks = "has no manifest" if self._text.strip() else "is empty"
+            self.faults.append(f"It {lacks}. Its writer should run `camayoc sync` again.")
         elif any(line.after not in places for line in self._lines.values()) or not (
             is_mixed or named.issuperset(self._envelopes)
         ):

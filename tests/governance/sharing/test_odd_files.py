@@ -48,6 +48,7 @@ def test_what_is_no_shared_file(team):
         "pipe": (os.mkfifo, "not a regular file"),
         "folder": (Path.mkdir, "not a regular file"),
         "link": (lambda path: path.symlink_to("nowhere"), "not a regular file"),
+        "empty": (Path.touch, "is empty"),
         "binary": (lambda path: path.write_bytes(b"\xff\x00\x80junk"), "Line 1"),
         "deep": (lambda path: path.write_text("[" * 100_000), "Line 1"),
         "conflict": (lambda path: path.write_text("<<<<<<< HEAD\n"), "merge conflict"),
