@@ -10,6 +10,7 @@ _VERBS = {"supersedes": "superseded", "superseded": "superseded", "amends": "ame
 _OF_LINKS = {*_VERBS, "partly", "only", "by", "by that", "that", "on", "the", "and", "this record", "is"}
 _OF_CHOICES = {"option", "chosen option", "chosen", "rejected", "not", "because", "instead of", "and"}
 _PUNCTUATION = str.maketrans("（）、，：。；「」’", '(),,:.;""\'')
+_LONGEST_LINE = 2000
 _JOINED = re.compile(r"[-_/]|\.[a-z]")
 
 _VERB = rf"(?P<verb>{'|'.join(_VERBS)})\b"
@@ -33,7 +34,7 @@ _ORDERS = [
 
 def about_links(line: Line) -> Line:
     """A line that speaks of superseding or amending in another language. Any other is left as it is."""
-    found = _phrases(line, _OF_LINKS)
+    found = _phrases(line, _OF_LINKS) if len(line.text) <= _LONGEST_LINE else []
     if not any(phrase.name in _VERBS for phrase in found):
         return line
     line = _replaced(line, found)

@@ -168,7 +168,8 @@ def _read_section(section: Section) -> list[Field]:
     if section.role == "status":
         # "Accepted on: 3 May" is a date, and an entry of the history too.
         dated = (line for block in section.blocks for line in block.lines if _is_dated_status(line))
-        lines += [line for line in dated if not any(line.text in each.text for each in lines)]
+        kept = {line.text for line in lines}
+        lines += [line for line in dated if line.text not in kept]
     return [Field(section.role or "", lines), *inner]
 
 

@@ -64,7 +64,8 @@ class Weighed(NamedTuple):
 
     @property
     def over(self) -> tuple[str, ...]:
-        others = (option.name for option in self.options if option not in self.chosen)
+        chosen = set(self.chosen)
+        others = (option.name for option in self.options if option not in chosen)
         return tuple(dict.fromkeys(others)) if self.chosen or self.only_others else ()
 
 

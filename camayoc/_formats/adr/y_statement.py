@@ -1,6 +1,7 @@
 """A decision in one sentence: "In the context of ..., we decided for X and neglected Y, to achieve Z"."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from camayoc._formats.adr.header import tidy
@@ -15,6 +16,7 @@ _DECIDED = re.compile(
     re.IGNORECASE,
 )
 _LONGEST = 2000
+_MOST_TRIED = 5
 
 
 class YStatement(NamedTuple):
@@ -25,10 +27,10 @@ class YStatement(NamedTuple):
 
 def find(sections: list[Section]) -> YStatement | None:
     """Its parts may be lines, paragraphs or the items of a list."""
-    for section in sections:
-        text = tidy(" ".join(block.whole.text for block in section.blocks))
-        opening = _OPENING.search(text)
-        if opening and (found := _DECIDED.search(text, opening.end(), opening.end() + _LONGEST)):
+    texts = (tidy(" ".join(block.whole.text for block in section.blocks)) for section in sections)
+    for opening in islice(filter(None, map(_OPENING.search, texts)), _MOST_TRIED):
+        text = opening.string
+        if found := _DECIDED.search(text, opening.end(), opening.end() + _LONGEST):
             others = re.split(r"(?:,| and | or )(?![^()]*\))", found["over"] or "")
             over = (re.sub(r"^(?:and|or) ", "", other.strip(" .")) for other in others)
             chose = text[found.start() : found.end("chose")].rstrip(" ,")
