@@ -7,6 +7,7 @@ signature is over the id's raw bytes. Whatever Camayoc adds is inside `content`.
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, Final, NamedTuple
 
@@ -138,13 +139,14 @@ class Draft(Description):
 
     An empty `scope` or `subject` (whom the record concerns) means none. `value` is a note's JSON.
     A draft that arrived from another store is `signed` already, and goes into the ledger as that record.
-    One that restores an earlier record keeps that record's `writer`.
+    One that restores an earlier record keeps that record's `writer` and `commit`.
     """
 
     __slots__ = (
         "_iri",
         "_ntriples",
         "_triples",
+        "commit",
         "consent",
         "kind",
         "scope",
@@ -176,6 +178,7 @@ class Draft(Description):
         self.value = value
         self.signed: Record | None = None
         self.writer: Writer | None = None
+        self.commit: str | None = None
 
     @classmethod
     def of(
@@ -204,7 +207,7 @@ class Draft(Description):
             self.iri, (), scope=scope, consent=consent, kind=kind, subject=subject, value=self.value
         )
         draft._triples, draft._ntriples, draft._classes = self._triples, self._ntriples, self._classes
-        draft.signed, draft.writer = self.signed, self.writer
+        draft.signed, draft.writer, draft.commit = self.signed, self.writer, self.commit
         return draft
 
     def _members(self) -> dict[str, Any]:
@@ -231,6 +234,9 @@ def literal(text: str | None) -> Literal | None:
 ENVELOPE_VERSION = "rememberkit/v0"
 CONTENT_VERSION = "camayoc/v1"
 SHORT_ID = 12
+
+# The commit follows the salt, because the first release refuses a pack whose content has another member.
+_SALT_WITH_COMMIT = re.compile(r"[0-9a-f]{32}@([0-9a-f]{40}|[0-9a-f]{64})")
 
 
 class Writer(NamedTuple):
@@ -269,7 +275,15 @@ class Record(Description):
 
     @classmethod
     def sign(
-        cls, draft: Draft, *, signer: Signer, writer: Writer, agent: str, time: str, previous: str | None
+        cls,
+        draft: Draft,
+        *,
+        signer: Signer,
+        writer: Writer,
+        agent: str,
+        time: str,
+        previous: str | None,
+        commit: str | None = None,
     ) -> "Record":
         """Sign a draft as the record that follows `previous`, the id of its subject's latest."""
         content = {
@@ -278,7 +292,7 @@ class Record(Description):
             "triples": draft.ntriples,
             "writer": {"name": writer.name, "role": writer.role},
             # Without it, a guess at private content could be confirmed against the id.
-            "salt": os.urandom(16).hex(),
+            "salt": os.urandom(16).hex() + (f"@{commit}" if commit else ""),
             **({"restores": draft.signed.id} if draft.signed else {}),
         }
         members = {
@@ -330,6 +344,12 @@ class Record(Description):
         return Writer(**self.members["content"]["writer"])
 
     @property
+    def commit(self) -> str | None:
+        """The git commit that its writer had checked out, if that is known and the record is not purged."""
+        found = None if self.purged else _SALT_WITH_COMMIT.fullmatch(self.members["content"].get("salt", ""))
+        return found[1] if found else None
+
+    @property
     def time(self) -> str:
         return str(self.members["timestamp"])
 
@@ -356,7 +376,7 @@ class Record(Description):
     def as_restoration(self) -> Draft:
         """A draft that says the same in the same writer's name, and so has the same authority."""
         draft = self.as_draft()
-        draft.writer = self.writer
+        draft.writer, draft.commit = self.writer, self.commit
         return draft
 
     def as_arrival(self) -> Draft:

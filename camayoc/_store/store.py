@@ -33,8 +33,10 @@ _INIT = Operation("init", for_agents=True, makes=("ShapeSet",), overrides=True)
 class _StoreGate(Gate):
     """The gate of a handle that may outlive its key and its ledger. `challenged` says if it held a write."""
 
-    def __init__(self, opened: OpenLedger, identity: Identity, view: Callable[[], View]) -> None:
-        super().__init__(opened.ledger, identity, opened.directory / location.SETTINGS, view)
+    def __init__(
+        self, opened: OpenLedger, identity: Identity, view: Callable[[], View], project: Path
+    ) -> None:
+        super().__init__(opened.ledger, identity, opened.directory / location.SETTINGS, view, project)
         self._opened = opened
         self._has_written = self.challenged = False
 
@@ -68,8 +70,8 @@ class Store:
         self.identity = identity
         self._opened = OpenLedger(directory)
         self.ledger = self._opened.ledger
-        self.gate = _StoreGate(self._opened, identity, lambda: self.view)
         root = location.project_of(directory)
+        self.gate = _StoreGate(self._opened, identity, lambda: self.view, root)
         self.checkout = Checkout(directory, root, self.ledger, self.gate.would_refuse)
 
     @classmethod
@@ -136,7 +138,7 @@ class Store:
         """Another identity's view of this very ledger and these indexes. Closing either closes both."""
         other = object.__new__(Store)
         vars(other).update(vars(self), graph=self.graph, search=self.search, identity=identity)
-        other.gate = _StoreGate(self._opened, identity, lambda: self.view)
+        other.gate = _StoreGate(self._opened, identity, lambda: self.view, self.project)
         return other
 
     def close(self) -> None:

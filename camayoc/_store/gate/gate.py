@@ -6,6 +6,7 @@ from pathlib import Path
 
 from camayoc._base import times
 from camayoc._base.errors import NotFoundError, RefusedError, UnreachableError
+from camayoc._base.head import Head
 from camayoc._model import canonical
 from camayoc._model.change import Change, Receipt, Step, Write, WriteStatus, refuse_any
 from camayoc._model.record import NO_VALUE, Draft, Record, Tag, Writer
@@ -102,13 +103,13 @@ def _bound_to(claims: Sequence[Record], ledger: Ledger) -> Iterator[Record]:
 
 
 def commit(
-    change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger
+    change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger, at: str | None
 ) -> tuple[int, list[Record]]:
-    """The transaction's number, and a record for each step."""
+    """The transaction's number, and a record for each step. `at` is the checkout's git commit."""
     head, last_time = ledger.tip()
     # Only the chain's times never decrease. A record has the clock's, so a wrong one dates no later record.
     time = times.stamp(times.now())
-    added = [_arrived(step, ledger) or _sign(step, identity, ledger.store_id, time) for step in steps]
+    added = [_arrived(step, ledger) or _sign(step, identity, ledger.store_id, time, at) for step in steps]
     ended = [step.current for step in steps if step.current]
     # A tombstone names its subject, and a name can be what is to be erased.
     purged = [*change.purge, *(r.id for r in added if not r.iri.startswith(PURGED))] if change.purge else []
@@ -136,14 +137,17 @@ def _arrived(step: Step, ledger: Ledger) -> Record | None:
     return signed if signed and not ledger.record(signed.id) else None
 
 
-def _sign(step: Step, identity: Identity, store_id: str, time: str) -> Record:
-    signed = step.draft.signed
-    writer = (
-        signed.writer if signed else step.draft.writer or Writer(identity.actor.name, identity.actor.role)
-    )
-    previous = step.current.id if step.current else None
+def _sign(step: Step, identity: Identity, store_id: str, time: str, at: str | None) -> Record:
+    """What is written again keeps its writer, and with them their commit, even if they had none."""
+    first = step.draft.signed or step.draft
     return Record.sign(
-        step.draft, signer=identity.signer, writer=writer, agent=store_id, time=time, previous=previous
+        step.draft,
+        signer=identity.signer,
+        writer=first.writer or Writer(identity.actor.name, identity.actor.role),
+        commit=first.commit if first.writer else at,
+        agent=store_id,
+        time=time,
+        previous=step.current.id if step.current else None,
     )
 
 
@@ -152,10 +156,11 @@ def _sign(step: Step, identity: Identity, store_id: str, time: str) -> Record:
 
 class Gate:
     def __init__(
-        self, ledger: Ledger, identity: Identity, settings_file: Path, view: Callable[[], View]
+        self, ledger: Ledger, identity: Identity, settings_file: Path, view: Callable[[], View], project: Path
     ) -> None:
         self._ledger = ledger
         self._view = view
+        self._head = Head(project)
         self._identity = identity
         self._quotas = Quotas(settings_file, identity, ledger)
 
@@ -274,7 +279,7 @@ class Gate:
     ) -> tuple[int | None, dict[str, Record]]:
         if dry_run or not (steps or change.purge):
             return None, {}
-        tx, added = commit(change, steps, self._identity, self._ledger)
+        tx, added = commit(change, steps, self._identity, self._ledger, self._head.commit())
         return tx, {record.iri: record for record in added}
 
 

@@ -78,8 +78,8 @@ class Dataset(Protocol):
 class Live(NamedTuple):
     """The trusted records and subclass axioms in the default graph, and the leads in `plane:inferred`.
 
-    `plane:standing` says of each trusted decision whether it is in force, and names the agent that wrote
-    a trusted record, if one did.
+    `plane:standing` says of each trusted decision whether it is in force, and names a trusted record's
+    commit, and the agent that wrote it, if one did.
     """
 
     ledger: View
@@ -116,7 +116,7 @@ class Live(NamedTuple):
         return self.ledger.overlay.name, lambda: self.ledger.manifest
 
     def edition(self) -> str:
-        return " ".join(["live/4", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
+        return " ".join(["live/5", *self.ledger.shelved_ids(Shelf.SHAPE_SETS)])
 
 
 def _filed(record: Record) -> str:
@@ -131,8 +131,7 @@ def _restated(restatement: Restatement, tombstones: Iterable[Record]) -> Iterato
 def _standing(record: Record, standing: Standing) -> str:
     if not standing.trusted:
         return ""
-    name, role = record.writer
-    said: list[tuple[str, Term]] = [("writtenByAgent", Literal(name))] if role == "agent" else []
+    said = [*_written(record)]
     if is_decision(record):
         said += [
             ("inForce", Literal(str(standing.in_force).lower(), XSD + "boolean")),
@@ -140,6 +139,13 @@ def _standing(record: Record, standing: Standing) -> str:
             *(("supersededBy", successor) for successor in standing.successors),
         ]
     return "".join(f"<{record.iri}> <{CAM}{name}> {encode_term(o)} <{_STANDING}> .\n" for name, o in said)
+
+
+def _written(record: Record) -> Iterator[tuple[str, Term]]:
+    if record.writer.role == "agent":
+        yield "writtenByAgent", Literal(record.writer.name)
+    if commit := record.commit:
+        yield "writtenAtCommit", Literal(commit)
 
 
 def nquads(record: Record) -> str:
@@ -192,7 +198,7 @@ class History(NamedTuple):
         return "", dict
 
     def edition(self) -> str:
-        return "history/3"
+        return "history/4"
 
     def _adding(self, transactions: Iterable[Transaction]) -> Change:
         return Change((), (piece for transaction in transactions for piece in self._nquads(transaction)))
@@ -276,8 +282,7 @@ def _turn(record: Record, activity: str, *, in_force: bool) -> str:
 
 def _content(record: Record) -> _Pairs:
     yield PROV + "specializationOf", record.iri
-    if record.writer.role == "agent":
-        yield CAM + "writtenByAgent", Literal(record.writer.name)
+    yield from ((CAM + name, value) for name, value in _written(record))
     if record.previous:
         yield PROV + "wasRevisionOf", record_iri(record.previous)
     if record.is_tombstone:
