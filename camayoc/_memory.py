@@ -29,6 +29,9 @@ class Memory:
     user's own, `subject` is whom notes concern by default, and `surface` says in the log which program
     wrote. A handle may be shared between threads.
 
+    Wherever a call takes `as_of`, it is a date, an instant or `tx:N` in the ledger's time: when a record was
+    written there, and not an ADR's date. Followed files are not in the ledger, so the past leaves them out.
+
     The types of the results are in `camayoc.types`. These errors, each a `CamayocError`, are common to the
     calls here and on the parts, and are not repeated:
 
@@ -298,7 +301,7 @@ class Memory:
 
         `sparql` is run in the stored query's place, with the same parameters. Raises `NotFoundError` if the
         question is unknown or has no query, `UsageError` for a missing or bad parameter, and what `query`
-        raises.
+        raises. `as_of` is the ledger's time, not an ADR's date, and leaves out followed files.
         """
         from camayoc._knowledge.questions.asking import ask
 
@@ -365,7 +368,8 @@ class Memory:
         values: a string is an IRI, and an `rdflib.Literal`, number, boolean, date or time is a literal.
         `default_graphs` and `named_graphs` take the place of the query's FROM and FROM NAMED. Raises
         `UnreadableError` if the query cannot be parsed or run, and `LimitError` if it takes too long or its
-        answer is too large. `history` is owner only.
+        answer is too large. `history` is owner only. `as_of` is the ledger's time, not an ADR's date. Both
+        leave out followed files.
         """
         if history:
             self._store.identity.require_owner("query the history")
@@ -534,7 +538,7 @@ class Memory:
         """Return the live records as RDF, with literals as written: in `text`, or streamed `to` a file.
 
         The file is binary. Owner only. Raises `UsageError` if the format is unknown or cannot hold a
-        record.
+        record. `as_of` is the ledger's time, not an ADR's date. Followed files are never exported.
         """
         from camayoc._governance.audit.exporting import export
 
@@ -578,6 +582,9 @@ class Memory:
         from camayoc._knowledge.references.serving import warm
 
         warm(self._store, progress, dropped=dropped)
+
+    def _leaves_out_files(self, as_of: str | None, *, ledger_only: bool) -> bool:
+        return self._store.leaves_out_files(as_of, ledger_only=ledger_only)
 
     @property
     def _challenged(self) -> bool:

@@ -10,6 +10,7 @@ from camayoc._model.change import WriterRole
 from camayoc._model.record import Record
 from camayoc._model.terms import Term, is_blank
 from camayoc._model.vocabulary import BELIEF, BOUND_TO, CAM, CHALLENGE
+from camayoc._store.attribution import commit_of
 from camayoc._store.ledger import Ledger, Shelf, Transaction
 from camayoc._store.ledger.rows import shelf_of
 from camayoc._store.store import Store
@@ -23,10 +24,15 @@ class LoggedSubject(TypedDict):
     iri: str | None
     text: str | None
     change: Literal["added", "corrected", "forgotten", "purged"]
+    commit: str | None
 
 
 class LogEntry(TypedDict):
-    """`added`, `ended` and `purged` are ids. `subjects` describes the first few records that were added."""
+    """`added`, `ended` and `purged` are ids. `subjects` describes the first few records that were added.
+
+    `commit` is the git commit that the actor wrote them at. A transaction that only brings in records, such
+    as `sync` or `undo`, has none: each subject has its own writer's.
+    """
 
     tx: int
     time: str
@@ -35,6 +41,7 @@ class LogEntry(TypedDict):
     surface: str
     operation: str
     reason: str | None
+    commit: str | None
     added: list[str]
     ended: list[str]
     purged: list[str]
@@ -84,6 +91,7 @@ def _entry(transaction: Transaction, ledger: Ledger) -> LogEntry:
         "surface": transaction.actor.surface,
         "operation": transaction.operation,
         "reason": transaction.reason,
+        "commit": commit_of(transaction, ledger),
         "added": added,
         "ended": list(transaction.ended),
         "purged": list(transaction.purged),
@@ -94,11 +102,21 @@ def _entry(transaction: Transaction, ledger: Ledger) -> LogEntry:
 def _subject(record_id: str, ledger: Ledger) -> LoggedSubject:
     record = ledger.record(record_id)
     if record is None or record.purged:
-        return {"iri": None, "text": None, "change": "purged"}
+        return {"iri": None, "text": None, "change": "purged", "commit": None}
     before = ledger.live(record.iri, record.added - 1)
     if record.is_tombstone:
-        return {"iri": record.iri, "text": _text(before, ledger) if before else None, "change": "forgotten"}
-    return {"iri": record.iri, "text": _text(record, ledger), "change": "corrected" if before else "added"}
+        return {
+            "iri": record.iri,
+            "text": _text(before, ledger) if before else None,
+            "change": "forgotten",
+            "commit": record.commit,
+        }
+    return {
+        "iri": record.iri,
+        "text": _text(record, ledger),
+        "change": "corrected" if before else "added",
+        "commit": record.commit,
+    }
 
 
 def _text(record: Record, ledger: Ledger) -> str:

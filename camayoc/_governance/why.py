@@ -24,7 +24,8 @@ RecordState = Literal["live", "ended", "forgotten", "purged"]
 class Version(TypedDict):
     """A record, with the transaction that added it. `state` is live, ended, forgotten or purged.
 
-    One that is only in a followed file has `tx` 0, and an empty `time` and `signer`.
+    One that is only in a followed file has `tx` 0, and an empty `time` and `signer`. `commit` is the
+    git commit that its writer had checked out, which `sync` and `undo` leave as it was.
     """
 
     id: str
@@ -37,6 +38,7 @@ class Version(TypedDict):
     operation: str
     reason: str | None
     signer: str
+    commit: str | None
     provenance: Provenance | None
     by: str | None
     evidence: str | None
@@ -153,6 +155,7 @@ def _version(record: Record, ledger: Ledger) -> Version:
         "operation": transaction.operation,
         "reason": transaction.reason,
         "signer": to_base64(record.signer),
+        "commit": record.commit,
         "provenance": provenance_of(record) if kept else None,
         "by": record.text(DECLARED_BY) if kept else None,
         "evidence": record.text(EVIDENCE) if kept else None,

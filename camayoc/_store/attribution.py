@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, TypedDict, TypeVar, cast
 from camayoc._model.change import WriterRole
 from camayoc._model.record import Record, Tag
 from camayoc._model.vocabulary import EVIDENCE
+from camayoc._store.rulings import SYNCING
 
 if TYPE_CHECKING:
+    from camayoc._store.ledger import Ledger, Transaction
     from camayoc._store.store import Store
 
 Result = TypeVar("Result", bound=Mapping[str, object])
@@ -29,6 +31,7 @@ _BARE_FILE = re.compile(
 )
 _LONGEST_PATH = 1_000
 _MOST_WARNINGS = 10
+_KEEP_THE_WRITER = ("undo", "sign again", "pack import", *SYNCING)
 
 
 class Writer(TypedDict):
@@ -46,6 +49,15 @@ class Attribution(TypedDict):
 
 def writer_of(record: Record) -> Writer:
     return {"name": record.writer.name, "role": cast("WriterRole", record.writer.role)}
+
+
+def commit_of(transaction: "Transaction", ledger: "Ledger") -> str | None:
+    """The commit that a transaction was made at, if it signed a record in its actor's own name."""
+    if transaction.operation in _KEEP_THE_WRITER:
+        return None
+    kept = (record for record in map(ledger.record, transaction.added_ids) if record and not record.purged)
+    own = (r for r in kept if r.signer == transaction.signer and r.members["agent"] == ledger.store_id)
+    return next((record.commit for record in own if not record.restores), None)
 
 
 def attribution(record: Record, project: Path) -> Attribution:

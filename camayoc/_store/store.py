@@ -236,3 +236,12 @@ class Store:
             return tx
         is_past = time.strip().lower().startswith("tx:") or times.parse(time) < times.now()
         return self.ledger.head().tx if is_past else None
+
+    def leaves_out_files(self, time: str | None, *, ledger_only: bool) -> bool:
+        """Whether an answer lacks a followed record. The history and an export are always `ledger_only`."""
+        tx = self.as_of_without_files(time)
+        if tx is None and not ledger_only:
+            return False
+        last = self.ledger.head().tx if tx is None else tx
+        rows = self.checkout.overlay().rows.values()
+        return any(row.place is not None and not 0 < row.added <= last for row in rows)

@@ -8,7 +8,7 @@ import typer
 
 from camayoc._app.cli import history, output
 from camayoc._app.cli.declaring import Commands
-from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory
+from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory, warn_of_files
 from camayoc._base.errors import UsageError
 from camayoc._store import location
 
@@ -137,6 +137,8 @@ def ask(
         return
     with output.working("Querying"):
         results = memory.ask(name, params, as_of=as_of)
+    on_history = any(each["history"] for each in memory.ask() if each["name"] == name.strip().lower())
+    warn_of_files(memory, as_of, ledger_only=on_history)
     if as_json:
         output.print_json(results.as_json())
     else:

@@ -8,14 +8,14 @@ import typer
 
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
-from camayoc._app.cli.options import AsOf, Json, StoreDir, caller, open_memory
+from camayoc._app.cli.options import AsOf, Json, StoreDir, caller, open_memory, warn_of_files
 from camayoc._base.errors import UsageError
 from camayoc._memory import Memory
 
 if TYPE_CHECKING:
     from camayoc._governance.audit.audit import Audit
     from camayoc._governance.audit.backups import Backup
-    from camayoc._governance.log import LogEntry
+    from camayoc._governance.log import LogEntry, LoggedSubject
     from camayoc._store.status import Status
 
 commands = Commands("Audit")
@@ -94,7 +94,10 @@ def export(
     Example: camayoc export --format trig > memory.trig
     """
     to = None if as_json or sys.stdout.isatty() else sys.stdout.buffer
-    exported = open_memory(store).export(format=format, as_of=as_of, to=to)
+    memory = open_memory(store)
+    exported = memory.export(format=format, as_of=as_of, to=to)
+    if as_of:
+        warn_of_files(memory, as_of, ledger_only=True)
     if as_json:
         output.print_json(exported)
         return
@@ -144,18 +147,22 @@ def _entries(entries: "list[LogEntry]") -> None:
         output.say("No transaction matches.")
     for entry in entries:
         who = f"{entry['actor']} ({entry['role']}, {entry['surface']})"
-        output.say(f"tx:{entry['tx']}  {entry['time'][:19]}Z  {entry['operation']} by {who}")
+        at = f" at commit {output.short(entry['commit'])}" if entry["commit"] else ""
+        output.say(f"tx:{entry['tx']}  {entry['time'][:19]}Z  {entry['operation']} by {who}{at}")
         more = len(entry["added"]) - len(entry["subjects"])
         output.fields(
             [
                 ("reason", entry["reason"]),
-                *(
-                    (subject["change"], subject["text"] or subject["iri"] or "(erased)")
-                    for subject in entry["subjects"]
-                ),
+                *((subject["change"], _subject(subject, entry)) for subject in entry["subjects"]),
                 ("and", f"{more:,} more" if more else None),
             ]
         )
+
+
+def _subject(subject: "LoggedSubject", entry: "LogEntry") -> str:
+    text = subject["text"] or subject["iri"] or "(erased)"
+    is_said = subject["commit"] in (None, entry["commit"])
+    return text if is_said else f"{text} (written at commit {output.short(subject['commit'])})"
 
 
 def _findings(found: "Audit") -> None:

@@ -21,6 +21,7 @@ from camayoc._app.cli.options import (
     Scope,
     StoreDir,
     open_memory,
+    warn_of_files,
 )
 
 if TYPE_CHECKING:
@@ -124,13 +125,17 @@ def decisions(
 
     Example: camayoc decisions --origin adr --status superseded
     """
-    listed = history.warmed(open_memory(store)).decisions.list(
+    memory = history.warmed(open_memory(store))
+    listed = memory.decisions.list(
         all=every, as_of=as_of, path=path or (), about=about, status=status, origin=origin, limit=limit
     )
+    warn_of_files(memory, as_of)
     if listed or as_json:
         output.show(listed, as_json, _lines)
     elif path or about or status or origin:
         output.say("No decisions match.")
+    elif as_of:
+        output.say("The ledger had no decisions to list at that time.")
     else:
         output.say("No decisions to list. Record one with `camayoc decide`, or run `camayoc bootstrap`.")
 

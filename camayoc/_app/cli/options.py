@@ -13,7 +13,14 @@ from camayoc._store.identity import Identity, named_agent, shell_identity
 StoreDir = Annotated[str | None, typer.Option("--store", metavar="DIR", help="The store's folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Ref = Annotated[str, typer.Argument(metavar="REF", help="A subject's IRI, a fact's key, or a record's id.")]
-AsOf = Annotated[str | None, typer.Option(metavar="TIME", help="Answer as of a date, an instant or tx:N.")]
+AsOf = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TIME",
+        help="Answer as the ledger stood at a date, an instant or tx:N. This is the ledger's time, "
+        "not an ADR's date, and followed files are not in it.",
+    ),
+]
 
 # No default and no choice list: a missing or unknown tag is the gate's to refuse.
 Provenance = Annotated[
@@ -67,3 +74,12 @@ def open_memory(store: str | None, *, create: bool = False) -> Memory:
 
     handles.callback(explain_challenge)
     return memory
+
+
+def warn_of_files(memory: Memory, as_of: str | None, *, ledger_only: bool = False) -> None:
+    """Say so if an answer about the past lacks records that the followed files have today."""
+    if memory._leaves_out_files(as_of, ledger_only=ledger_only):
+        output.warn(
+            "Followed files are left out: this answer is the ledger's, and goes by when a record was written "
+            "there, not by an ADR's date. `git log` has the files' past."
+        )

@@ -97,6 +97,7 @@ def _story(told: "Why", standing: str | None) -> None:
             ("known as", told["provenance"] and told["provenance"] + lead),
             ("declared by", told["by"]),
             ("written by", output.writer(told)),
+            ("at commit", told["commit"]),
             ("evidence", output.other_evidence(told)),
             ("scope", told["scope"]),
             ("consent", told["consent"]),
@@ -123,7 +124,8 @@ def _story(told: "Why", standing: str | None) -> None:
         when = f"tx:{version['tx']}  {version['time'][:19]}Z"
         output.say(f"  {when}  {output.short(version['id'])}  {version['state']}  {who}")
         changed = [] if version["id"] == told["id"] else _content(version)
-        output.fields([("reason", version["reason"]), *changed], indent="      ")
+        written = ("written at commit", output.short(version["commit"]))
+        output.fields([("reason", version["reason"]), written, *changed], indent="      ")
 
 
 def _content(version: "Version") -> list[tuple[str, str]]:

@@ -7,7 +7,7 @@ import typer
 
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
-from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory
+from camayoc._app.cli.options import AsOf, Json, StoreDir, open_memory, warn_of_files
 from camayoc._base import limits
 from camayoc._base.errors import UsageError
 from camayoc._base.files import read_text
@@ -49,8 +49,10 @@ def query(
         raise UsageError("Give either a query or --file.")
     name = "table" if format.lower() == "table" else format_named(format)
     text = read_text(file) if file is not None else sparql or ""
+    memory = open_memory(store)
     with output.working("Querying"):
-        results = open_memory(store).query(text, as_of=as_of, history=history, seconds=timeout, rows=limit)
+        results = memory.query(text, as_of=as_of, history=history, seconds=timeout, rows=limit)
+    warn_of_files(memory, as_of, ledger_only=history)
     tell = output.warn
     if as_json or name == "json":
         output.print_json(results.as_json())

@@ -46,7 +46,11 @@ _IRIS = {"type": "array", "items": openapi.TEXT}
 _OPTIONS = {
     "default-graph-uri": _IRIS,
     "named-graph-uri": _IRIS,
-    "as_of": openapi.TEXT | {"description": "A date, an instant or tx:N. The past is for owners."},
+    "as_of": openapi.TEXT
+    | {
+        "description": "A date, an instant or tx:N, in the ledger's time and not an ADR's. "
+        "The past is for owners, and leaves out followed files."
+    },
     "timeout": {"type": "number", "description": "Seconds, if fewer than the server allows."},
 }
 _SPARQL = openapi.TEXT | {"examples": ["SELECT * { ?s ?p ?o } LIMIT 10"]}

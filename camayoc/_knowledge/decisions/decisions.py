@@ -226,6 +226,7 @@ class Decisions:
 
         `path` keeps those that `rules` would, and `about` those with that text in a topic, heading or title.
         `status` needs no `all`. Raises `UsageError` for a bad `path`, `status`, `origin` or `limit`.
+        `as_of` is the ledger's time, not an ADR's date, and leaves out followed files.
         """
         from camayoc._knowledge.decisions.applying import Applying
 

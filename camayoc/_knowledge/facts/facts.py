@@ -90,7 +90,8 @@ class Facts:
     def recall(self, key: str, *, as_of: str | None = None) -> Recalled:
         """Return a fact, and whether it is `usable`. A future `as_of` shows how it will have aged.
 
-        Raises `NotFoundError`, which names similar keys, if there is no such fact.
+        A past one is the ledger's time. Raises `NotFoundError`, which names similar keys, if there is no
+        such fact.
         """
         store, view = self._store, self._store.view
         when = self._when(as_of)

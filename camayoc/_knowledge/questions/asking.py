@@ -115,9 +115,14 @@ def _bindings(
 ) -> dict[str, Value]:
     def find(ref: str) -> str | None:
         try:
-            return store.resolve(ref).iri
+            record = store.resolve(ref)
         except NotFoundError:
             return None
+        if record.purged:
+            raise NotFoundError(
+                f"{ref!r} was purged, so nothing is known of it but what `camayoc log` shows."
+            )
+        return record.iri
 
     names = [parameter.name for parameter in question.parameters]
     if unknown := [name for name in params if name not in names]:

@@ -1,7 +1,7 @@
 """A write that its writer may not make, held whole for the owner to review."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from camayoc._model import canonical
@@ -42,6 +42,28 @@ class Proposal(NamedTuple):
         held = json.loads(challenge.text(_PROPOSAL) or "")
         shared = Shared(**held["shared"]) if "shared" in held else None
         return cls([_draft(saved) for saved in held["drafts"]], held["forget"], held["basis"], shared)
+
+
+class Side(NamedTuple):
+    """What one party says. `source` has its writer and commit. A shared request to forget has none."""
+
+    is_contested: bool
+    by: str
+    says: str
+    source: Record | None
+
+
+def sides(challenge: Record, ledger: Ledger) -> Iterator[Side]:
+    """What a challenge proposes, and then the records that it contests, as they were when it was made."""
+    proposal = Proposal.held_by(challenge)
+    shared = proposal.shared or Shared()
+    own = None if proposal.shared else challenge
+    for says, source in [(d.claim, d.signed or own) for d in proposal.drafts] or [("Forget it.", own)]:
+        yield Side(False, shared.by or (source or challenge).writer.name, says, source)
+    signers = dict(zip(shared.against, shared.against_by, strict=False))
+    for record in map(ledger.record, signers or challenge.texts(CAM + "contestsRecord")):
+        if record and not record.purged:
+            yield Side(True, signers.get(record.id, record.writer.name), record.claim, record)
 
 
 def as_proposed(steps: Sequence[Step]) -> list[Step]:

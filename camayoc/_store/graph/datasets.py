@@ -15,8 +15,21 @@ from camayoc._model import terms
 from camayoc._model.record import Record, Writer
 from camayoc._model.standing import Standing, claimed_links, is_decision, own_standing
 from camayoc._model.terms import Literal, Term, encode_term
-from camayoc._model.vocabulary import CAM, LABEL, PLANE, PROV, TOMBSTONE, TYPE, URN, XSD, record_iri
+from camayoc._model.vocabulary import (
+    CAM,
+    CHALLENGE,
+    DECLARED_BY,
+    LABEL,
+    PLANE,
+    PROV,
+    TOMBSTONE,
+    TYPE,
+    URN,
+    XSD,
+    record_iri,
+)
 from camayoc._store.checkout.view import Manifest, View
+from camayoc._store.gate.challenge import sides
 from camayoc._store.ledger import Ledger, Position, Shelf, Transaction
 from camayoc._store.standing import Restatement, Succession
 
@@ -198,7 +211,7 @@ class History(NamedTuple):
         return "", dict
 
     def edition(self) -> str:
-        return "history/4"
+        return "history/5"
 
     def _adding(self, transactions: Iterable[Transaction]) -> Change:
         return Change((), (piece for transaction in transactions for piece in self._nquads(transaction)))
@@ -208,8 +221,7 @@ class History(NamedTuple):
         added, actor = self._readable(transaction.added_ids), Writer(*transaction.actor[:2])
         # A teammate's record is its writer's, and not theirs who ran `sync`.
         writers = {record.id: record.writer for record in added}
-        for each in {actor, *writers.values()}:
-            yield _describe(_actor(each), [(TYPE, PROV + "Agent"), (LABEL, Literal(each.name))])
+        yield from map(_agent, {actor, *writers.values()})
         yield _describe(activity, _activity(transaction, _actor(actor), time))
         generated: _Pairs = [
             (TYPE, PROV + "Entity"),
@@ -222,6 +234,8 @@ class History(NamedTuple):
         for record in added:
             yield _describe(record_iri(record.id), _content(record))
             yield in_graph(record, record_iri(record.id))
+            if CHALLENGE in record.classes:
+                yield from self._sides(record)
         for record, is_retired in self._turned(transaction.tx, added, self._readable(transaction.ended)):
             if record.trusted:
                 yield _turn(record, activity, in_force=not is_retired)
@@ -231,6 +245,18 @@ class History(NamedTuple):
         for digest in transaction.purged:
             if self.ledger.record(digest):  # The others are reasons.
                 yield _describe(record_iri(digest), [(CAM + "purgedBy", activity)])
+
+    def _sides(self, challenge: Record) -> Iterator[str]:
+        entity = record_iri(challenge.id)
+        for number, side in enumerate(sides(challenge, self.ledger)):
+            node, position = f"{entity}:side:{number}", "holds" if side.is_contested else "proposes"
+            said = {CAM + "position": position, CAM + "says": side.says, DECLARED_BY: side.by}
+            yield _describe(entity, [(CAM + "side", node)])
+            yield _describe(node, [(name, Literal(text)) for name, text in said.items()])
+            if source := side.source:
+                written = ((CAM + name, value) for name, value in _written(source))
+                yield _agent(source.writer)
+                yield _describe(node, [(PROV + "wasAttributedTo", _actor(source.writer)), *written])
 
     def _readable(self, ids: Iterable[str]) -> list[Record]:
         return [record for record in map(self.ledger.record, ids) if record and not record.purged]
@@ -259,6 +285,10 @@ class History(NamedTuple):
 def _actor(writer: Writer) -> str:
     """The role is in the IRI, so that an agent that takes the owner's name is still someone else."""
     return f"{URN}actor:{writer.role}:{quote(writer.name, safe='')}"
+
+
+def _agent(writer: Writer) -> str:
+    return _describe(_actor(writer), [(TYPE, PROV + "Agent"), (LABEL, Literal(writer.name))])
 
 
 def _activity(transaction: Transaction, actor: str, time: Literal) -> _Pairs:

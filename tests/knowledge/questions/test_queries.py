@@ -47,6 +47,13 @@ CASES = [
     Case("decided-by", {"who": "Mei"}, "title date", ["Write logs as JSON|2026-02-01"],
          ["Write logs as text"]),
     Case("recorded-by", {"who": "scout"}, "choice provenance", ["Three retries|inferred"], ["SQS for jobs"]),
+    Case("who-wrote", {"record": "api.port"}, "says role commit",
+         ["api.port = 7070|owner|", "api.port = 8080|owner|"], ["api.owner"]),
+    Case("written", {"who": "SCOUT"}, "says role",
+         ["api.owner = bo|agent", "Three retries|agent", "a challenge: api.port|agent"], ["SQS for jobs"]),
+    Case("disputed", {}, "state position says role",
+         ["challenged|holds|api.port: 8080|owner", "challenged|proposes|api.port: 9090|agent"],
+         ["api.owner"]),
     Case("disagreements", {}, "on sign choice otherChoice",
          ["queue|one names what the other passed over|PostgreSQL for jobs|SQS for jobs"],
          ["Redis for jobs", "Kafka for jobs", "NATS for jobs", "Run pytest."]),
@@ -177,6 +184,7 @@ def world(tmp_path_factory):
             memory.facts.add("api.port", port, provenance="observed", evidence="api.toml")
         with Memory(memory.path, agent="scout", key=KEY) as scout:
             scout.facts.add("api.owner", "bo", provenance="inferred")
+            scout.facts.add("api.port", "9090", provenance="inferred")
             lead = scout.decisions.decide("Three retries", provenance="inferred")
         memory.promote(lead["iri"], reason="The config agrees")
         yield memory

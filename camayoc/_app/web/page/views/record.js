@@ -2,6 +2,7 @@
 
 import { to } from "../address.js";
 import { get, session } from "../api.js";
+import { writtenAt } from "../commit.js";
 import { el } from "../dom.js";
 import { clip, shortId } from "../format.js";
 import { graph } from "../graph.js";
@@ -25,7 +26,7 @@ function properties(record) {
 function versionItem(version, shown) {
   const { id, operation, actor, role, state, time, tx, reason } = version;
   const title = tx ? `${operation} by ${actor}` : "Read from the file";
-  const written = tx ? [role, when(time), `tx:${tx}`] : "git has its past";
+  const written = tx ? [role, when(time), `tx:${tx}`, writtenAt(version.commit)] : "git has its past";
   return el(
     `li.${tone(state)}`,
     null,

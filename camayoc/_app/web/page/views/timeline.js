@@ -2,6 +2,7 @@
 
 import { to } from "../address.js";
 import { get } from "../api.js";
+import { writtenAt } from "../commit.js";
 import { el } from "../dom.js";
 import { clock, day } from "../format.js";
 import { empty, heading, loaded, meta, note, prose, recordLink } from "../parts.js";
@@ -9,9 +10,15 @@ import { empty, heading, loaded, meta, note, prose, recordLink } from "../parts.
 const PAGE = 50;
 const TONES = { promote: "good", reject: "bad", forget: "bad", purge: "bad", verify: "plain", tick: "plain" };
 
-function entryItem({ tx, time, actor, role, surface, operation, reason, subjects, added, purged }) {
-  const changes = subjects.map(({ text, change }, index) =>
-    el("li", null, el("span.change", null, change), change !== "purged" && recordLink(added[index], text ?? "a record")),
+function entryItem({ tx, time, actor, role, surface, operation, reason, commit, subjects, added, purged }) {
+  const changes = subjects.map(({ text, change, commit: own }, index) =>
+    el(
+      "li",
+      null,
+      el("span.change", null, change),
+      change !== "purged" && recordLink(added[index], text ?? "a record"),
+      own !== commit && meta(writtenAt(own)),
+    ),
   );
   const rest = added.length - subjects.length;
   return el(
@@ -22,6 +29,7 @@ function entryItem({ tx, time, actor, role, surface, operation, reason, subjects
       el("span", null, "by ", el("a", { href: to("timeline", { actor }) }, actor), ` (${role}, ${surface})`),
       el("time", { datetime: time, title: time }, clock(time)),
       `tx:${tx}`,
+      writtenAt(commit),
     ),
     el("ul.changes", null, changes),
     meta(rest > 0 && `and ${rest} more`, purged.length > 0 && `${purged.length} erased`),
