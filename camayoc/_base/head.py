@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,14 +28,13 @@ class Head:
 
     def commit(self) -> str | None:
         """None outside git, before the first commit, and if git's files make no sense. It never raises."""
-        try:
-            self._folders = self._folders or git.folders(self._within)
-            found = _resolve(self._folders).lower() if self._folders else ""
-        except (OSError, ValueError, RuntimeError, CamayocError):
-            found = ""
-        if _HASH.fullmatch(found):
-            return found
-        self._folders = None  # The repository may have moved.
+        with suppress(OSError, ValueError, RuntimeError, CamayocError):
+            folders = self._folders or git.folders(self._within)
+            if folders and _HASH.fullmatch(found := _resolve(folders).lower()):
+                # Any other folders can change under a server: by `git init`, or as a worktree is made anew.
+                if not self._folders and folders.git_dir == self._within / ".git":
+                    self._folders = folders
+                return found
         return None
 
 

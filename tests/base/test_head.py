@@ -39,6 +39,15 @@ def test_it_follows_git_through_any_moves_and_starts_no_process(project, tmp_pat
     assert len(seen) > 4
 
 
+def test_a_repository_made_inside_another_takes_over(project):
+    (inner := project / "inner").mkdir()
+    head = Head(inner)
+    for folder in (project, inner):
+        run(folder, "init")
+        run(folder, "commit", "--allow-empty", "-m", folder.name)
+        assert head.commit() == run(folder, "rev-parse", "HEAD")
+
+
 def write(text):
     return lambda file: file.write_bytes(text.encode("latin-1"))
 

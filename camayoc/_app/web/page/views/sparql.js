@@ -96,7 +96,7 @@ async function editor(params) {
     "div.row",
     null,
     field("Dataset", dataset),
-    session.role === "owner" && field("As of", asOf),
+    session.role === "owner" && field("As of, in the ledger’s time: no ADR’s date, and no followed files", asOf),
     el("button.primary", { "aria-keyshortcuts": "Control+Enter" }, "Run"),
     el("small", null, "Ctrl+Enter"),
   );
