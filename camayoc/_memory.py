@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from camayoc._governance.review import Awaiting
     from camayoc._governance.tokens import TokenRole
     from camayoc._governance.why import Neighbours
+    from camayoc._knowledge.health import Health
 
 
 class Memory:
@@ -621,6 +622,13 @@ class Memory:
         from camayoc._governance.review import awaiting
 
         return awaiting(self._store, limit)
+
+    @property
+    def _health(self) -> Health:
+        """How the repository stands with its memory now."""
+        from camayoc._knowledge.health import Health
+
+        return Health(self._store)
 
     def _neighbours(self, ref: str) -> Neighbours:
         """The subjects that a live record links to, and the live records that link to it."""

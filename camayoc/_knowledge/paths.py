@@ -44,9 +44,10 @@ class Asked:
     `paths` are from its root. A folder's ends in a slash, and the root's is empty.
     """
 
-    def __init__(self, root: Path, given: Iterable[StrPath]) -> None:
+    def __init__(self, root: Path, given: Iterable[StrPath], start: Path | None = None) -> None:
+        """`given` are read from `start`, by default the current folder."""
         self.root = root
-        self.paths = [*dict.fromkeys(_from_root(each, root) for each in given)]
+        self.paths = [*dict.fromkeys(_from_root(each, root, start or Path.cwd()) for each in given)]
         self._known: dict[tuple[str, ...], Particularity | None] = {}
 
     def admits(self, record: Record) -> bool:
@@ -82,11 +83,10 @@ class Asked:
         return tree.listing(self.root, [folder[:-1] for folder in self._folders]).files
 
 
-def _from_root(given: StrPath, root: Path) -> str:
+def _from_root(given: StrPath, root: Path, here: Path) -> str:
     text = os.fspath(given).replace("\\", "/")
     if not text.strip() or "\0" in text:
         raise UsageError(f"{text!r} is not a path. Name a file or folder of the project.")
-    here = Path.cwd()
     whole = Path(os.path.normpath((here if here.is_relative_to(root) else root) / text))
     # The project may be reached through a link. Inside it, a link keeps its own name.
     ways = (Path(os.path.realpath(up), whole.relative_to(up)) for up in (*reversed(whole.parents), whole))

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from camayoc._agents.tools import TOOLS, Tool
 from camayoc._app.web import openapi
-from camayoc._app.web.endpoints import Call, Endpoint
+from camayoc._app.web.endpoints import Call, Endpoint, is_as_of
 from camayoc._app.web.errors import as_json
 from camayoc._base.errors import UsageError
 from camayoc._base.strict_json import parse_json
@@ -87,6 +87,9 @@ def _from_query(call: Call, schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_body(call: Call) -> dict[str, Any]:
+    # Other names in the URL are ignored, but to ignore this one would pass the present off as the past.
+    if any(map(is_as_of, call.request.query_params)):
+        raise UsageError("This route reads no `as_of` from the URL. If it takes one, put it in the body.")
     if not call.body:
         return {}
     call.media_type([openapi.JSON])

@@ -56,6 +56,11 @@ class Endpoint(NamedTuple):
     queries: bool = False
 
 
+def is_as_of(name: str) -> bool:
+    """Whether a parameter is `as_of`, however it is spelt."""
+    return name.lower().replace("_", "").replace("-", "") == "asof"
+
+
 async def read_body(request: Request, limit: int) -> bytes:
     """Stops at the limit, whatever length was declared."""
     too_large = LimitError(f"The request is larger than the limit of {limit:,} bytes. Split it.")

@@ -9,7 +9,7 @@ from werkzeug.datastructures import MIMEAccept
 from werkzeug.http import parse_accept_header
 
 from camayoc._app.web import openapi
-from camayoc._app.web.endpoints import Call, Endpoint
+from camayoc._app.web.endpoints import Call, Endpoint, is_as_of
 from camayoc._app.web.errors import NotAcceptableError
 from camayoc._base.errors import RefusedError, UnreadableError, UsageError
 from camayoc._governance.tokens import TokenRole
@@ -82,7 +82,7 @@ def _answer(call: Call, *, history: bool) -> Response:
         results = call.memory.query(
             query,
             history=history,
-            as_of=_one(given, "as_of", "as-of", "asOf"),
+            as_of=_one(given, *dict.fromkeys(["as_of", *filter(is_as_of, given)])),
             seconds=_timeout(given),
             default_graphs=_graphs(given, "default-graph-uri"),
             named_graphs=_graphs(given, "named-graph-uri"),

@@ -1,12 +1,49 @@
 """The routes that the web page reads. Each is one call on `Memory`."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from camayoc._app.web.api import route
 from camayoc._memory import Memory
 
 Group = Literal["in-force", "lapsed", "leads", "all"]
 State = Literal["verified", "ungrounded", "refuted", "conflicted"]
+
+
+def followed(memory: Memory) -> object:
+    """The ADRs and instruction files that are followed."""
+    return memory._health.followed()
+
+
+def checks(memory: Memory) -> object:
+    """The checks in force, each with its decision."""
+    return memory._health.checks()
+
+
+def violations(memory: Memory) -> object:
+    """The lines of the working tree that violate a check."""
+    return memory._health.violations()
+
+
+def broken(memory: Memory) -> object:
+    """What the followed files name and the repository does not have."""
+    return memory._health.broken()
+
+
+def dropped(memory: Memory) -> object:
+    """The dependencies that were removed, and the changes that were reverted."""
+    return memory._health.dropped()
+
+
+def awaiting(memory: Memory, limit: Annotated[int, Field(ge=1)] = 100) -> object:
+    """The oldest challenges, then leads, in brief."""
+    return memory._awaiting(limit=limit)
+
+
+def for_path(memory: Memory, path: str) -> object:
+    """The rules, decisions, checks and lessons for a file or folder, named from the project's root."""
+    return memory._health.for_path(path)
 
 
 def settled(memory: Memory, proposal: str) -> object:
@@ -85,6 +122,13 @@ def timeline(
 
 
 ROUTES = [
+    route("GET", "/api/page/followed", "reader", followed),
+    route("GET", "/api/page/checks", "reader", checks),
+    route("GET", "/api/page/violations", "reader", violations),
+    route("GET", "/api/page/broken", "reader", broken),
+    route("GET", "/api/page/dropped", "reader", dropped),
+    route("GET", "/api/page/awaiting", "reader", awaiting),
+    route("GET", "/api/page/for-path", "reader", for_path),
     route("GET", "/api/page/settled", "reader", settled),
     route("GET", "/api/page/decisions", "reader", decisions),
     route("GET", "/api/page/facts", "reader", facts),

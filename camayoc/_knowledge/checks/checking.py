@@ -48,7 +48,7 @@ def check(
         tree = versions.of_working_tree(root)
         after = bind(tree, folder.name, cache)
         _refuse(after.problems)
-        checks, found = after.checks, _judge_tree(tree, after)
+        checks, found = after.checks, judge_tree(tree, after)
         doubted = doubts.of_tree(root, after, cache, progress)
     else:
         if diff is not None:
@@ -161,7 +161,7 @@ def _substance(check: Check, source: str) -> object:
     return source, check.quote, check.kind, check.terms, check.paths, check.excepted
 
 
-def _judge_tree(tree: versions.Version, bound: Bound) -> Findings:
+def judge_tree(tree: versions.Version, bound: Bound) -> Findings:
     found = Findings([wrong for each in bound.checks for wrong in wrong_examples(each)], [])
     unread = defaultdict[str, list[CheckWarning]](list)
     for path in sorted(tree.files):

@@ -152,14 +152,19 @@ def _checked(store: Store, view: View, asked: Asked) -> dict[tuple[str, str], Pa
     found: dict[tuple[str, str], Particularity] = {}
     with suppress(CamayocError):
         for check in binding.bind(tree, folder, binding.LocalCache(root, store.directory)).checks:
-            globs = [*(check.paths or ["**"]), *(f"!{glob}" for glob in check.excepted)]
-            if (matched := asked.matched_by(globs)) is None or not _may_apply(check, asked):
+            if (matched := reach(check, asked)) is None:
                 continue
             # A rule that several files have is one decision, whose source is the foremost of them.
             sources = view.overlay.summary.files if check.source_line else [check.source]
             for key in ((source, nfc(check.title) if check.source_line else "") for source in sources):
                 found[key] = max(matched, found.get(key, matched))
     return found
+
+
+def reach(check: "Check", asked: Asked) -> Particularity | None:
+    """How particular a check is to these paths, if it is for them at all."""
+    matched = asked.matched_by([*(check.paths or ["**"]), *(f"!{glob}" for glob in check.excepted)])
+    return matched if matched is not None and _may_apply(check, asked) else None
 
 
 def _may_apply(check: "Check", asked: Asked) -> bool:

@@ -1,3 +1,4 @@
+import subprocess
 from contextlib import ExitStack, contextmanager
 from threading import Event, Thread
 
@@ -68,3 +69,36 @@ def serve(memory, monkeypatch):
 def server(serve):
     """A running server: its `url`, its `tokens` by role, and `get`, `post` and `write`."""
     return serve()
+
+
+@pytest.fixture
+def repository(memory, agent, project):
+    """A repository with one of each thing that the page's first view reports."""
+
+    def commit(subject, files):
+        for name, text in files.items():
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            (project / name).unlink() if text is None else (project / name).write_text(text)
+        for arguments in (["init", "-q"], ["add", "-A"], ["commit", "-qm", subject]):
+            subprocess.run(["git", *arguments], check=True)
+
+    adr = "# 1. Log with structlog\n\n## Status\n\nAccepted\n\n## Decision\n\nWe log with structlog.\n"
+    check = "[[check]]\ndecision = '{}'\npaths = ['**/*.py']\n{}\n"
+    commit(
+        "Start",
+        {
+            ".gitignore": "local/\n",
+            "AGENTS.md": "# Rules\n\n- Never call eval.\n- Always run `scripts/release.sh` to <b>ship</b>.\n",
+            "docs/adr/0001-log.md": adr,
+            "requirements.txt": "structlog\narrow\n",
+            "scripts/release.sh": "true\n",
+            "src/app.py": "before = 'unshown'\nprint('<b>ready</b>')\n",
+            "local/keys.py": "print('ignored')\n",
+            ".camayoc/checks.toml": check.format("docs/adr/0001-log.md", r"forbid = 'print\('")
+            + check.format("AGENTS.md", "quote = 'Never call eval'\nforbid = 'eval'"),
+        },
+    )
+    commit("Do without arrow", {"requirements.txt": "structlog\n", "scripts/release.sh": None})
+    memory.follow()
+    memory.notes.remember("Start-up order matters", path="src/**", provenance="declared")
+    agent.decisions.decide("Workers poll every second", provenance="inferred")

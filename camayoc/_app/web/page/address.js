@@ -8,12 +8,14 @@ export const toRecord = (iri) => to("record", { ref: iri });
 
 export function current() {
   const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
-  return { view: view || "ask", params: Object.fromEntries(new URLSearchParams(query)) };
+  const params = Object.fromEntries(new URLSearchParams(query));
+  return { view: view || (params.q ? "ask" : "health"), params };
 }
 
 /** Put a view's state in the address without drawing the view again, so that focus stays where it is. */
 export function remember(view, params) {
   if (to(view, params) !== location.hash) history.pushState(null, "", to(view, params));
+  dispatchEvent(new Event("remembered"));
 }
 
-export const redraw = () => dispatchEvent(new HashChangeEvent("hashchange"));
+export const redraw = () => dispatchEvent(new Event("redraw"));

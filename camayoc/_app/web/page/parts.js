@@ -116,6 +116,24 @@ export function filters(label, text, name, choices, chosen, apply) {
   return form("form.filters", apply, group, el("div.row", null, input, el("button", null, "Filter")));
 }
 
+/** A long question box, and its button. */
+export const questionForm = (submit, attributes, words) =>
+  form("form.row.question", submit, el("input", { type: "search", ...attributes }), el("button.primary", null, words));
+
+/** A list of the first few items, as `draw` makes them, with a button for the rest. */
+export function firstFew(tag, items, draw, few = 5) {
+  if (!items.length) return null;
+  const shown = items.length > few + 1 ? few : items.length;
+  const list = el(tag, null, items.slice(0, shown).map(draw));
+  const onclick = () => {
+    list.append(...items.slice(shown).map(draw));
+    Object.assign(list.children[shown], { tabIndex: -1 }).focus({ preventScroll: true });
+    button.remove();
+  };
+  const button = el("button.link.rest", { type: "button", onclick }, `Show the other ${(items.length - shown).toLocaleString("en")}`);
+  return [list, shown < items.length && button];
+}
+
 export function problem(failure, retry) {
   const reasons = (failure.violations ?? []).map(({ message }) => el("p", null, sentence(message)));
   const transient = failure.status === 0 || failure.status === 429 || failure.status >= 500;
@@ -125,7 +143,7 @@ export function problem(failure, retry) {
     el("p.prose", null, sentence(failure.message)),
     reasons,
     [401, 403].includes(failure.status) && retry && el("a", { href: to("token") }, "Give a token"),
-    transient && retry && el("button", { type: "button", onclick: retry }, "Try again"),
+    (transient || failure.status === 401) && retry && el("button", { type: "button", onclick: retry }, "Try again"),
   );
 }
 

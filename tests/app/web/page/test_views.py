@@ -168,6 +168,8 @@ def test_long_lists_come_in_pages(tab, memory):
 
 
 def test_empty_missing_and_unreachable_are_told_apart(tab):
+    tab.open("health")
+    tab.shows("Nothing was checked", "No file is followed", "camayoc decide", "not in a git repository")
     for view, says in {"ask": "No decisions yet", "facts": "No facts yet", "toString": "No such"}.items():
         tab.open(view)
         tab.shows(says)

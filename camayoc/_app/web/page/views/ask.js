@@ -4,7 +4,8 @@ import { remember, to } from "../address.js";
 import { get } from "../api.js";
 import { announce, el } from "../dom.js";
 import { count } from "../format.js";
-import { empty, evidence, form, heading, meta, note, recordLink, region, section, sentence, tone } from "../parts.js";
+import { empty, evidence, heading, meta, note, questionForm, recordLink } from "../parts.js";
+import { region, section, sentence, tone } from "../parts.js";
 import { decisionItem, NO_DECISIONS, standing } from "./decisions.js";
 
 const VERDICTS = {
@@ -62,19 +63,24 @@ async function latest() {
   return section("Decided lately", el("ol.cord", null, decisions.map(decisionItem)), more);
 }
 
+/** What was typed and not yet asked. */
+let unsent = "";
+
 export default function ask({ q = "" }) {
   const results = region();
   const show = (proposal) => results.load(() => (proposal.trim() ? answer(proposal) : latest()));
   const submit = ({ q }) => {
+    unsent = "";
     remember("ask", { q });
     show(q);
   };
   const placeholder = "Use Redis for the job queue";
-  const input = el("input", { type: "search", name: "q", value: q, placeholder, "aria-label": "Proposal" });
+  const oninput = (event) => (unsent = event.target.value);
+  const box = { name: "q", value: q || unsent, placeholder, "aria-label": "Proposal", oninput };
   show(q);
   return [
     heading("Was this decided?", "Say what you mean to do, and read what came before."),
-    form("form.row.question", submit, input, el("button.primary", null, "Ask")),
+    questionForm(submit, box, "Ask"),
     results,
   ];
 }

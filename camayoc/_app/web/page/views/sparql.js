@@ -3,12 +3,14 @@
 import { remember, to } from "../address.js";
 import { get, post, session, sparql as runQuery } from "../api.js";
 import { announce, el, fill } from "../dom.js";
-import { count } from "../format.js";
-import { badge, empty, field, form, heading, loaded, meta, note, prose, recordLink } from "../parts.js";
+import { clip, count } from "../format.js";
+import { badge, empty, field, form, heading, loaded, meta, prose, recordLink } from "../parts.js";
 import { region, sentence, table } from "../parts.js";
 
 const ROWS = 200;
 const PARAM = "param.";
+const DRAFT = "camayoc.query";
+const AS_OF = "“As of” is the ledger’s time: what had been recorded by then. It is not the date on an ADR, and it leaves followed files out.";
 const EXAMPLE = `SELECT ?choice ?why ?decision {
   ?decision a cam:Decision ; cam:chose ?choice .
   OPTIONAL { ?decision cam:rationale ?why }
@@ -53,28 +55,36 @@ function parameter({ name, type, description, choices, required, default: usual 
   return field([el("code", null, `$${name}`), " ", description], control);
 }
 
-function ownersOnly() {
-  const how = sentence("The history is the owner’s. Run `camayoc token add NAME --role owner`, and ");
-  return note("lead", how, el("a", { href: to("token") }, "paste the token"), ".");
+function ownersOnly(what) {
+  const why = `Nothing was run. ${what} is the owner’s, since it holds what was later forgotten.`;
+  const how = sentence(" Run `camayoc token add NAME --role owner`, and ");
+  return el("p.note.unsure", { role: "alert" }, why, how, el("a", { href: to("token") }, "paste the token"), ".");
 }
 
 async function run({ name, query, dataset, as_of: asOf, ...rest }, question, place) {
-  if ((question ? question.history : dataset === "history") && session.role !== "owner") return ownersOnly();
+  if (session.role !== "owner") {
+    if (question ? question.history : dataset === "history") return ownersOnly("The history");
+    if (asOf.trim()) return ownersOnly(`The memory as of ${asOf.trim()}`);
+  }
   if (!name) return answerTable(await runQuery(query, dataset, asOf), place);
   const given = Object.entries(rest).filter(([key, value]) => key.startsWith(PARAM) && value);
   const params = Object.fromEntries(given.map(([key, value]) => [key.slice(PARAM.length), value]));
-  return answerTable(await post("ask", { name, params, sparql: query, as_of: asOf || null }), place);
+  return answerTable(await post("ask", { name, params, sparql: query, as_of: asOf || null }, { onlyReads: true }), place);
 }
 
-async function editor(params) {
+/** `params` fill the form. They are run only if they `cameByLink`. */
+async function editor(params, cameByLink) {
   const questions = (await get("questions")).filter(({ state }) => state === "STORED");
   const [results, parameters] = [region(), el("div.row")];
-  const select = chooser(questions, params.name);
+  const wanted = params.name?.trim().toLowerCase();
+  const select = chooser(questions, wanted);
   const question = () => questions.find(({ name }) => name === select.value);
+  const isMissing = wanted && !question();
   const text = el("textarea", { name: "query", rows: 9, spellcheck: "false", wrap: "off", required: true });
-  const datasets = ["live", "history"].map((name) => el("option", { selected: name === params.dataset }, name));
-  const dataset = el("select", { name: "dataset" }, datasets);
+  const dataset = el("select", { name: "dataset" }, ["live", "history"].map((name) => el("option", null, name)));
   let stored;
+  // One's own query is kept, with its dataset, while a stored one is looked at.
+  let own = wanted ? {} : params;
 
   async function open(given) {
     const chosen = question();
@@ -84,36 +94,51 @@ async function editor(params) {
     text.value = given.query ?? sparql;
     fill(parameters, chosen?.params.map((each) => parameter(each, given)));
     dataset.disabled = Boolean(chosen);
-    if (chosen) dataset.value = chosen.history ? "history" : "live";
+    dataset.value = (chosen ? chosen.history : given.dataset === "history") ? "history" : "live";
   }
 
-  const submit = (values) => {
-    remember("sparql", { ...values, query: text.value === stored ? null : text.value });
-    results.load(() => run(values, question(), results));
+  const values = () => Object.fromEntries(new FormData(whole));
+  const state = () => ({ ...values(), query: text.value === stored ? undefined : text.value });
+  const keep = () => {
+    if (!question()) own = values();
+    sessionStorage.setItem(DRAFT, JSON.stringify(state()));
   };
-  const asOf = el("input", { name: "as_of", value: params.as_of, placeholder: "2026-03-01 or tx:12" });
+  const show = () => results.load(() => run(values(), question(), results));
+  const submit = () => {
+    remember("sparql", state());
+    show();
+  };
+  const asOf = el("input", { name: "as_of", value: params.as_of, placeholder: "2026-03-01 or tx:12", "aria-describedby": "as-of" });
   const controls = el(
-    "div.row",
+    "div.row.controls",
     null,
     field("Dataset", dataset),
-    session.role === "owner" && field("As of, in the ledger’s time: no ADR’s date, and no followed files", asOf),
+    field("As of", asOf),
     el("button.primary", { "aria-keyshortcuts": "Control+Enter" }, "Run"),
     el("small", null, "Ctrl+Enter"),
   );
-  const whole = form("form.editor", submit, field("Stored query", select), parameters, field("Query", text), controls);
+  const fields = [field("Stored query", select), parameters, field("Query", text), controls];
+  const whole = form("form.editor", submit, fields, el("small", { id: "as-of" }, AS_OF));
   whole.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     whole.requestSubmit();
   });
-  select.addEventListener("change", () => results.load(() => open({})));
-  await open(params);
-  const values = Object.fromEntries(new FormData(whole));
-  if ((params.query || params.name) && whole.checkValidity()) results.load(() => run(values, question(), results));
-  return [whole, results];
+  whole.addEventListener("input", ({ target }) => target === select || keep());
+  select.addEventListener("change", () => results.load(() => open(question() ? {} : own).then(keep)));
+  await open(isMissing ? { query: params.query ?? "" } : params);
+  if (cameByLink && !isMissing && (params.query || wanted) && whole.checkValidity()) show();
+  return [isMissing && noSuchQuery(params.name), whole, results];
+}
+
+function noSuchQuery(name) {
+  const advice = [" No stored query is named ", el("code", null, clip(name, 100)), ", so nothing was run. Choose one below."];
+  return el("p.note.bad", { role: "alert" }, el("strong", null, "No such query."), advice);
 }
 
 export default function sparql(params) {
   const lede = "Read-only. The prefixes `cam`, `plane`, `prov`, `rdf`, `rdfs` and `xsd` are declared for you.";
-  return [heading("SPARQL", lede), loaded(() => editor(params))];
+  const cameByLink = Object.keys(params).length > 0;
+  const given = cameByLink ? params : JSON.parse(sessionStorage.getItem(DRAFT) ?? "{}");
+  return [heading("SPARQL", lede), loaded(() => editor(given, cameByLink))];
 }

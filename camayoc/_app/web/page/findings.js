@@ -1,0 +1,48 @@
+// Checks and findings, as the views of the repository show them.
+
+import { to } from "./address.js";
+import { el } from "./dom.js";
+import { clip } from "./format.js";
+import { meta, note, recordLink, sentence } from "./parts.js";
+
+const KINDS = {
+  forbid: "Forbids",
+  require: "Requires",
+  forbid_dependency: "Forbids depending on",
+  frozen: "Freezes the files",
+  together: "Asks for a change also to",
+};
+
+export const code = (text) => el("code", null, text);
+
+export const codes = (texts) => texts.map((text, index) => [index > 0 && ", ", code(text)]);
+
+export const at = (file, line) => (line ? `${file}:${line}` : file);
+
+/** A file and its line, which leads to what applies there. */
+export const fileLink = (path, line) => el("a.key", { href: to("file", { path }) }, at(path, line));
+
+/** A decision that is in no followed file has no record to lead to. */
+export const decisionLink = ({ iri, title }) => (iri ? recordLink(iri, title) : clip(title, 200));
+
+/** A line of a file, with its number, and `marked` picked out. */
+export function excerpt(line, text, marked) {
+  const start = marked ? text.indexOf(marked) : -1;
+  const parts = start < 0 ? text : [text.slice(0, start), el("mark", null, marked), text.slice(start + marked.length)];
+  return text && el("pre.excerpt", null, line && el("span.number", null, line), el("span", null, parts));
+}
+
+export function checkItem(check) {
+  const { kind, terms, paths, excepted, message, file, line } = check;
+  const where = [paths.length ? [kind === "together" ? " with " : " in ", codes(paths)] : " everywhere"];
+  return el(
+    "li.good",
+    null,
+    el("h3", null, decisionLink(check)),
+    el("p", null, KINDS[kind], terms.length > 0 && " ", codes(terms), where, excepted.length > 0 && [", but not ", codes(excepted)], "."),
+    meta(message, code(at(file, line))),
+  );
+}
+
+export const unusedChecks = (problems) =>
+  problems.map((problem) => note("refuted", el("strong", null, "Not checked. "), sentence(problem)));
