@@ -34,6 +34,8 @@ def test_a_malformed_check_is_named_and_stops_no_other(repository, server, proje
 
 
 def test_no_ground_is_run_and_nothing_is_written(repository, server, memory, project):
+    with (memory.path / "camayoc.toml").open("a") as settings:
+        settings.write('\n[command]\nallow = ["touch ran"]\n')
     memory.facts.add("app.state", "ready", provenance="declared")
     memory.facts.ground("app.state", source="src/app.py", predicate="contains")
     memory.facts.ground("app.state", command="touch ran", predicate="exists")
