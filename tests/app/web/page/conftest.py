@@ -17,7 +17,9 @@ def browser():
     if not CHROMIUM:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--host-resolver-rules=MAP memory.localhost 127.0.0.1"]
+        )
 
 
 class Tab:
