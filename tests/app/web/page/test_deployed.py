@@ -37,7 +37,7 @@ class Forwarding(BaseHTTPRequestHandler):
             self.wfile.write(answer.read())
         return behind.close()
 
-    do_POST = do_GET  # noqa: N815
+    do_POST = do_GET
 
     def log_message(self, *_):
         pass
