@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from camayoc._governance.review import Awaiting
     from camayoc._governance.tokens import TokenRole
     from camayoc._governance.why import Neighbours
+    from camayoc._knowledge.decisions.whole import Whole
     from camayoc._knowledge.health import Health
 
 
@@ -635,6 +636,12 @@ class Memory:
         from camayoc._governance.why import neighbours
 
         return neighbours(self._store, ref)
+
+    def _document(self, ref: str) -> Whole | None:
+        """The whole text of an ADR, as a tree of harmless elements."""
+        from camayoc._governance.why import document
+
+        return document(self._store, ref)
 
     def _stored_query(self, name: str) -> str:
         """The SPARQL that answers a question, with its patterns spelt out."""

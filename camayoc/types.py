@@ -34,6 +34,7 @@ from camayoc._knowledge.checks.results import (
 )
 from camayoc._knowledge.decisions.applying import Applies, Rule
 from camayoc._knowledge.decisions.candidates import Match, MatchPart
+from camayoc._knowledge.decisions.chain import Step
 from camayoc._knowledge.decisions.decisions import Decisions
 from camayoc._knowledge.decisions.discovery import Discovered
 from camayoc._knowledge.decisions.rows import Decision, Origin
@@ -224,6 +225,7 @@ __all__ = [
     "SparqlTerm",
     "Stale",
     "Status",
+    "Step",
     "StoredQuery",
     "Summary",
     "SyncStatus",

@@ -1,8 +1,10 @@
-"""Reading users' JSON strictly: no repeated key, no NaN, and no nesting past the limit."""
+"""Users' JSON, strictly: no repeated key, no NaN, no nesting past the limit, and no digit lost."""
 
 import json
 import math
+import os
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -10,6 +12,12 @@ from camayoc._base import limits
 from camayoc._base.errors import TooDeepError, UnreadableError
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.S)
+
+
+class LongDecimal(float):
+    """A number with more digits than a float holds. It computes as a float, and `dumps` writes it whole."""
+
+    digits: str
 
 
 def parse_json(text: str, name: str, *, wrapping: int = 0) -> Any:
@@ -31,7 +39,45 @@ def refuse_deep_json(text: str, wrapping: int = 0) -> None:
 
 def compact(value: Any) -> str:
     """Raises `ValueError` or `TypeError` if the value is not JSON."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return dumps(value, separators=(",", ":"), allow_nan=False)
+
+
+def dumps(value: Any, **options: Any) -> str:
+    """As `json.dumps`, with every script and every digit as it was written."""
+    text = json.dumps(value, ensure_ascii=False, **options)
+    if not any(isinstance(number, LongDecimal) for number in _numbers(value)):
+        return text
+    # `json` has no hook for writing a number, so each goes through as a string that no other can be.
+    mark = os.urandom(16).hex()
+    text = json.dumps(_marked(value, mark), ensure_ascii=False, **options)
+    return re.sub(f'"{mark}(.*?)"', r"\1", text)
+
+
+def outgrows_doubles(value: Any) -> bool:
+    """Whether a reader that takes every number for a double, as JavaScript does, would round one."""
+    return any(
+        isinstance(number, LongDecimal) or (isinstance(number, int) and abs(number) > 2**53)
+        for number in _numbers(value)
+    )
+
+
+def _numbers(value: Any) -> Iterator[int | float]:
+    waiting = [value]
+    while waiting:
+        if isinstance(each := waiting.pop(), dict):
+            waiting += each.values()
+        elif isinstance(each, (list, tuple)):
+            waiting += each
+        elif isinstance(each, (int, float)):
+            yield each
+
+
+def _marked(value: Any, mark: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _marked(member, mark) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [_marked(item, mark) for item in value]
+    return mark + value.digits if isinstance(value, LongDecimal) else value
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -44,4 +90,17 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is not a finite number")
-    return number
+    if repr(number) == text or _is_same_number(repr(number), text):
+        return number
+    kept = LongDecimal(number)
+    kept.digits = text
+    return kept
+
+
+def _is_same_number(one: str, other: str) -> bool:
+    from decimal import Decimal, InvalidOperation
+
+    try:
+        return Decimal(one) == Decimal(other)
+    except InvalidOperation:
+        return False

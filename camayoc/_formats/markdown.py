@@ -131,7 +131,7 @@ def lines(node: SyntaxTreeNode, *, images: bool = False) -> list[Line]:
     return [line for line in _lines(source(node), node.meta) if images or line.text.strip()]
 
 
-def _inline_tokens(text: str, definitions: dict[str, object]) -> Iterator[Token]:
+def inline_tokens(text: str, definitions: dict[str, object]) -> Iterator[Token]:
     start = 0
     while start < len(text):
         end = start + limits.MARKDOWN_INLINE_CHARACTERS
@@ -147,7 +147,7 @@ def _lines(written: str, definitions: dict[str, object]) -> list[Line]:
     text, start, target, struck = "", 0, "", False
     links: list[Link] = []
     images: list[Image] = []
-    for token in _inline_tokens(written, definitions):
+    for token in inline_tokens(written, definitions):
         if token.type in ("s_open", "s_close"):
             struck = token.type == "s_open"
         elif struck:

@@ -5,6 +5,8 @@ from itertools import islice
 from typing import Literal, TypedDict, cast
 
 from camayoc._base.errors import NotFoundError
+from camayoc._knowledge.decisions.chain import Step, chain
+from camayoc._knowledge.decisions.whole import Whole, whole
 from camayoc._knowledge.facts.queries import PastCheck, past_checks
 from camayoc._model import terms
 from camayoc._model.change import Consent, Provenance, WriterRole, provenance_of
@@ -59,8 +61,9 @@ class Why(Version):
     """The record that was asked for, the live records that link to its subject, and the subject's history.
 
     `links_cut` says that more records link to it. `checks` are the latest of its present value.
-    `status` and `superseded_by` are what `decisions` says of a live record, and so are `source`, `line`
-    and `uncommitted`.
+    `status` and `superseded_by` are what `decisions` says of a live record, and so are `amends`,
+    `amended_by`, `source`, `line` and `uncommitted`. `chain` has the nearest decisions that these links
+    lead through, oldest first, and `chain_cut` says that there are more.
     """
 
     iri: str | None
@@ -70,6 +73,10 @@ class Why(Version):
     evidence_absent: bool
     status: DecisionStatus | None
     superseded_by: str | None
+    amends: list[str]
+    amended_by: list[str]
+    chain: list[Step]
+    chain_cut: bool
     source: str | None
     line: int | None
     uncommitted: bool
@@ -94,7 +101,9 @@ def why(store: Store, ref: str) -> Why:
         links = [] if record.purged else [*islice(_links_to(record.iri, ledger), _LINKS_SHOWN + 1)]
         version = _version(record, ledger)
         attributed = None if record.purged else attribution(record, store.project)
-        standing = Succession(ledger).standing(record) if version["state"] == "live" else None
+        succession = Succession(ledger)
+        standing = succession.standing(record) if version["state"] == "live" else None
+        steps, is_cut = chain(record, succession, store.project) if standing else ([], False)
         return {
             "iri": None if record.purged else record.iri,
             "kind": None if record.purged else record.class_name.lower(),
@@ -105,6 +114,10 @@ def why(store: Store, ref: str) -> Why:
             "evidence_absent": bool(attributed and attributed["evidence_absent"]),
             "status": standing.status if standing else None,
             "superseded_by": standing.successor if standing else None,
+            "amends": [older.iri for older in succession.amended(record)] if steps else [],
+            "amended_by": [newer.iri for newer in succession.amendments(record)] if steps else [],
+            "chain": steps,
+            "chain_cut": is_cut,
             "source": None if record.purged else record.text(SOURCE),
             "line": int(record.text(LINE) or 1) if isinstance(record, Followed) else None,
             "uncommitted": isinstance(record, Followed) and record.text(UNCOMMITTED) is not None,
@@ -113,6 +126,13 @@ def why(store: Store, ref: str) -> Why:
             "history": [_version(each, ledger) for each in reversed(history)],
             "checks": [] if record.purged else [*islice(past_checks(record.iri, ledger), _CHECKS_SHOWN)],
         }
+
+
+def document(store: Store, ref: str) -> Whole | None:
+    """The whole text of an ADR, for whoever may ask `why` of it."""
+    view = store.view
+    record = view.record(why(store, ref)["id"])
+    return whole(store, record, view) if record else None
 
 
 def _since_last_forgotten(history: list[Record]) -> list[Record]:

@@ -264,7 +264,8 @@ def why(
         _without(version, "triples", "signer", *(["properties"] if version["id"] == found["id"] else []))
         for version in found["history"]
     ]
-    return quoted({**_without(found, "triples", "signer"), "history": history})
+    unlinked = () if found["chain"] else ("amends", "amended_by", "chain", "chain_cut")
+    return quoted({**_without(found, "triples", "signer", *unlinked), "history": history})
 
 
 @tool(note="These are refuted facts and drifted decisions.")
@@ -277,6 +278,7 @@ def conflicts(memory: Memory) -> Reply:
     shown: tuple[str, ...] = (
         "key",
         "value",
+        "value_text",
         "iri",
         "provenance",
         "confidence",

@@ -1,6 +1,5 @@
 """The tools of `mcp --brief`. Each is a tool of the catalog with fewer words, and replies in short text."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -14,6 +13,7 @@ from camayoc._agents.tools import catalog
 from camayoc._agents.tools.replies import Reply
 from camayoc._agents.tools.tool import Tool
 from camayoc._base.errors import CamayocError
+from camayoc._base.strict_json import dumps
 from camayoc._knowledge.facts.plain import plainly
 from camayoc._memory import Memory
 from camayoc._model.record import SHORT_ID
@@ -169,7 +169,7 @@ def add(memory: Memory, **given: Any) -> str:
 def recall(memory: Memory, key: str, as_of: str | None) -> str:
     """Read a fact, and whether it can be relied on."""
     fact = memory.facts.recall(key, as_of=as_of)
-    value = fact["value"] if isinstance(fact["value"], str) else json.dumps(fact["value"], ensure_ascii=False)
+    value = fact["value"] if isinstance(fact["value"], str) else dumps(fact["value"])
     said = f"[{_standing(fact)}] {quoted(value, _VALUE_CHARACTERS)}{attributed(fact)}"
     return _with_why(brief.paged([one_line(plainly(fact)), said, _DATA], rest="`why` gives it whole."))
 

@@ -1,12 +1,12 @@
 """Printing. Stored text is never read as markup, and cannot send escape sequences to a terminal."""
 
-import json
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from camayoc._base.strict_json import dumps
 from camayoc._model.change import Write
 from camayoc._model.record import SHORT_ID
 
@@ -26,7 +26,7 @@ def show(result: T, as_json: bool, for_people: Callable[[T], None]) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+    print(dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
 def say(text: str = "") -> None:

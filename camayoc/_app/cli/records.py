@@ -7,6 +7,7 @@ import typer
 from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Consent, Json, Ref, Scope, StoreDir, open_memory
+from camayoc._model.standing import Standing
 from camayoc._model.vocabulary import fact_iri
 
 if TYPE_CHECKING:
@@ -84,9 +85,12 @@ def _standing(told: "Why", memory: "Memory") -> str | None:
 
 
 def _story(told: "Why", standing: str | None) -> None:
-    output.say(f"{told['kind'] or 'record'} {told['iri'] or told['id']} ({told['state']})")
+    output.say(f"{told['kind'] or 'record'} {told['iri'] or told['id']} ({_state(told, told)})")
+    if banner := _banner(told):
+        output.say(banner)
     lead = " (a lead, not trusted)" if told["provenance"] == "inferred" else ""
-    said_below = [*(_PLACE if told["line"] else ["source"]), *(["status"] if told["status"] else [])]
+    said_below = [*(_PLACE if told["line"] else ["source"]), *(["amends"] if told["amends"] else [])]
+    said_below += ["status", "statusText"] if _is_retired(told) else ["status"] if told["status"] else []
     output.fields(
         [
             *(pair for pair in _content(told) if pair[0] not in said_below),
@@ -94,6 +98,8 @@ def _story(told: "Why", standing: str | None) -> None:
             ("source", output.place(told)),
             ("status", told["status"]),
             ("replaced by", told["superseded_by"]),
+            ("amends", "\n".join(_named(iri, told) for iri in told["amends"])),
+            ("amended by", "\n".join(_named(iri, told) for iri in told["amended_by"])),
             ("known as", told["provenance"] and told["provenance"] + lead),
             ("declared by", told["by"]),
             ("written by", output.writer(told)),
@@ -122,10 +128,32 @@ def _story(told: "Why", standing: str | None) -> None:
             continue
         who = f"{version['operation']} by {version['actor']} ({version['role']})"
         when = f"tx:{version['tx']}  {version['time'][:19]}Z"
-        output.say(f"  {when}  {output.short(version['id'])}  {version['state']}  {who}")
+        output.say(f"  {when}  {output.short(version['id'])}  {_state(version, told)}  {who}")
         changed = [] if version["id"] == told["id"] else _content(version)
         written = ("written at commit", output.short(version["commit"]))
         output.fields([("reason", version["reason"]), written, *changed], indent="      ")
+
+
+def _is_retired(told: "Why") -> bool:
+    return Standing(told["status"], trusted=True).retired
+
+
+def _state(version: "Version", told: "Why") -> str:
+    """Of a retired decision, "live" would read as "in force"."""
+    return str(told["status"] if version["state"] == "live" and _is_retired(told) else version["state"])
+
+
+def _banner(told: "Why") -> str | None:
+    if not _is_retired(told):
+        return None
+    if newer := told["superseded_by"]:
+        return f"No longer in force. Superseded by {_named(newer, told)}"
+    return f"Not in force. It is {told['status']}."
+
+
+def _named(iri: str, told: "Why") -> str:
+    steps = (step for step in told["chain"] if step["iri"] == iri)
+    return next((f"{step['ref']}: {' '.join(step['title'].split())}" for step in steps), iri)
 
 
 def _content(version: "Version") -> list[tuple[str, str]]:

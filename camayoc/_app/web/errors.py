@@ -1,6 +1,5 @@
 """The one translation of errors into HTTP."""
 
-import json
 from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
@@ -21,6 +20,7 @@ from camayoc._base.errors import (
     UnreadableError,
     UsageError,
 )
+from camayoc._base.strict_json import dumps
 
 
 class UnauthenticatedError(ForbiddenError):
@@ -57,7 +57,7 @@ _STATUSES: dict[type, int] = {
 
 def as_json(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     # A message can quote a lone surrogate, which only an escape can carry.
-    body = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+    body = dumps(value, separators=(",", ":")).encode(errors="backslashreplace")
     return Response(body, status, headers, "application/json")
 
 

@@ -8,7 +8,7 @@ from camayoc._app.web.api import route
 from camayoc._memory import Memory
 
 Group = Literal["in-force", "lapsed", "leads", "all"]
-State = Literal["verified", "ungrounded", "refuted", "conflicted"]
+State = Literal["verified", "stale", "ungrounded", "refuted", "conflicted"]
 
 
 def followed(memory: Memory) -> object:
@@ -59,8 +59,8 @@ def decisions(
 
 
 def facts(memory: Memory, text: str | None = None, state: State | None = None, limit: int = 50) -> object:
-    """The facts that hold a text, with their standing."""
-    return memory.search(text, kind="fact", grounded=state, limit=limit)
+    """The facts that hold a text, with their standing. Here a stale fact does not count as verified."""
+    return memory.search(text, kind="fact", grounded="usable" if state == "verified" else state, limit=limit)
 
 
 def curve(memory: Memory, ref: str) -> object:
@@ -71,6 +71,11 @@ def curve(memory: Memory, ref: str) -> object:
 def record(memory: Memory, ref: str) -> object:
     """A record, with its subject's history."""
     return memory.why(ref)
+
+
+def document(memory: Memory, ref: str) -> object:
+    """The whole text of an ADR, or null for any other record."""
+    return memory._document(ref)
 
 
 def neighbours(memory: Memory, ref: str) -> object:
@@ -134,6 +139,7 @@ ROUTES = [
     route("GET", "/api/page/facts", "reader", facts),
     route("GET", "/api/page/curve", "reader", curve),
     route("GET", "/api/page/record", "reader", record),
+    route("GET", "/api/page/document", "reader", document),
     route("GET", "/api/page/neighbours", "reader", neighbours),
     route("GET", "/api/page/questions", "reader", questions),
     route("GET", "/api/page/stored-query", "reader", stored_query),

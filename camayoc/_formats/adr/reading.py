@@ -62,6 +62,16 @@ def parse(text: str, suffix: str = ".md") -> Parts:
     return _parse(text, suffix)[1]
 
 
+def entry_at(line: int, text: str, suffix: str) -> str | None:
+    """The text of the entry that starts on this line of a log, as it is written."""
+    sections = _parse(text, suffix)[0].sections
+    at = next((at for at, section in enumerate(sections) if at and section.line == line), None)
+    if at is None:
+        return None
+    rest = sections[at + len(outline.subtree(sections, at)) :]
+    return "\n".join(markdown.normalised(text).split("\n")[line - 1 : rest[0].line - 1 if rest else None])
+
+
 def _parse(text: str, suffix: str) -> tuple[Outline, Parts]:
     if suffix in adr_files.RST:
         from camayoc._formats.adr import rst

@@ -1,7 +1,7 @@
 """The decisions a page at a time, each with the titles of what it overruled and what overruled it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, TypedDict, get_args
 
 from camayoc._base.errors import UsageError
@@ -28,12 +28,20 @@ class Browsed(TypedDict):
     counts: dict[Group, int]
 
 
-def browse(decisions: Sequence[Decision], text: str, group: Group, offset: int, limit: int) -> Browsed:
+def browse(
+    decisions: Sequence[Decision],
+    text: str,
+    body: Callable[[str], str],
+    group: Group,
+    offset: int,
+    limit: int,
+) -> Browsed:
+    """`body` gives all that the decision with an IRI says."""
     if group not in get_args(Group) or offset < 0 or limit < 1:
         groups = ", ".join(get_args(Group))
         raise UsageError(f"Give a group ({groups}), an offset of 0 or more, and a limit of 1 or more.")
     words = nfc(text).casefold().split()
-    found = [decision for decision in reversed(decisions) if _holds(decision, words)]
+    found = [decision for decision in reversed(decisions) if _holds(decision, words, body)]
     found.sort(key=lambda decision: decision["date"] or "", reverse=True)
     counts = Counter(map(_group, found))
     counts["all"] = len(found)
@@ -54,7 +62,7 @@ def _group(decision: Decision) -> Group:
     )
 
 
-def _holds(decision: Decision, words: Sequence[str]) -> bool:
+def _holds(decision: Decision, words: Sequence[str], body: Callable[[str], str]) -> bool:
     parts = [
         decision["title"],
         decision["chose"],
@@ -63,7 +71,9 @@ def _holds(decision: Decision, words: Sequence[str]) -> bool:
         *decision["about"],
     ]
     folded = nfc("\n".join(parts)).casefold() if words else ""
-    return all(word in folded for word in words)
+    if missing := [word for word in words if word not in folded]:
+        folded = nfc(body(decision["iri"])).casefold()
+    return all(word in folded for word in missing)
 
 
 def _related(shown: Sequence[Decision], decisions: Sequence[Decision]) -> list[Related]:

@@ -163,8 +163,15 @@ class Decisions:
     ) -> "Browsed":
         """A page of the decisions that hold every word of `text`, newest first."""
         from camayoc._knowledge.decisions.browsing import browse
+        from camayoc._knowledge.decisions.whole import as_written
 
-        return browse(self.list(all=True), text, group, offset, limit)
+        view = self._store.view
+
+        def body(iri: str) -> str:
+            record = view.live(iri)
+            return (record and (as_written(record, self._store.project) or record.text(CAM + "text"))) or ""
+
+        return browse(self.list(all=True), text, body, group, offset, limit)
 
     def import_adr(
         self, folder: StrPath, *, scope: str | None = None, consent: str | None = None

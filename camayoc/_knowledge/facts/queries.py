@@ -199,7 +199,8 @@ def _distinct(texts: Iterable[str]) -> Iterator[str]:
 
 # `search`, where a fact's value is never shown without its standing.
 
-STATES = ("ungrounded", "verified", "refuted", "conflicted")
+STATES = ("ungrounded", "verified", "refuted", "conflicted", "usable", "stale")
+"""The last two part the verified facts: those that can be relied on, and those that need a new check."""
 
 
 class Filters(NamedTuple):
@@ -238,7 +239,10 @@ def _filtered(store: Store, text: str, filters: Filters, when: When) -> list[Rec
 
     def is_in_state(fact: Recalled) -> bool:
         is_due = fact["due"] is not None and datetime.fromisoformat(fact["due"]) <= when.now
-        return (is_due or not filters.due) and state in (None, fact["groundedness"]["state"])
+        states: list[str | None] = [None, fact["groundedness"]["state"]]
+        if "verified" in states:
+            states.append("usable" if fact["usable"] else "stale")
+        return (is_due or not filters.due) and state in states
 
     named = filter(is_named, map(Claim.of, store.ledger.linking_to(FACT, TYPE)))
     facts = filter(is_in_state, (describe(store, claim.record, when) for claim in named))
@@ -246,7 +250,7 @@ def _filtered(store: Store, text: str, filters: Filters, when: When) -> list[Rec
 
 
 def _match(fact: Recalled) -> FoundRecord:
-    return {
+    found: FoundRecord = {
         "iri": fact["iri"],
         "kind": "fact",
         "text": f"{fact['key']} = {as_text(fact['value'])}",
@@ -261,3 +265,6 @@ def _match(fact: Recalled) -> FoundRecord:
         "usable": fact["usable"],
         "groundedness": fact["groundedness"]["state"],
     }
+    if "value_text" in fact:
+        found["value_text"] = fact["value_text"]
+    return found

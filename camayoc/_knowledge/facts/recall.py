@@ -4,9 +4,10 @@ import math
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, TypedDict, cast
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from camayoc._base import times
+from camayoc._base.strict_json import outgrows_doubles
 from camayoc._knowledge.facts import checking
 from camayoc._knowledge.facts.belief import EVIDENCE, Belief, Check, Track, is_misdated
 from camayoc._knowledge.facts.checking import Seen
@@ -66,10 +67,12 @@ class Recalled(Attribution):
 
     For a decision, `usable` says only whether the code is known to keep to it. It stands either way.
     `reread` is true if a local file was read for this answer. That reading is not recorded.
+    `value_text` is the value as JSON text. It is there if JavaScript would round a number in `value`.
     """
 
     key: str | None
     value: Any
+    value_text: NotRequired[str]
     iri: str
     id: str
     provenance: Provenance | None
@@ -117,6 +120,10 @@ class Stale(Attribution):
     next_check: str | None
 
 
+class _SpeltOut(TypedDict, total=False):
+    value_text: str
+
+
 class When(NamedTuple):
     """The moment to age to, the transaction to read as of, and whether files may be read again.
 
@@ -160,6 +167,7 @@ def describe(
     return {
         "key": claim.key,
         "value": claim.value,
+        **_spelt_out(claim),
         "iri": claim.iri,
         "id": record.id,
         "provenance": provenance_of(record),
@@ -182,6 +190,10 @@ def describe(
         "reread": bool(reread) or any(seen.ground.source.watched for seen in unsaved),
         "members": {member: {"confidence": e, "seen": at} for member, (e, at) in belief.members.items()},
     }
+
+
+def _spelt_out(claim: Claim) -> _SpeltOut:
+    return {"value_text": claim.text} if outgrows_doubles(claim.value) else {}
 
 
 def _is_reread(ground: Ground, claim: Claim, belief: Belief, is_main: bool) -> bool:

@@ -34,6 +34,7 @@ class FoundRecord(TypedDict):
     by_meaning: NotRequired[bool]
     key: NotRequired[str]
     value: NotRequired[Any]
+    value_text: NotRequired[str]
     confidence: NotRequired[float]
     usable: NotRequired[bool]
     groundedness: NotRequired[str]

@@ -9,7 +9,7 @@ export const moment = (time) => MOMENT.format(new Date(time));
 export const day = (time) => DAY.format(new Date(time));
 export const clock = (time) => CLOCK.format(new Date(time));
 export const shortId = (id) => id.slice(0, 12);
-export const valueText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+export const valueText = ({ value, value_text: exact }) => exact ?? (typeof value === "string" ? value : JSON.stringify(value));
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** A bare date is the same day in every time zone. */

@@ -6,7 +6,7 @@ import { clip, moment } from "./format.js";
 
 const TONES = new Map(
   Object.entries({
-    good: ["accepted", "verified", "confirmed", "usable", "live"],
+    good: ["accepted", "in force", "verified", "confirmed", "usable", "live"],
     bad: ["rejected", "refuted", "conflicted", "not usable", "challenge", "purged", "forgotten"],
     unsure: ["inferred", "lead", "unlocated", "errored", "inconclusive", "doubted", "stale", "uncommitted"],
     known: ["declared", "observed", "proposed", "settled"],

@@ -9,6 +9,7 @@ from typing import Any
 
 from camayoc._base import limits
 from camayoc._base.errors import UnreadableError
+from camayoc._base.strict_json import dumps
 from camayoc._knowledge.facts.predicates.spans import Document, Span, normalise, quoted
 
 _NUMBER = re.compile(r"[+-]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[+-]?\d++)?|inf(?:inity)?)", re.ASCII | re.I)
@@ -37,7 +38,7 @@ def scalar(text: str) -> Any:
 def spell(value: Any) -> str:
     """A string as it is, and anything else as compact JSON."""
     if not isinstance(value, str):
-        value = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+        value = dumps(value, separators=(",", ":"), sort_keys=True)
     return normalise(value)
 
 

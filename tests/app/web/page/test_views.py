@@ -21,8 +21,8 @@ def test_a_walk_through_every_view(filled, tab):
     tab.shows("Overruled by PostgreSQL for the job queue")
     tab.follow("Redis for the job queue")
     tab.shows("No longer in force", "decide by ryu")
-    expect(page.get_by_role("list", name="Links to it")).to_contain_text("cam:supersedesPostgreSQL")
-    expect(page.locator(".graph .strand")).to_have_count(1)
+    expect(page.get_by_role("list", name="Chain")).to_contain_text("supersedes “Redis")
+    expect(page.locator(".chain .strand")).to_have_count(1)
     page.go_back()
     expect(page.get_by_label("Overruled or rejected")).to_be_checked()
 

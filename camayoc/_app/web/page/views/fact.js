@@ -37,7 +37,7 @@ function summary(claim) {
   const { usable, groundedness, provenance, half_life: halfLife, due } = claim;
   const standing = meta(
     badge(usable ? "usable" : "not usable"),
-    badge(groundedness.state),
+    badge(groundedness.state === "verified" && !usable ? "stale" : groundedness.state),
     tag(provenance),
     writtenBy(claim),
     halfLife === "never" ? "never ages" : `half-life ${duration(halfLife)}`,
@@ -60,7 +60,7 @@ export default function fact({ ref }) {
     retitle(title, claim.key ?? "A grounded decision");
     const checks = table("Checks", ["When", "Outcome", "Source", "Confidence"], events.map(eventRow).reverse());
     return [
-      el("p.value", null, prose(valueText(claim.value))),
+      el("p.value", null, prose(valueText(claim))),
       summary(claim),
       caution(claim),
       claim.accept && el("details", null, el("summary", null, "Accept what the source says"), el("pre", null, claim.accept)),

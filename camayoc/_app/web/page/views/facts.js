@@ -10,6 +10,7 @@ const PAGE = 50;
 const STATES = Object.entries({
   "": "All",
   verified: "Verified",
+  stale: "Stale",
   ungrounded: "Ungrounded",
   refuted: "Refuted",
   conflicted: "Conflicted",
@@ -30,11 +31,12 @@ function gauge(confidence, state) {
 
 function row(fact) {
   const { iri, key, text, value, confidence, usable, groundedness, provenance } = fact;
+  const state = groundedness === "verified" && !usable ? "stale" : groundedness;
   return [
     el("a.key", { href: to("fact", { ref: iri }) }, clip(key ?? text, 120)),
-    [clip(valueText(value ?? ""), 120), meta(writtenBy(fact)), evidence(fact)],
-    meta(badge(usable ? "usable" : "not usable"), provenance === "inferred" && tag(provenance), groundedness),
-    confidence !== undefined && gauge(confidence, groundedness),
+    [value !== undefined && clip(valueText(fact), 120), meta(writtenBy(fact)), evidence(fact)],
+    meta(badge(state), provenance === "inferred" && tag(provenance), usable ? "usable" : "not usable"),
+    confidence !== undefined && gauge(confidence, state),
   ];
 }
 
