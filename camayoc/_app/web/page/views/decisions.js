@@ -21,9 +21,9 @@ export function standing(decision, ...more) {
   return meta(
     provenance !== "inferred" && badge(status),
     tag(provenance),
-    by && `by ${by}`,
-    writtenBy(decision),
     decision.date && date(decision.date),
+    by && by !== decision.writer?.name && `by ${by}`,
+    !decision.line && writtenBy(decision),
     place(decision),
     paths.length > 0 && `only for ${paths.join(", ")}`,
     ...more,
@@ -33,10 +33,10 @@ export function standing(decision, ...more) {
 export function decisionItem(decision) {
   const { iri, title, chose, why, over, about, overrules, overruled_by: newer } = decision;
   return el(
-    `li.${tone(decision.provenance === "inferred" ? "lead" : decision.status)}`,
+    `li.decision.${tone(decision.provenance === "inferred" ? "lead" : decision.status)}`,
     null,
     el("h3", null, recordLink(iri, title)),
-    standing(decision),
+    standing(decision, /^ADR-\d+$/.test(decision.ref) && decision.ref),
     evidence(decision),
     newer && note("plain", "Overruled by ", recordLink(newer.iri, newer.title)),
     terms([
