@@ -12,7 +12,7 @@ from camayoc._model import terms
 from camayoc._model.change import Consent, Provenance, WriterRole, provenance_of
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.signing import to_base64
-from camayoc._model.standing import DecisionStatus
+from camayoc._model.standing import DecisionStatus, is_decision
 from camayoc._model.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, SOURCE, TYPE, record_iri, shorten
 from camayoc._store.attribution import Writer, attribution
 from camayoc._store.checkout.overlay import LINE, UNCOMMITTED, Followed
@@ -103,7 +103,8 @@ def why(store: Store, ref: str) -> Why:
         attributed = None if record.purged else attribution(record, store.project)
         succession = Succession(ledger)
         standing = succession.standing(record) if version["state"] == "live" else None
-        steps, is_cut = chain(record, succession, store.project) if standing else ([], False)
+        may_have_chain = standing and (standing.successor or is_decision(record))
+        steps, is_cut = chain(record, succession, store.project) if may_have_chain else ([], False)
         return {
             "iri": None if record.purged else record.iri,
             "kind": None if record.purged else record.class_name.lower(),
