@@ -4,12 +4,16 @@ It reads files and git, and runs nothing of the project's. A file's text appears
 and only from the files that `check` reads: none that git ignores, and none outside the project.
 """
 
-from typing import NamedTuple, TypedDict
+from collections import defaultdict
+from operator import itemgetter
+from typing import TypedDict
 
 from camayoc._base import limits
+from camayoc._base.errors import UnreadableError
 from camayoc._formats.adr_files import file_of
 from camayoc._formats.checks import FILE, Check, Kind
 from camayoc._formats.references.definitions import decoded
+from camayoc._formats.rendering import Element, render
 from camayoc._knowledge import dropped
 from camayoc._knowledge.checks import versions
 from camayoc._knowledge.checks.binding import Bound, LocalCache, bind
@@ -18,18 +22,19 @@ from camayoc._knowledge.checks.results import BrokenReference, CheckViolation, C
 from camayoc._knowledge.decisions.applying import Rule, reach, rules
 from camayoc._knowledge.lessons import Lesson, lessons_for
 from camayoc._knowledge.paths import Asked
-from camayoc._knowledge.references.serving import all_broken, mark_broken
-from camayoc._model.vocabulary import CAM, URN, nfc
+from camayoc._knowledge.references.serving import all_broken, is_scanned, mark_broken
+from camayoc._model.vocabulary import CAM, DESCRIPTION, URN, nfc
+from camayoc._store.checkout.overlay import Row
 from camayoc._store.status import FileProblem, following_status
 from camayoc._store.store import Store
 
 
 class FollowedFile(TypedDict):
-    """`iri` is that of the first of its `records`."""
+    """`iri` is that of the first of its `decisions`."""
 
     source: str
     is_adr: bool
-    records: int
+    decisions: int
     iri: str
 
 
@@ -98,18 +103,19 @@ class History(TypedDict):
     unjudged: str | None
 
 
+class ShownRule(Rule):
+    """`content` is the text of a rule from an instruction file, rendered."""
+
+    content: list[Element | str]
+
+
 class ForPath(Checks):
     """`path` is as it was understood, from the project's root."""
 
     path: str
     exists: bool
-    rules: list[Rule]
+    rules: list[ShownRule]
     lessons: list[Lesson]
-
-
-class _Start(NamedTuple):
-    line: int
-    iri: str
 
 
 class Health:
@@ -120,25 +126,20 @@ class Health:
         self._cache = LocalCache(self._root, store.directory)
         self._tree = versions.of_working_tree(self._root)
         self._overlay = store.view.overlay
-        self._starts: dict[str, list[_Start]] = {}
-        self._adrs: dict[str | None, str] = {}
+        self._rows = defaultdict[str, list[tuple[int, Row]]](list)
         for row in self._overlay.followed():
-            if row.iri.startswith(URN + "adr:"):
-                self._adrs[row.source] = row.iri
             for source, line in row.places:
-                self._starts.setdefault(source, []).append(_Start(line, row.iri))
+                self._rows[source].append((line, row))
+        for rows in self._rows.values():
+            rows.sort(key=itemgetter(0))
 
     def followed(self) -> Followed:
-        status, adrs = following_status(self._overlay.summary), {*self._adrs.values()}
-        firsts = {source: min(starts).iri for source, starts in sorted(self._starts.items())}
+        status = following_status(self._overlay.summary)
         return {
             "project": self._root.name,
             "adrs": status["adrs"],
             "rules": status["rules"],
-            "files": [
-                {"source": source, "is_adr": iri in adrs, "records": len(self._starts[source]), "iri": iri}
-                for source, iri in firsts.items()
-            ],
+            "files": [*map(self._followed_file, sorted(self._rows))],
             "problems": status["problems"],
         }
 
@@ -160,6 +161,8 @@ class Health:
 
     def broken(self) -> BrokenReferences:
         found = all_broken(self._store)
+        if not found and self._rows and not is_scanned(self._store):
+            raise UnreadableError("The references could not be judged. `camayoc check --all` says why.")
         shown = found[: limits.PROBLEMS_SHOWN]
         lines = {source: self._lines_of(source) for source in {each["source"] for each in shown}}
         return {
@@ -167,7 +170,7 @@ class Health:
                 {
                     **each,
                     "text": _around(each["reference"], lines[each["source"]].get(each["line"], "")),
-                    "iri": self._iri_at(each["source"], each["line"]),
+                    "iri": self._holder(each["source"], each["line"], each["reference"]),
                 }
                 for each in shown
             ],
@@ -188,7 +191,7 @@ class Health:
         return {
             "path": name,
             "exists": any(f.startswith(name) if is_folder else f == name for f in self._tree.files),
-            "rules": found,
+            "rules": [*map(_shown, found)],
             "checks": [self._listed(each) for each in bound.checks if reach(each, asked) is not None],
             "problems": bound.problems,
             "lessons": lessons_for(self._store, asked),
@@ -214,18 +217,26 @@ class Health:
             "line": check.line,
         }
 
-    def _iri_of(self, check: Check) -> str | None:
-        if check.source_line is None:
-            return self._adrs.get(check.source)
-        # Several rules may start on one line.
-        rows = (s.iri for s in self._starts.get(check.source, ()) if s.line == check.source_line)
-        records = (self._overlay.record(self._overlay.rows[iri]) for iri in rows)
-        return next((each.iri for each in records if each.text(CAM + "chose") == nfc(check.title)), None)
+    def _followed_file(self, source: str) -> FollowedFile:
+        rows = [row for _, row in self._rows[source]]
+        deciding = [row for row in rows if row.of_class != DESCRIPTION]
+        first = (deciding or rows)[0]
+        return {"source": source, "is_adr": _is_adr(first), "decisions": len(deciding), "iri": first.iri}
 
-    def _iri_at(self, source: str, line: int) -> str | None:
-        starts = self._starts.get(source, [])
-        nearest = max((each for each in starts if each.line <= line), default=min(starts, default=None))
-        return nearest.iri if nearest else None
+    def _iri_of(self, check: Check) -> str | None:
+        if check.source_line:
+            return self._holder(check.source, check.source_line, check.title)
+        rows = self._rows.get(file_of(check.source), ())
+        return next((row.iri for _, row in rows if row.source == check.source), None)
+
+    def _holder(self, source: str, line: int, words: str) -> str | None:
+        """The record that has these words at a line. Not every line of an instruction file is in one."""
+        before = [(start, row) for start, row in self._rows.get(source, ()) if start <= line]
+        for row in (row for start, row in before if start == before[-1][0]):
+            record = self._overlay.record(row)
+            if _is_adr(row) or nfc(words) in (record.text(CAM + "chose") or record.text(CAM + "text") or ""):
+                return row.iri
+        return None
 
     def _lines_of(self, source: str) -> dict[int, str]:
         path = self._tree.way_to(source)[-1]
@@ -233,8 +244,16 @@ class Health:
         return dict(enumerate(decoded(data).split("\n"), 1))
 
 
+def _shown(rule: Rule) -> ShownRule:
+    return {**rule, "content": render(rule["chose"], lambda _: None) if rule["origin"] == "rule" else []}
+
+
+def _is_adr(row: Row) -> bool:
+    return row.iri.startswith(URN + "adr:")
+
+
 def _around(reference: str, line: str) -> str:
     """A paragraph may be one line, so the excerpt is cut to hold the reference."""
-    line, room = line.strip(), limits.EXCERPT_CHARACTERS
+    line, room = " ".join(line.split()), limits.EXCERPT_CHARACTERS
     start = max(min(line.find(reference) - room // 3, len(line) - room), 0)
     return "…" * (start > 0) + line[start : start + room] + "…" * (start + room < len(line))

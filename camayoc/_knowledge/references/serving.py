@@ -73,6 +73,11 @@ def all_broken(store: Store) -> list[BrokenReference]:
     return [each for place, each in enumerate(kept.broken) if place not in retired]
 
 
+def is_scanned(store: Store) -> bool:
+    """Whether finding none means that there are none."""
+    return _scan(store, wait=True) is not None
+
+
 def dropped_in(store: Store, text: str, *, wait: bool = True) -> "list[Dropped]":
     """What was dropped, and this text names."""
     if not git.folders(store.project):

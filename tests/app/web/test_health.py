@@ -1,5 +1,7 @@
 """What the routes about the repository give a reader, and what they keep back."""
 
+import subprocess
+
 import pytest
 
 PARTS = ("followed", "checks", "violations", "broken", "dropped", "awaiting", "for-path?path=.")
@@ -31,6 +33,13 @@ def test_a_malformed_check_is_named_and_stops_no_other(repository, server, proje
         checks.write("[[check]]\ndecision = 'ADR-9'\nfrozen = true\npaths = ['a']\n")
     assert "names no ADR" in server.get("/api/page/checks").json()["problems"][0]
     assert server.get("/api/page/violations").json()["total"] == 1
+
+
+def test_references_that_cannot_be_judged_are_not_called_sound(repository, server, project):
+    assert server.get("/api/page/followed").ok
+    tree = subprocess.check_output(["git", "rev-parse", "HEAD^{tree}"], text=True).strip()
+    (project / ".git/objects" / tree[:2] / tree[2:]).unlink()
+    assert "could not be judged" in server.get("/api/page/broken").json()["message"]
 
 
 def test_no_ground_is_run_and_nothing_is_written(repository, server, memory, project):

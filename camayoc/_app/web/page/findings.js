@@ -6,11 +6,11 @@ import { clip } from "./format.js";
 import { meta, note, recordLink, sentence } from "./parts.js";
 
 const KINDS = {
-  forbid: "Forbids",
-  require: "Requires",
-  forbid_dependency: "Forbids depending on",
-  frozen: "Freezes the files",
-  together: "Asks for a change also to",
+  forbid: (terms, where) => ["Forbids ", terms, " in ", where],
+  require: (terms, where) => ["Requires ", terms, " in ", where],
+  forbid_dependency: (terms, where) => ["Forbids depending on ", terms, " in ", where],
+  frozen: (_, where) => ["Forbids changing ", where],
+  together: (terms, where) => ["A change to ", where, " needs one to ", terms],
 };
 
 export const code = (text) => el("code", null, text);
@@ -34,12 +34,12 @@ export function excerpt(line, text, marked) {
 
 export function checkItem(check) {
   const { kind, terms, paths, excepted, message, file, line } = check;
-  const where = [paths.length ? [kind === "together" ? " with " : " in ", codes(paths)] : " everywhere"];
+  const where = [paths.length ? codes(paths) : "any file", excepted.length > 0 && [" (but not ", codes(excepted), ")"]];
   return el(
-    "li.good",
+    "li.known",
     null,
     el("h3", null, decisionLink(check)),
-    el("p", null, KINDS[kind], terms.length > 0 && " ", codes(terms), where, excepted.length > 0 && [", but not ", codes(excepted)], "."),
+    el("p", null, KINDS[kind](codes(terms), where), "."),
     meta(message, code(at(file, line))),
   );
 }

@@ -2,8 +2,9 @@
 
 import { remember } from "../address.js";
 import { get } from "../api.js";
+import { rendered } from "../document.js";
 import { announce, el } from "../dom.js";
-import { checkItem, code, codes, unusedChecks } from "../findings.js";
+import { at, checkItem, code, codes, unusedChecks } from "../findings.js";
 import { count } from "../format.js";
 import { badge, empty, firstFew, heading, meta, note, place, questionForm, recordLink } from "../parts.js";
 import { region, section, tag, tone, writtenBy } from "../parts.js";
@@ -12,13 +13,14 @@ const LIST = "ol.cord.findings";
 const REASONS = { check: "has a check here", paths: "is for", names: "names it" };
 
 function ruleItem(rule) {
-  const { iri, title, chose, origin, applies, paths, broken } = rule;
+  const { iri, title, content, origin, applies, paths, broken, source, line, uncommitted } = rule;
+  const ownLine = [el("span.key", null, recordLink(iri, at(source, line))), uncommitted && badge("uncommitted")];
   const reason = applies in REASONS && el("span", null, REASONS[applies], applies === "paths" && [" ", codes(paths)]);
   return el(
     "li.known",
     null,
-    el("h3", null, recordLink(iri, origin === "rule" ? chose : title)),
-    meta(origin === "adr" && badge("ADR"), place(rule), reason),
+    origin === "rule" ? rendered(content) : el("h3", null, recordLink(iri, title)),
+    meta(origin === "rule" && source ? ownLine : place(rule), reason),
     broken.length > 0 && note("stale", "It names what is missing: ", codes(broken.map(({ reference }) => reference)), "."),
   );
 }

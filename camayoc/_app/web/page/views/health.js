@@ -15,15 +15,15 @@ const say = (text) => el("p.gist", null, sentence(text));
 const leftOut = (shown, total) =>
   total > shown.length && say(`These are the first ${shown.length.toLocaleString("en")}. \`camayoc check --all\` lists them all.`);
 
-function violationItem(violation) {
-  const { file, line, text, message } = violation;
+/** The violations that break one decision in one way. */
+function violationsItem(those) {
+  const place = ({ file, line, text }) => el("li", null, meta(fileLink(file, line)), excerpt(line, text));
   return el(
     "li.bad",
     null,
-    el("h3", null, decisionLink(violation)),
-    meta(fileLink(file, line)),
-    excerpt(line, text),
-    meta(message),
+    el("h3", null, decisionLink(those[0])),
+    meta(those[0].message),
+    firstFew("ul.places", those, place, 2),
   );
 }
 
@@ -32,15 +32,18 @@ async function violated(ask) {
   const unused = problems.length > 0 && note("stale", "Some checks could not be used. “Checks” below says why.");
   if (!checks.length && !unused) return { body: say("Nothing was checked, since no decision has a check.") };
   const { violations, total, warnings } = await ask("violations");
+  const alike = Map.groupBy(violations, ({ source, title, message }) => [source, title, message].join("\n"));
+  const ofChanges = checks.some(({ kind }) => kind === "frozen" || kind === "together");
+  const more = ofChanges ? " `frozen` and `together` judge only changes." : "";
   const warningItem = ({ kind, file, line, message }) =>
     el("li.unsure", null, meta(badge(kind.replace("_", " ")), file && fileLink(file, line)), el("p", null, sentence(message)));
   return {
     figure: total,
     tone: total ? "bad" : unused ? "unsure" : "good",
     body: [
-      say(`The working tree has ${total ? count(total, "violation") : "no violation"} of ${count(checks.length, "check")}.`),
+      say(`The working tree has ${total ? count(total, "violation") : "no violation"}.${more}`),
       unused,
-      firstFew(LIST, violations, violationItem, 3),
+      firstFew(LIST, [...alike.values()], violationsItem, 3),
       leftOut(violations, total),
       warnings.length > 0 &&
         el("details", null, el("summary", null, count(warnings.length, "warning")), firstFew(LIST, warnings, warningItem)),
@@ -108,12 +111,12 @@ function followedFiles(files) {
   const name = (source) => source.slice(source.lastIndexOf("/") + 1);
   const folders = Map.groupBy(files.filter(({ is_adr }) => is_adr), ({ source }) => source.slice(0, -name(source).length));
   const folder = ([path, those]) => {
-    const adrs = count(those.reduce((sum, { records }) => sum + records, 0), "ADR");
+    const adrs = count(those.reduce((sum, { decisions }) => sum + decisions, 0), "ADR");
     const list = el("ul", null, those.map(({ source, iri }) => el("li.key", null, recordLink(iri, name(source)))));
     return el("li", null, el("details", null, el("summary", null, code(path || "./"), " ", el("small", null, adrs)), list));
   };
-  const file = ({ source, iri, records }) =>
-    el("li", null, el("span.key", null, recordLink(iri, source)), " ", el("small", null, count(records, "passage")));
+  const file = ({ source, iri, decisions }) =>
+    el("li", null, el("span.key", null, recordLink(iri, source)), " ", el("small", null, count(decisions, "rule")));
   const rows = [...[...folders].map(folder), ...files.filter(({ is_adr }) => !is_adr).map(file)];
   return firstFew("ul.files", rows, (row) => row, 6);
 }
@@ -156,30 +159,31 @@ async function dropped() {
   };
 }
 
-/** Each has its title, the words under its figure, and what finds both. */
+/** Each has its title, the words under its figure (for one, and for several), and what finds both. */
 const PARTS = [
-  ["Violations", "violations", violated],
-  ["Broken references", "broken references", references],
-  ["Awaiting a ruling", "awaiting a ruling", awaiting],
-  ["Checks", "decisions checked", checked],
-  ["Followed", "files followed", followed],
-  ["Dropped", "things dropped", dropped],
+  ["Violations", "violation", "violations", violated],
+  ["Broken references", "broken reference", "broken references", references],
+  ["Awaiting a ruling", "awaits a ruling", "await a ruling", awaiting],
+  ["Checks", "decision has checks", "decisions have checks", checked],
+  ["Followed", "file is followed", "files are followed", followed],
+  ["Dropped", "thing was dropped", "things were dropped", dropped],
 ];
 
-function part([title, words, find], ask) {
-  const figure = el("strong", null, "…");
+function part([title, one, several, find], ask) {
+  const [figure, words] = [el("strong", null, "…"), el("span", null, several)];
   const head = el("h2", { tabindex: -1 }, title);
   const onclick = () => {
     head.scrollIntoView();
     head.focus({ preventScroll: true });
   };
-  const tile = el("button.plain", { type: "button", onclick }, figure, " ", el("span", null, words));
+  const tile = el("button.plain", { type: "button", onclick }, figure, " ", words);
   const body = loaded(async () => {
     const found = await find(ask).catch((failure) => {
       fill(figure, "?");
       throw failure;
     });
     fill(figure, found.figure?.toLocaleString("en") ?? "–");
+    fill(words, found.figure === 1 ? one : several);
     tile.className = found.tone ?? "plain";
     return found.body;
   });

@@ -61,11 +61,13 @@ function ownersOnly(what) {
   return el("p.note.unsure", { role: "alert" }, why, how, el("a", { href: to("token") }, "paste the token"), ".");
 }
 
-async function run({ name, query, dataset, as_of: asOf, ...rest }, question, place) {
-  if (session.role !== "owner") {
-    if (question ? question.history : dataset === "history") return ownersOnly("The history");
-    if (asOf.trim()) return ownersOnly(`The memory as of ${asOf.trim()}`);
-  }
+function refusal({ dataset, as_of: asOf }, question) {
+  if (session.role === "owner") return null;
+  if (question ? question.history : dataset === "history") return ownersOnly("The history");
+  return asOf.trim() ? ownersOnly(`The memory as of ${asOf.trim()}`) : null;
+}
+
+async function run({ name, query, dataset, as_of: asOf, ...rest }, place) {
   if (!name) return answerTable(await runQuery(query, dataset, asOf), place);
   const given = Object.entries(rest).filter(([key, value]) => key.startsWith(PARAM) && value);
   const params = Object.fromEntries(given.map(([key, value]) => [key.slice(PARAM.length), value]));
@@ -80,6 +82,7 @@ async function editor(params, cameByLink) {
   const select = chooser(questions, wanted);
   const question = () => questions.find(({ name }) => name === select.value);
   const isMissing = wanted && !question();
+  const notice = el("div", null, isMissing && noSuchQuery(params.name));
   const text = el("textarea", { name: "query", rows: 9, spellcheck: "false", wrap: "off", required: true });
   const dataset = el("select", { name: "dataset" }, ["live", "history"].map((name) => el("option", null, name)));
   let stored;
@@ -103,7 +106,12 @@ async function editor(params, cameByLink) {
     if (!question()) own = values();
     sessionStorage.setItem(DRAFT, JSON.stringify(state()));
   };
-  const show = () => results.load(() => run(values(), question(), results));
+  const show = () => {
+    const refused = refusal(values(), question());
+    fill(notice, refused);
+    refused?.scrollIntoView({ block: "nearest" });
+    results.load(async () => !refused && run(values(), results));
+  };
   const submit = () => {
     remember("sparql", state());
     show();
@@ -125,10 +133,14 @@ async function editor(params, cameByLink) {
     whole.requestSubmit();
   });
   whole.addEventListener("input", ({ target }) => target === select || keep());
-  select.addEventListener("change", () => results.load(() => open(question() ? {} : own).then(keep)));
-  await open(isMissing ? { query: params.query ?? "" } : params);
-  if (cameByLink && !isMissing && (params.query || wanted) && whole.checkValidity()) show();
-  return [isMissing && noSuchQuery(params.name), whole, results];
+  select.addEventListener("change", () => {
+    fill(notice);
+    results.load(() => open(question() ? {} : own).then(keep));
+  });
+  await open(isMissing ? { query: "", ...params } : params);
+  const isAsked = cameByLink && !isMissing && (params.query || wanted);
+  if (isAsked && (whole.checkValidity() || refusal(values(), question()))) show();
+  return [notice, whole, results];
 }
 
 function noSuchQuery(name) {
