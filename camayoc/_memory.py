@@ -430,14 +430,21 @@ class Memory:
 
     # Governing, which is the owner's alone
 
-    def review(self, *, limit: int | None = None) -> list[camayoc.types.Pending]:
+    def review(
+        self,
+        *,
+        limit: int | None = None,
+        text: str | None = None,
+        kind: str | None = None,
+        writer: str | None = None,
+    ) -> list[camayoc.types.Pending]:
         """Return the challenges and leads, each beside the trusted record that it contests or resembles.
 
-        Owner only.
+        `text` keeps those that have all its words, and `kind` is "lead" or "challenge". Owner only.
         """
         from camayoc._governance.review import review
 
-        return review(self._store, limit)
+        return review(self._store, limit, text=text, kind=kind, writer=writer)
 
     def promote(self, *refs: str, reason: str, as_adr: bool = False) -> camayoc.types.Promoted:
         """Vouch for leads, or carry out challenges; all or nothing.
@@ -495,6 +502,7 @@ class Memory:
         self,
         *,
         since: str | None = None,
+        until: str | None = None,
         actor: str | None = None,
         ref: str | None = None,
         before: int | None = None,
@@ -506,14 +514,14 @@ class Memory:
         """
         from camayoc._governance.log import log
 
-        return log(self._store, since=since, actor=actor, ref=ref, before=before, limit=limit)
+        return log(self._store, since=since, until=until, actor=actor, ref=ref, before=before, limit=limit)
 
     def changes(self, *, since: str | None = None) -> camayoc.types.Changes:
         """Return the changes to the trusted records, oldest first, in the form that `work.changes` routes.
 
         Owner only.
         """
-        from camayoc._governance.log import changes
+        from camayoc._governance.changes import changes
 
         return changes(self._store, since)
 

@@ -12,11 +12,13 @@ from camayoc._governance.audit.backups import Backup
 from camayoc._governance.audit.checkpoints import Checkpoint
 from camayoc._governance.audit.checks import AuditProblem
 from camayoc._governance.audit.exporting import Exported
+from camayoc._governance.changes import Changes, TripleChange
 from camayoc._governance.corrections import Ended, Undone
-from camayoc._governance.log import Changes, LogEntry, LoggedSubject, TripleChange
+from camayoc._governance.differences import Difference, Wording
+from camayoc._governance.log import LogEntry, LoggedSubject, Relation
 from camayoc._governance.proof.prove import ProbeOutcome, ProbeResult, Proof
 from camayoc._governance.purge import Purged
-from camayoc._governance.review import Pending, Promoted, Said, Summary
+from camayoc._governance.review import Effect, Pending, Promoted, Said, Summary
 from camayoc._governance.shapes import ChangedShapes, ListedShapes, Shapes, ShapesStatus
 from camayoc._governance.sharing.keys import Key
 from camayoc._governance.sharing.packs import Packs
@@ -85,6 +87,7 @@ from camayoc._store.graph.results import (
     SparqlTerm,
 )
 from camayoc._store.importing import Imported, Remark
+from camayoc._store.rulings import Outcome
 from camayoc._store.search.embed_queue import Progress
 from camayoc._store.search.lookups import Found, FoundRecord
 from camayoc._store.status import FileProblem, FollowingStatus, Plane, Status
@@ -141,10 +144,12 @@ __all__ = [
     "Decisions",
     "Deployment",
     "Deployments",
+    "Difference",
     "Discovered",
     "Dropped",
     "Due",
     "DueBasis",
+    "Effect",
     "Ended",
     "Exported",
     "Facts",
@@ -177,6 +182,7 @@ __all__ = [
     "Note",
     "Notes",
     "Origin",
+    "Outcome",
     "PackVerdict",
     "Packs",
     "ParameterType",
@@ -203,6 +209,7 @@ __all__ = [
     "RecordState",
     "RecordVerdict",
     "RelatedDecision",
+    "Relation",
     "ReliabilityBin",
     "Remark",
     "Results",
@@ -244,6 +251,7 @@ __all__ = [
     "Violation",
     "Watched",
     "Why",
+    "Wording",
     "Work",
     "WorkResponse",
     "Write",

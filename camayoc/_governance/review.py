@@ -4,10 +4,20 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal, TypedDict, cast
 
-from camayoc._base.errors import UsageError, Violation, check_limit
+from camayoc._base.errors import NotFoundError, UsageError, Violation, check_limit
 from camayoc._governance.corrections import Ended, ended
-from camayoc._model.change import Change, Consent, Operation, Provenance, Write, provenance_of, refuse_any
-from camayoc._model.record import CONSENTS, Description, Draft, Record, Tag
+from camayoc._governance.differences import Difference, details, differences
+from camayoc._model.change import (
+    Change,
+    Consent,
+    Operation,
+    Provenance,
+    Write,
+    WriterRole,
+    provenance_of,
+    refuse_any,
+)
+from camayoc._model.record import CONSENTS, SHORT_ID, Description, Draft, Record, Tag
 from camayoc._model.vocabulary import (
     BOUND_TO,
     CAM,
@@ -17,17 +27,20 @@ from camayoc._model.vocabulary import (
     PROV,
     PROVENANCE,
     TYPE,
+    nfc,
     record_iri,
 )
 from camayoc._store.attribution import Writer, writer_of
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger, Shelf
+from camayoc._store.rulings import outcome
 from camayoc._store.store import Store
 
 _PROMOTE = Operation("promote")
 _REJECT = Operation("reject")
 
 _WIDENED = "<{}> is now {}, and so are its later versions unless you give --consent."
+_QUOTED = 80
 _ONLY_OBSERVED = (CAM + "Observation", CAM + "DeploymentEvent")
 
 
@@ -47,12 +60,21 @@ class Said(TypedDict):
     live: bool
 
 
+class Effect(TypedDict):
+    """What promoting would do to one subject. One that it `adds` has its details as `differences`."""
+
+    action: Literal["adds", "changes", "forgets"]
+    iri: str
+    text: str
+    differences: list[Difference]
+
+
 class Pending(TypedDict):
     """A lead `resembles` at most one trusted record. A challenge `proposes` records and `contests` others.
 
     A challenge is `stale`, and can only be rejected, once what it contests has changed. It is `disputed` if
     teammates of equal standing disagree, and `said` then tells who said what. `widens` names the consent that
-    promoting would give a subject that now has less.
+    promoting would give a subject that now has less. `effects` has all that promoting would change.
     """
 
     iri: str
@@ -60,6 +82,7 @@ class Pending(TypedDict):
     kind: Literal["lead", "challenge"]
     text: str
     writer: str
+    role: WriterRole | None
     time: str
     resembles: Summary | None
     proposes: list[Summary]
@@ -68,6 +91,7 @@ class Pending(TypedDict):
     disputed: bool
     said: list[Said]
     widens: Consent | None
+    effects: list[Effect]
 
 
 class Promoted(Write):
@@ -76,16 +100,40 @@ class Promoted(Write):
     promoted: list[Write]
 
 
-def review(store: Store, limit: int | None) -> list[Pending]:
+def review(
+    store: Store, limit: int | None, *, text: str | None, kind: str | None, writer: str | None
+) -> list[Pending]:
     store.identity.require_owner("review")
     check_limit(limit)
+    if kind not in (None, "lead", "challenge"):
+        raise UsageError(f"{kind!r} is not a kind that awaits review. Use lead or challenge.")
+    view, words = store.view, _folded(text or "").split()
     waiting = sorted(
         store.ledger.shelved([Shelf.QUARANTINE]), key=lambda record: CHALLENGE not in record.classes
     )
-    shown, view = waiting[:limit], store.view
+    shown = [
+        record
+        for record in waiting
+        if kind in (None, "challenge" if CHALLENGE in record.classes else "lead")
+        and (not writer or _folded(_proposer(record)[0]) == _folded(writer))
+        and (not words or _holds(record, words, view))
+    ][:limit]
     leads = [record for record in shown if CHALLENGE not in record.classes]
     nearest = store.search.nearest_trusted(leads) if leads else {}
-    return [_pending(record, nearest.get(record.id), view) for record in shown]
+    return [_pending(record, nearest.get(record.id), view, store.identity.actor.name) for record in shown]
+
+
+def _folded(text: str) -> str:
+    return nfc(text).casefold().strip()
+
+
+def _holds(record: Record, words: list[str], ledger: Ledger) -> bool:
+    """Whether every word is in what it says or proposes, or in the claim of what it contests."""
+    said: Sequence[Description] = Proposal.held_by(record).drafts if CHALLENGE in record.classes else [record]
+    values = (o for each in said for _, p, o in each.triples if p != PROVENANCE)
+    texts = (value.text for value in values if not isinstance(value, str))
+    whole = _folded("\n".join([*texts, *(each.claim for each in _contested(record, ledger))]))
+    return all(word in whole for word in words)
 
 
 def promote(store: Store, refs: Sequence[str], reason: str) -> Promoted:
@@ -138,7 +186,34 @@ def reject(store: Store, refs: Sequence[str], reason: str) -> Ended:
 def _named(store: Store, refs: Sequence[str], reason: str) -> list[Record]:
     if not refs or not reason.strip():
         raise UsageError("Name at least one lead or challenge, and give a reason that is not blank.")
-    return [*{record.id: record for record in map(store.resolve_live, refs)}.values()]
+    return [*{record.id: record for record in (_unchanged(store, ref) for ref in refs)}.values()]
+
+
+def _unchanged(store: Store, ref: str) -> Record:
+    """A ruling is on what its maker saw, so one on a version that has ended says what happened instead."""
+    ledger, seen = store.view, store.forwarded(store.resolve(ref))
+    if seen.purged or (seen.ended is None and not seen.is_tombstone):
+        return store.resolve_live(ref)
+    now = ledger.current(seen.iri)
+    if not (now and not now.purged and (last := ledger.transaction(now.added))):
+        return store.resolve_live(ref)
+    name, who = repr(ref) if seen.is_tombstone else _quoted(seen), last.actor.name
+    if now.is_tombstone or now.trusted:
+        ruled = outcome(now if now.is_tombstone else seen, ledger)
+        happened = (
+            f"was {ruled or ('forgotten' if now.is_tombstone else 'replaced')} by {who} in tx:{last.tx}"
+        )
+        advice = "It awaits no ruling, so leave it out."
+    else:
+        says = f", and it now says {_quoted(now)}" * (now.claim != seen.claim)
+        happened = f"has changed since you saw it: {who} wrote it again{says}"
+        advice = f"Review it again, and rule on the new version, {now.id[:SHORT_ID]}."
+    raise NotFoundError(f"{name} {happened}. Nothing was ruled on. {advice}")
+
+
+def _quoted(record: Record) -> str:
+    claim = record.claim
+    return f"“{claim[:_QUOTED]}{'…' * (len(claim) > _QUOTED)}”"
 
 
 def _waiting(store: Store, refs: Sequence[str], reason: str) -> list[Record]:
@@ -183,8 +258,9 @@ def _changed_since(proposal: Proposal, ledger: Ledger) -> Iterator[Violation]:
         now, then = ledger.live(iri), ledger.record(record_id) if record_id else None
         # A change that was undone is no change.
         if _first_id(now, ledger) != (_first_id(then, ledger) or record_id):
-            then_do = "Run `camayoc sync`" if proposal.shared else "Reject that"
-            advice = f"It has changed since the challenge was made. {then_do}, and decide afresh."
+            then_do = "Run `camayoc sync`" if proposal.shared else "Reject the challenge"
+            name = _quoted(then) if then and not then.purged else "It"
+            advice = f"{name} has changed since the challenge was made. {then_do}, and decide afresh."
             yield Violation(iri, None, "changed-since", advice)
 
 
@@ -192,28 +268,61 @@ def _first_id(record: Record | None, ledger: Ledger) -> str | None:
     return ledger.original(record).id if record and not record.purged else None
 
 
-def _pending(record: Record, resembles: Record | None, ledger: Ledger) -> Pending:
+def _pending(record: Record, resembles: Record | None, ledger: Ledger, promoter: str) -> Pending:
     proposal = Proposal.held_by(record) if CHALLENGE in record.classes else None
-    targets = filter(None, map(ledger.live, record.links(CAM + "contests")))
     drafts = [_as_private(draft, ledger) for draft in proposal.drafts] if proposal else []
-    signed = proposal.drafts[0].signed if proposal and proposal.drafts else None
-    asker = proposal.shared.by if proposal and proposal.shared else None
+    writer, role = _proposer(record)
     proposes = [_summary(draft) for draft in proposal.drafts] if proposal else []
     return {
         "iri": record.iri,
         "id": record.id,
         "kind": "challenge" if proposal else "lead",
         "text": proposes[0]["text"] if proposes else "Forget what it contests." if proposal else record.claim,
-        "writer": asker if asker and not signed else (signed or record).writer.name,
+        "writer": writer,
+        "role": role,
         "time": record.time,
         "resembles": _summary(resembles) if resembles else None,
         "proposes": proposes,
-        "contests": [_summary(target) for target in targets],
+        "contests": [_summary(target) for target in _contested(record, ledger)],
         "stale": bool(proposal and any(_changed_since(proposal, ledger))),
         "disputed": bool(proposal and proposal.shared and proposal.shared.disputed),
         "said": [*_said(proposal, ledger)] if proposal else [],
         "widens": next((cast("Consent", draft.consent) for draft in drafts if _widens(draft, ledger)), None),
+        "effects": [*_effects(record, proposal, ledger, promoter)],
     }
+
+
+def _contested(record: Record, ledger: Ledger) -> Iterator[Record]:
+    return filter(None, map(ledger.live, record.links(CAM + "contests")))
+
+
+def _proposer(record: Record) -> tuple[str, WriterRole | None]:
+    """A teammate's request to forget is signed by a person, and names no role."""
+    if CHALLENGE in record.classes:
+        proposal = Proposal.held_by(record)
+        if proposal.drafts and proposal.drafts[0].signed:
+            record = proposal.drafts[0].signed
+        elif proposal.shared and proposal.shared.by:
+            return proposal.shared.by, None
+    return record.writer.name, cast("WriterRole", record.writer.role)
+
+
+def _effects(record: Record, proposal: Proposal | None, ledger: Ledger, promoter: str) -> Iterator[Effect]:
+    """From the very drafts that `promote` would write."""
+    for held in proposal.drafts if proposal else [record.as_draft()]:
+        draft = _vouched(_as_private(held, ledger), record, promoter)
+        if proposal and (live := ledger.live(draft.iri)):
+            changed = differences(live.as_draft(), draft, ledger)
+            yield {"action": "changes", "iri": live.iri, "text": live.headline, "differences": changed}
+        else:
+            yield {
+                "action": "adds",
+                "iri": draft.iri,
+                "text": draft.claim,
+                "differences": details(draft, ledger),
+            }
+    for live in filter(None, map(ledger.live, proposal.forget if proposal else ())):
+        yield {"action": "forgets", "iri": live.iri, "text": live.claim, "differences": []}
 
 
 def _said(proposal: Proposal, ledger: Ledger) -> Iterator[Said]:

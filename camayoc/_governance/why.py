@@ -17,6 +17,7 @@ from camayoc._model.vocabulary import BELIEF, DECLARED_BY, EVIDENCE, SOURCE, TYP
 from camayoc._store.attribution import Writer, attribution
 from camayoc._store.checkout.overlay import LINE, UNCOMMITTED, Followed
 from camayoc._store.ledger import Ledger
+from camayoc._store.rulings import Outcome, outcome
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
@@ -27,11 +28,13 @@ class Version(TypedDict):
     """A record, with the transaction that added it. `state` is live, ended, forgotten or purged.
 
     One that is only in a followed file has `tx` 0, and an empty `time` and `signer`. `commit` is the
-    git commit that its writer had checked out, which `sync` and `undo` leave as it was.
+    git commit that its writer had checked out, which `sync` and `undo` leave as it was. `outcome` says
+    that review ended it, or the lead or challenge whose tombstone it is.
     """
 
     id: str
     state: RecordState
+    outcome: Outcome | None
     tx: int
     ended: int | None
     time: str
@@ -97,7 +100,7 @@ def why(store: Store, ref: str) -> Why:
         if store.identity.agent is not None:
             history = _since_last_forgotten(history)
             if all(record.id != visible.id for visible in history):
-                raise NotFoundError(f"{ref!r} was forgotten.")
+                raise NotFoundError(f"{ref!r} was {_how_it_went(record, ledger)}.")
         links = [] if record.purged else [*islice(_links_to(record.iri, ledger), _LINKS_SHOWN + 1)]
         version = _version(record, ledger)
         attributed = None if record.purged else attribution(record, store.project)
@@ -136,6 +139,11 @@ def document(store: Store, ref: str) -> Whole | None:
     return whole(store, record, view) if record else None
 
 
+def _how_it_went(record: Record, ledger: Ledger) -> str:
+    last = ledger.history_of(record)[-1]
+    return outcome(last, ledger) or "forgotten"
+
+
 def _since_last_forgotten(history: list[Record]) -> list[Record]:
     """What an agent may read."""
     gaps = [index for index, record in enumerate(history) if record.purged or record.is_tombstone]
@@ -168,6 +176,7 @@ def _version(record: Record, ledger: Ledger) -> Version:
     return {
         "id": record.id,
         "state": _state(record),
+        "outcome": outcome(record, ledger),
         "tx": record.added,
         "ended": record.ended,
         "time": transaction.time,

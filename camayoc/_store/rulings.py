@@ -1,7 +1,11 @@
 """Whether the owner has ruled on a subject that comes from elsewhere, so that its source no longer speaks."""
 
+from typing import Literal
+
 from camayoc._model.change import Operation
 from camayoc._model.record import Record
+from camayoc._model.vocabulary import URN
+from camayoc._store.gate.challenge import Proposal, went_with_its_subject
 from camayoc._store.ledger import Ledger
 
 COPY = Operation("import followed")
@@ -11,6 +15,8 @@ SYNC = Operation("sync", overrides=True, repeats=True)
 SYNC_RULING = SYNC._replace(name="sync ruling")
 """It admits an agent's record that a teammate promoted, which so has an owner's rank."""
 SYNCING = (SYNC.name, SYNC_RULING.name)
+
+Outcome = Literal["promoted", "rejected"]
 
 
 def is_import(operation: str) -> bool:
@@ -36,3 +42,20 @@ def arrived_by(record: Record, ledger: Ledger) -> str:
     """The operation that first wrote it, however often `undo` has written it again."""
     transaction = ledger.transaction(ledger.original(record).added)
     return transaction.operation if transaction else ""
+
+
+def outcome(record: Record, ledger: Ledger) -> Outcome | None:
+    """How review ended a lead or a challenge. Its tombstone tells the same."""
+    if record.purged or (record.trusted and not record.is_tombstone):
+        return None
+    ending = record if record.is_tombstone else record.ended and ledger.current(record.iri, record.ended)
+    if not ending or ending.purged or record.iri.startswith((URN + "ground:", URN + "belief:")):
+        return None
+    operation, is_challenge = arrived_by(ending, ledger), record.iri.startswith(URN + "challenge:")
+    held = ledger.live(record.iri, ending.added - 1) if is_challenge else None
+    if held and went_with_its_subject(Proposal.held_by(held), ending.added, ledger):
+        return None
+    # Any other tombstone of a promotion is that of a record which the challenge asked to forget.
+    if operation == "promote" and ending.is_tombstone == is_challenge:
+        return "promoted"
+    return "rejected" if operation == "reject" else None

@@ -18,6 +18,7 @@ from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.checkout.view import View
 from camayoc._store.gate.gate import Gate
 from camayoc._store.identity import Identity
+from camayoc._store.rulings import outcome
 from camayoc._store.shacl.shape_set import ShapeSet
 from camayoc._store.standing import gave_way_to
 
@@ -184,7 +185,7 @@ class Store:
         """As `resolve`, for acting on a record. An ended id does not stand for its successor."""
         record = self.forwarded(self.resolve(ref))
         if record.purged or record.is_tombstone:
-            raise NotFoundError(f"{ref!r} was forgotten.")
+            raise NotFoundError(f"{ref!r} was {outcome(record, self.ledger) or 'forgotten'}.")
         if record.ended is not None:
             raise NotFoundError(
                 f"Record {ref} was ended in tx:{record.ended}. Its subject is <{record.iri}>."

@@ -91,7 +91,8 @@ def test_the_log_filters_by_time_actor_and_subject(memory, agent):
     assert (numbers(actor="scout"), numbers(ref="urn:example:a")) == ([3], [4, 2])
     forgetting, _, adding, _ = memory.log()
     assert (forgetting["ended"], forgetting["reason"]) == (adding["added"], "Gone")
-    assert forgetting["subjects"] == [{"iri": "urn:example:a", "text": "one", "change": "forgotten"}]
+    [told] = forgetting["subjects"]
+    assert (told["iri"], told["text"], told["change"]) == ("urn:example:a", "one", "forgotten")
 
 
 def test_undo_takes_the_latest_change_whatever_git_calls_the_user(memory, project):

@@ -58,7 +58,7 @@ def test_only_a_live_lead_is_ruled_on_and_only_with_a_reason(memory, agent, queu
             rule(queue["iri"], reason="Why not")
         with pytest.raises(UsageError):
             rule(lead["iri"], reason=" ")
-        with pytest.raises(NotFoundError, match="was ended"):
+        with pytest.raises(NotFoundError, match="has changed since you saw it"):
             rule(lead["id"], reason="The version that was read")
 
 

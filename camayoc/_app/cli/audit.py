@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camayoc._app.cli import output
+from camayoc._app.cli import differences, output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import AsOf, Json, StoreDir, caller, open_memory, warn_of_files
 from camayoc._base.errors import UsageError
@@ -31,8 +31,9 @@ _FORMATS = ["turtle", "ntriples", "jsonld", "rdfxml", "trig", "nquads"]
 )
 def log(
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Only what came after this.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Only what came up to this.")] = None,
     actor: Annotated[str | None, typer.Option(help="Only this person's or agent's.")] = None,
-    ref: Annotated[str | None, typer.Option(help="Only what touched this subject.")] = None,
+    ref: Annotated[str | None, typer.Option(help="Only what concerns this subject.")] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the newest N.")] = None,
     changes: Annotated[
         bool, typer.Option("--changes", help="Print the changed triples as JSON, oldest first.")
@@ -45,8 +46,9 @@ def log(
     Example: camayoc log --since 2026-03-01 --actor claude
     """
     if not changes:
-        output.show(open_memory(store).log(since=since, actor=actor, ref=ref, limit=limit), as_json, _entries)
-    elif (actor, ref, limit) == (None, None, None):
+        entries = open_memory(store).log(since=since, until=until, actor=actor, ref=ref, limit=limit)
+        output.show(entries, as_json, _entries)
+    elif {until, actor, ref, limit} == {None}:
         output.print_json(open_memory(store).changes(since=since))
     else:
         raise UsageError("--changes takes only --since: a consumer must see every change.")
@@ -149,20 +151,23 @@ def _entries(entries: "list[LogEntry]") -> None:
         who = f"{entry['actor']} ({entry['role']}, {entry['surface']})"
         at = f" at commit {output.short(entry['commit'])}" if entry["commit"] else ""
         output.say(f"tx:{entry['tx']}  {entry['time'][:19]}Z  {entry['operation']} by {who}{at}")
-        more = len(entry["added"]) - len(entry["subjects"])
         output.fields(
             [
                 ("reason", entry["reason"]),
-                *((subject["change"], _subject(subject, entry)) for subject in entry["subjects"]),
-                ("and", f"{more:,} more" if more else None),
+                *(field for subject in entry["subjects"] for field in _subject(subject, entry)),
+                ("and", f"{entry['more']:,} more" if entry["more"] else None),
             ]
         )
 
 
-def _subject(subject: "LoggedSubject", entry: "LogEntry") -> str:
+def _subject(subject: "LoggedSubject", entry: "LogEntry") -> list[tuple[str, str | None]]:
     text = subject["text"] or subject["iri"] or "(erased)"
-    is_said = subject["commit"] in (None, entry["commit"])
-    return text if is_said else f"{text} (written at commit {output.short(subject['commit'])})"
+    if subject["relation"]:
+        text += f", which {subject['relation']} it"
+    if subject["commit"] not in (None, entry["commit"]):
+        text += f" (written at commit {output.short(subject['commit'])})"
+    told = "\n".join([text, *differences.lines(subject["differences"])])
+    return [(subject["outcome"] or subject["change"], told), ("because", subject["why"])]
 
 
 def _findings(found: "Audit") -> None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camayoc._app.cli import output
+from camayoc._app.cli import differences, output
 from camayoc._app.cli.decisions import written
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, Ref, StoreDir, open_memory
@@ -14,7 +14,7 @@ from camayoc._model.vocabulary import local_name
 if TYPE_CHECKING:
     from camayoc._governance.corrections import Ended, Undone
     from camayoc._governance.purge import Purged
-    from camayoc._governance.review import Pending, Promoted, Said, Summary
+    from camayoc._governance.review import Effect, Pending, Promoted, Said, Summary
     from camayoc._governance.shapes import ChangedShapes, ListedShapes
 
 commands = Commands("Govern")
@@ -27,14 +27,18 @@ OptionalReason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. I
 @commands.command("review", calls="review()", note="See [review](governing.md#review).")
 def review(
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the first N.")] = None,
+    text: Annotated[str | None, typer.Option(metavar="WORDS", help="Only those with these words.")] = None,
+    kind: Annotated[str | None, typer.Option(help="Only one kind: lead or challenge.")] = None,
+    writer: Annotated[str | None, typer.Option(metavar="NAME", help="Only this writer's.")] = None,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """List challenges and leads, each beside the trusted record that it contests or resembles.
+    """List challenges and leads, with what each contests or resembles, and what promoting would change.
 
     Example: camayoc review
     """
-    output.show(open_memory(store).review(limit=limit), as_json, _queue)
+    waiting = open_memory(store).review(limit=limit, text=text, kind=kind, writer=writer)
+    output.show(waiting, as_json, lambda found: _queue(found, is_filtered=bool(text or kind or writer)))
 
 
 @commands.command("promote", calls="promote()")
@@ -60,7 +64,7 @@ def reject(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = F
 
     Example: camayoc reject 3fa85f64a1b2 --reason "That was a prototype"
     """
-    output.show(open_memory(store).reject(*refs, reason=reason), as_json, _ended)
+    output.show(open_memory(store).reject(*refs, reason=reason), as_json, _rejected)
 
 
 @commands.command(
@@ -156,15 +160,17 @@ def remove_shapes(
     output.show(changed, as_json, _shapes_changed)
 
 
-def _queue(waiting: "list[Pending]") -> None:
+def _queue(waiting: "list[Pending]", *, is_filtered: bool) -> None:
     for item in waiting:
         kind = f"{item['kind']} (disputed)" if item["disputed"] else item["kind"]
-        output.say(f"{kind}  {output.short(item['id'])}  by {item['writer']}, {item['time'][:10]}")
+        who = f"{item['writer']} ({item['role']})" if item["role"] else item["writer"]
+        output.say(f"{kind}  {output.short(item['id'])}  by {who}, {item['time'][:10]}")
         widens = item["widens"] and f"Promoting makes it {item['widens']}, and its later versions too."
         output.fields(
             [
-                *([("proposes", _line(found)) for found in item["proposes"]] or [("says", item["text"])]),
+                *(("proposes", _line(found)) for found in item["proposes"]),
                 *(("contests", _line(found)) for found in item["contests"]),
+                *(_effect(each, item["kind"]) for each in item["effects"]),
                 ("who", "\n".join(map(_said, item["said"]))),
                 ("consent", widens),
                 ("resembles", item["resembles"] and _line(item["resembles"])),
@@ -175,9 +181,13 @@ def _queue(waiting: "list[Pending]") -> None:
             ]
         )
         output.say()
-    output.say(
-        "Rule with `camayoc promote|reject ID --reason TEXT`." if waiting else "Nothing awaits review."
-    )
+    nothing = "Nothing that awaits review matches." if is_filtered else "Nothing awaits review."
+    output.say("Rule with `camayoc promote|reject ID... --reason TEXT`." if waiting else nothing)
+
+
+def _effect(effect: "Effect", kind: str) -> tuple[str, str]:
+    name = "says" if kind == "lead" else f"would {effect['action'].removesuffix('s')}"
+    return name, "\n".join([effect["text"], *differences.lines(effect["differences"])])
 
 
 def _said(said: "Said") -> str:
@@ -197,6 +207,10 @@ def _promoted(promoted: "Promoted") -> None:
 
 def _ended(ended: "Ended") -> None:
     output.fields((("forgotten", iri) for iri in ended["forgotten"]), indent="")
+
+
+def _rejected(ended: "Ended") -> None:
+    output.fields((("rejected", iri) for iri in ended["forgotten"]), indent="")
 
 
 def _undone(undone: "Undone") -> None:

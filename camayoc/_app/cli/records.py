@@ -140,6 +140,8 @@ def _is_retired(told: "Why") -> bool:
 
 def _state(version: "Version", told: "Why") -> str:
     """Of a retired decision, "live" would read as "in force"."""
+    if version["outcome"]:
+        return version["outcome"]
     return str(told["status"] if version["state"] == "live" and _is_retired(told) else version["state"])
 
 

@@ -100,30 +100,38 @@ def ask(
     return memory.ask(name, params, as_of=as_of, sparql=sparql).as_json()
 
 
-def review(memory: Memory, limit: int = 20) -> object:
+def review(
+    memory: Memory,
+    limit: int = 20,
+    text: str | None = None,
+    kind: Literal["lead", "challenge"] | None = None,
+    writer: str | None = None,
+) -> object:
     """The challenges, then the leads."""
-    return memory.review(limit=limit)
+    return memory.review(limit=limit, text=text, kind=kind, writer=writer)
 
 
-def promote(memory: Memory, ref: str, reason: str) -> object:
-    """Vouch for a lead, or carry out a challenge."""
-    return memory.promote(ref, reason=reason)
+def promote(memory: Memory, ref: str, reason: str, also: list[str] | None = None) -> object:
+    """Vouch for a lead, or carry out a challenge, and `also` these; all or nothing."""
+    return memory.promote(ref, *also or (), reason=reason)
 
 
-def reject(memory: Memory, ref: str, reason: str) -> object:
-    """End a lead or a challenge."""
-    return memory.reject(ref, reason=reason)
+def reject(memory: Memory, ref: str, reason: str, also: list[str] | None = None) -> object:
+    """End a lead or a challenge, and `also` these; all or nothing."""
+    return memory.reject(ref, *also or (), reason=reason)
 
 
 def timeline(
     memory: Memory,
     actor: str | None = None,
     ref: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
     before: int | None = None,
     limit: int = 50,
 ) -> object:
     """The transactions numbered below `before`, newest first."""
-    return memory.log(actor=actor, ref=ref, before=before, limit=limit)
+    return memory.log(actor=actor, ref=ref, since=since, until=until, before=before, limit=limit)
 
 
 ROUTES = [

@@ -13,7 +13,7 @@ from camayoc._governance.sharing.send import may_sync
 from camayoc._model.record import Record
 from camayoc._model.stances import LAST_TURN, Stance, bridge_id, link_id
 from camayoc._model.vocabulary import AMENDS, CHALLENGE, PURGED, SUPERSEDES
-from camayoc._store.gate.challenge import Proposal, Shared
+from camayoc._store.gate.challenge import Proposal, Shared, went_with_its_subject
 from camayoc._store.ledger import Transaction
 from camayoc._store.rulings import SYNCING
 from camayoc._store.standing import bridge_of
@@ -149,15 +149,14 @@ class Heard:
         """For a challenge that `sync` raised. Returns the versions that the ruling speaks for."""
         history = [each for each in self._ledger.history(record.iri) if each.added <= record.added]
         held = next((each for each in reversed(history) if not (each.purged or each.is_tombstone)), None)
-        verdicts = (
-            self._operation(each) for each in reversed(history) if not each.purged and each.is_tombstone
-        )
-        verdict = next((each for each in verdicts if each != "undo"), None)
-        if not (held and self.was_synced(history[0]) and verdict) or verdict in SYNCING:
+        endings = (each for each in reversed(history) if not each.purged and each.is_tombstone)
+        ending = next((each for each in endings if self._operation(each) != "undo"), None)
+        verdict = self._operation(ending) if ending else None
+        if not (held and self.was_synced(history[0]) and ending) or verdict in SYNCING:
             return ()
         proposal = Proposal.held_by(held)
         shared = proposal.shared or self._as_first_released(proposal)
-        if not shared.claims:
+        if not shared.claims or went_with_its_subject(proposal, ending.added, self._ledger):
             return ()
         claim, rulings = shared.claims[0], list[tuple[str, str, str | None]]()
         if verdict != "promote":

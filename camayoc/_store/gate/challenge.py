@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from camayoc._model import canonical
 from camayoc._model.change import Step
 from camayoc._model.record import Description, Draft, Record, Tag, Values
-from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import CAM, CHALLENGE, LABEL, RDF, XSD, mint
+from camayoc._model.terms import Literal, text_of
+from camayoc._model.vocabulary import CAM, CHALLENGE, LABEL, RDF, TYPE, XSD, mint, nfc
 from camayoc._store.ledger import Ledger
 
 _PROPOSAL = CAM + "proposal"
@@ -96,6 +96,37 @@ def was_turned_down(held: Step, ledger: Ledger) -> bool:
     """Whether the owner has ended this very challenge before."""
     ending = ledger.transaction(held.current.added) if held.current and not held.live else None
     return ending is not None and ending.operation in ("reject", "forget", "purge")
+
+
+def quoting(forgotten: Sequence[Record], ledger: Ledger, *, undoing: bool) -> Iterator[Record]:
+    """The waiting challenges that concern these records, and would keep their words readable.
+
+    Undoing a subject's first write spares one that proposed it as new, which can then be promoted again.
+    """
+    by_iri = {record.iri: record for record in forgotten}
+    for challenge in ledger.linking_to(CHALLENGE, TYPE) if forgotten else ():
+        proposal = Proposal.held_by(challenge)
+        concerned = (iri for iri in _resting_on(proposal) if proposal.basis[iri] or not undoing)
+        if any(_quotes(proposal, by_iri[iri]) for iri in concerned if iri in by_iri):
+            yield challenge
+
+
+def went_with_its_subject(proposal: Proposal, tx: int, ledger: Ledger) -> bool:
+    """Whether the transaction ended this challenge only for `quoting`, and so is no ruling on it."""
+    subjects = (ledger.current(iri, tx) for iri in _resting_on(proposal))
+    return any(each and each.added == tx and not each.purged and each.is_tombstone for each in subjects)
+
+
+def _resting_on(proposal: Proposal) -> list[str]:
+    return [iri for iri in proposal.basis if iri not in proposal.forget]
+
+
+def _quotes(proposal: Proposal, record: Record) -> bool:
+    if any(draft.iri == record.iri for draft in proposal.drafts):
+        return True
+    held = nfc("\n".join(text_of(o) for draft in proposal.drafts for _, _, o in draft.triples)).casefold()
+    words = (record.headline, *record.texts(CAM + "chose"), *record.texts(CAM + "rationale"))
+    return any(nfc(each).casefold() in held for each in words if each)
 
 
 def _saved(draft: Draft) -> dict[str, Any]:

@@ -49,13 +49,14 @@ def is_unchanged(step: Step) -> bool:
 
 
 def _endings(change: Change, steps: Sequence[Step], identity: Identity, ledger: Ledger) -> list[Step]:
-    """Tombstones for what is forgotten, and for what is bound to a claim that ends."""
+    """Tombstones for what is forgotten, for challenges that quote it, and for what a claim has bound."""
     forgotten = [_live(iri, ledger) for iri in change.forget]
     claims = [*forgotten, *(step.live for step in steps if step.live and _claim_changes(step))]
     if not (claims or change.purge or change.remains):
         return []
     spared = {*change.keep, *change.forget, *(draft.iri for draft in change.drafts)}
-    bound = [record for record in _bound_to(claims, ledger) if record.iri not in spared]
+    quoting = challenge.quoting(forgotten, ledger, undoing=change.operation.name == "undo")
+    bound = [record for record in (*_bound_to(claims, ledger), *quoting) if record.iri not in spared]
     tag, succession = Tag("declared", by=identity.actor.name), Succession(ledger)
     earlier = {tombstone.iri: repeated(tombstone, tag) for tombstone in change.tombstones}
     erased = {r.iri: r for r in map(ledger.record, change.purge) if r and not r.purged and r.ended is None}

@@ -238,9 +238,12 @@ class Ledger(ABC):
         found = self._first(f"SELECT {TRANSACTION} FROM transactions WHERE tx = ?", tx)
         return rows.to_transaction(found) if found else None
 
-    def transactions(self, after: int = 0, *, newest_first: bool = False) -> Iterator[Transaction]:
-        sql = f"SELECT {TRANSACTION} FROM transactions WHERE tx > ? ORDER BY tx {'DESC' * newest_first}"
-        return map(rows.to_transaction, self.scan(sql, (after,)))
+    def transactions(
+        self, after: int = 0, until: int = _LAST, *, newest_first: bool = False
+    ) -> Iterator[Transaction]:
+        between = f"tx > ? AND tx <= ? ORDER BY tx {'DESC' * newest_first}"
+        found = self.scan(f"SELECT {TRANSACTION} FROM transactions WHERE {between}", (after, until))
+        return map(rows.to_transaction, found)
 
     def transactions_but(self, operations: Sequence[str], after: int) -> Iterator[Transaction]:
         others = f"operation NOT IN ({', '.join('?' * len(operations))})"

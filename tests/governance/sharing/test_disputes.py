@@ -80,6 +80,14 @@ def dispute(team):
     return team
 
 
+def test_forgetting_ones_own_side_is_no_ruling_on_the_other(dispute):
+    dispute["ann"].forget("db.port")
+    assert dispute.waiting("ann") == [[]]
+    dispute.sync()
+    assert dispute.ports() == ["b", "b", "b"]
+    assert "overrules" not in "".join(file.read_text() for file in (dispute.root / "shared").glob("*.*"))
+
+
 def test_two_values_are_disputed_on_every_store_with_who_said_what(dispute, cli):
     assert dispute.ports("ann", "bob") == ["a", "b"]
     assert dispute.ports("cat") == dispute.ports("max")

@@ -6,9 +6,9 @@ import { clip, moment } from "./format.js";
 
 const TONES = new Map(
   Object.entries({
-    good: ["accepted", "in force", "verified", "confirmed", "usable", "live"],
+    good: ["accepted", "in force", "verified", "confirmed", "usable", "live", "promoted"],
     bad: ["rejected", "refuted", "conflicted", "not usable", "challenge", "purged", "forgotten"],
-    unsure: ["inferred", "lead", "unlocated", "errored", "inconclusive", "doubted", "stale", "uncommitted"],
+    unsure: ["inferred", "lead", "unlocated", "errored", "inconclusive", "doubted", "disputed", "stale", "uncommitted"],
     known: ["declared", "observed", "proposed", "settled"],
   }).flatMap(([tone, words]) => words.map((word) => [word, tone])),
 );

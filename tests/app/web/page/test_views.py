@@ -101,7 +101,7 @@ def test_a_lead_that_changed_since_it_was_shown_is_not_promoted(tab, memory, age
     agent.facts.add("cache.ttl", "0", provenance="inferred")
     tab.page.get_by_label("Reason").fill("300 is right")
     tab.press("Promote")
-    expect(tab.page.get_by_role("alert")).to_contain_text("was ended")
+    expect(tab.page.get_by_role("alert")).to_contain_text("has changed since you saw it")
     assert memory.facts.recall("cache.ttl")["provenance"] == "inferred"
     tab.expected("404")
 

@@ -35,7 +35,7 @@ function versionItem(version, shown) {
   const title = tx ? `${operation} by ${actor}` : "Read from the file";
   const written = tx ? [role, when(time), `tx:${tx}`, writtenAt(version.commit)] : "git has its past";
   // Of a retired decision, "live" would read as "in force".
-  const word = state === "live" && isRetired(shown) ? shown.status : state;
+  const word = state === "live" && isRetired(shown) ? shown.status : (version.outcome ?? state);
   return el(
     `li.${tone(word)}`,
     null,
@@ -79,10 +79,16 @@ function wholeText(record, { content, from_file: isFromFile }) {
   return el("article.card", { "aria-label": "The record" }, meta(...caption), rendered(content));
 }
 
+function ruling({ outcome, state, ended, tx, iri, history }) {
+  const latest = history[0].state === "live" && recordLink(iri, "See the latest");
+  return note(outcome, `This was ${outcome} in review, in tx:${state === "ended" ? ended : tx}. `, latest);
+}
+
 function warning(record) {
   if (isRetired(record)) return banner(record);
   if (record.state === "purged") return note("purged", "This record was erased. Only who wrote it, and when, remains.");
-  if (record.state === "forgotten") return note("forgotten", "This subject was forgotten or rejected.");
+  if (record.outcome) return ruling(record);
+  if (record.state === "forgotten") return note("forgotten", "This subject was forgotten.");
   if (record.state === "ended") {
     return note("lead", `This version ended in tx:${record.ended}. `, recordLink(record.iri, "See the latest"));
   }
@@ -131,7 +137,7 @@ export default function record({ ref }) {
     ]);
     const isClaim = around && (record.properties["cam:key"] || record.checks.length > 0);
     const gone = ["forgotten", "purged"].includes(record.state);
-    retitle(title, gone ? `A ${record.state} record` : clip(record.text, 200));
+    retitle(title, gone ? `A ${record.outcome ?? record.state} record` : clip(record.text, 200));
     return [
       meta(
         !gone && [badge(record.kind), record.provenance !== "inferred" && badge(record.status), tag(record.provenance)],
