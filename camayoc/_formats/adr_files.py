@@ -16,6 +16,7 @@ _LOG = re.compile(
     r"(?i)(?<![a-z])(?:decisions|decisions?[-_ ]?(?:log|records|register|journal)|adrs|adr[-_ ]log)$|^adr$"
 )
 _ENTRY = re.compile(rf"(?is)(.*(?:{'|'.join(map(re.escape, SUFFIXES))}))#([\w-]+)")
+_ID = re.compile(r"(?im)^(?:id|adr|number|(?:adr|kep)[-_]?(?:id|number)) *[:=] *[\"']?([\w-]{1,60})[\"']? *$")
 _OWN_FOLDER = re.compile(
     r"(?i)(?:(?:[a-z]?adr|dr|kep|rfc)\W?)?(?!(?:19|20)\d\d(?:-\d\d)?$)\d+(?:[-_ ].*[^\W\d_].*)?"
 )
@@ -50,6 +51,11 @@ def has_numbered_folder(file: str) -> bool:
 def is_named_as_a_log(name: str) -> bool:
     """`name` is a title, or a file's name without its suffix."""
     return _LOG.search(name[-40:]) is not None
+
+
+def id_in(front_matter: str) -> str:
+    """What a record calls itself there, if anything."""
+    return str(["", *_ID.findall(front_matter)][-1])
 
 
 def file_of(source: str) -> str:

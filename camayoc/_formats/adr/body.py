@@ -11,6 +11,21 @@ from camayoc._formats.adr.words import role_of
 _BECAUSE = re.compile(r"(?<![\"“'])\bbecause\b(?!\"| …)[:,]?\s*", re.IGNORECASE)
 # Sections nested in a decision that are about it, not part of it.
 _ASIDES = {"consequences", "rationale", "options", "links", "rejection", "context"}
+# What a template leaves in a section for the writer to replace.
+_INSTRUCTION = re.compile(
+    r"\W*(?:this section (?:describes|should|must|states|explains) (?:our response|the decision|what)"
+    r"|what(?: is|['’]s| was) (?:the|our) (?:change|decision)\b[^.?]*\?$"
+    r"|what (?:did|have) (?:we|you) decided?[^.?]*\?$"
+    r"|the change that we(?:['’]re| are) proposing or"
+    r"|(?:(?:briefly|clearly|please) )?(?:describe|explain|state|summari[sz]e|write|insert) (?:here )?"
+    r"(?:(?:the|your|our) (?:\w+ )?(?:decision|choice|response)|what (?:was|you|we) (?:have )?decided)\b"
+    r"|chosen option: \W?[{\[](?:title of |name of )?option\b)",
+    re.IGNORECASE,
+)
+_COMMITS = re.compile(
+    r"\bwe(?: will|['’]ll| shall| (?:have )?(?:decided?|chosen?|agreed?)| propose| are going to)\b",
+    re.IGNORECASE,
+)
 
 
 def searchable(sections: list[Section]) -> str:
@@ -27,18 +42,38 @@ def states_decision(sections: list[Section]) -> bool:
     return bool(_decision(sections) or y_statement.find(sections))
 
 
-def doubts(parts: Parts) -> list[str]:
+def doubts(parts: Parts, *, in_log: bool = False) -> list[str]:
     """Why the choice may not be what the record means."""
-    decision = _decision(parts.body)
-    if not (decision or y_statement.find(parts.body)):
-        return ["It has no Decision section, so other text stands in for the choice."]
-    if (
-        not parts.said
-        and options.is_only_a_number(decision)
-        and not options.weigh(parts.body, decision).chosen
-    ):
+    sections = parts.body
+    decision = _decision(sections)
+    if decision and (parts.said or not options.is_only_a_number(decision)):
+        return []
+    if options.weigh(sections, decision).chosen:
+        return []
+    if decision:
         return ["Its decision gives an option's number, and no option was found under it. Name the option."]
-    return []
+    if y_statement.find(sections):
+        return []
+    if any(section.role == "decision" for section in _without_options(sections)):
+        return ["Its Decision section is not filled in, so other text stands in for the choice."]
+    if _answers_with_a_design(sections) or _opens_with_its_choice(sections, in_log=in_log):
+        return []
+    return ["It has no Decision section, so other text stands in for the choice."]
+
+
+def _answers_with_a_design(sections: list[Section]) -> bool:
+    """As an RFC does: it puts a problem, and one way to solve it."""
+    roles = [section.role for section in _without_options(sections)]
+    before = roles[: roles.index("design")] if _first(_without_options(sections), "design") else []
+    return "context" in before and "options" not in before
+
+
+def _opens_with_its_choice(sections: list[Section], *, in_log: bool) -> bool:
+    """Whether all that follows its opening prose is about a choice. A log's entry needs nothing to follow."""
+    opening, *later = sections
+    rest = _without(later, _ASIDES - {"context"} | {"notes"})
+    is_argued = any(section.role == "rationale" for section in later)
+    return bool(opening.blocks) and not rest and (in_log or is_argued)
 
 
 def said(parts: Parts, *, rejected: bool) -> Said:
@@ -59,12 +94,13 @@ def said(parts: Parts, *, rejected: bool) -> Said:
 
 
 def _stand_in(sections: list[Section]) -> str:
-    """A summary, else the first prose that is neither background nor one of the options."""
+    """A summary or a design, else prose that is neither background nor an option: a "we will" if any."""
     sections = _without_options(sections)
-    if summary := _first(sections, "summary"):
+    if summary := _first(sections, "summary") or _first(sections, "design"):
         return summary
-    own = [section for section in _without(sections[1:], _ASIDES | {"notes"}) if section.blocks]
-    return _render(own[:1], headings=False) or _render(sections[:1])
+    own = _without(sections[1:], _ASIDES | {"notes", "decision"})
+    texts = [_blocks(section.blocks) for section in own if section.blocks]
+    return next(filter(_COMMITS.search, texts), texts[0] if texts else _blocks(sections[0].blocks))
 
 
 def _because(decision: str) -> str:
@@ -90,6 +126,8 @@ def _decision(sections: list[Section]) -> str:
             pair = block.lines[:2] if block.kind in ("head", "row") else None
             label, value = (pair[0].text, pair[-1]) if pair else labelled(block.whole) or ("", block.whole)
             if role_of(label) == "decision" and block.kind != "head":
+                if _INSTRUCTION.match(block.whole.text) or _INSTRUCTION.match(value.text):
+                    continue
                 return tidy(value.text) or _blocks(section.blocks[number + 1 :])
     return ""
 
@@ -113,7 +151,8 @@ def _first(sections: list[Section], role: str, *, every: bool = False) -> str:
 
 
 def _text(tree: list[Section]) -> str:
-    return _render([tree[0]._replace(heading=""), *_without(tree[1:], _ASIDES)])
+    blocks = [block for block in tree[0].blocks if not _INSTRUCTION.match(block.whole.text)]
+    return _render([tree[0]._replace(heading="", blocks=blocks), *_without(tree[1:], _ASIDES)])
 
 
 def _without(sections: list[Section], roles: set[str]) -> list[Section]:
@@ -126,8 +165,8 @@ def _without(sections: list[Section], roles: set[str]) -> list[Section]:
     return kept
 
 
-def _render(sections: list[Section], *, headings: bool = True) -> str:
-    parts = (part for section in sections for part in (section.heading * headings, _blocks(section.blocks)))
+def _render(sections: list[Section]) -> str:
+    parts = (part for section in sections for part in (section.heading, _blocks(section.blocks)))
     return "\n\n".join(filter(None, parts))
 
 

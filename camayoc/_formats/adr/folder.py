@@ -101,7 +101,7 @@ def read_folder(folder: Path, files: Iterable[Path] | None = None) -> Collection
                 line=record.line,
             )
         )
-        warnings += ((path, doubt) for doubt in body.doubts(parts))
+        warnings += ((path, doubt) for doubt in body.doubts(parts, in_log=bool(record.log)))
     collection.warnings[:] = sorted({*collection.warnings, *warnings})
     collection.skipped.sort()
     return collection
@@ -255,7 +255,9 @@ def _status(parts: Parts, doubts: list[str]) -> Status:
         fields.append(Field("status", [markdown.Line(tag)]))
     stated = [status for status in map(read_status, fields) if status.text]
     known = [status for status in stated if status.value]
-    if len({status.value for status in known}) > 1:
+    values = {status.value for status in known}
+    # What is superseded is deprecated too.
+    if len(values) > 1 and values != {"deprecated", "superseded"}:
         doubts.append(f'It gives more than one status; "{known[0].text}" was taken.')
     if not known and stated and not header.is_placeholder(stated[0].text or ""):
         doubts.append(f'The status "{stated[0].text}" was not understood, so the record has none.')

@@ -31,7 +31,7 @@ _PLACEHOLDER = re.compile(
     r"|keine?|aucune?|ningun[oa]|nenhuma?|なし|无"
     r"|not (?:yet )?(?:set|applicable|specified)|to be (?:determined|defined|confirmed)"
     r"|[ymd]{2,4}\W[ymd]{2,3}\W[ymd]{2,4}\b.*)\W*)?"
-    r"|\{.*\}|<.*>|\[(?:list|name|insert|your)\b.*\]",
+    r"|\{.*\}|<.*>|[{\[<][^|\]}>]*\|[^|]*\|.*|\[(?:list|name|insert|your)\b.*\]",
     re.IGNORECASE,
 )
 
@@ -80,7 +80,12 @@ def tidy(text: str) -> str:
 
 def split(front_matter: str, sections: list[Section]) -> Parts:
     """Take the title and the fields out of a record."""
-    heading, top, rest = _split_title(sections)
+    keys, warnings = _read_front_matter(front_matter)
+    is_titled = any(key.role == "title" and titles.clean(key.text, None, set()) for key in keys)
+    if is_titled and _opens_with_a_part(sections):
+        heading, top, rest = None, sections[0].blocks, sections[1:]
+    else:
+        heading, top, rest = _split_title(sections)
     fields, prose = _read_header(top)
     fields[:0] = filter(None, (_banner(block) for block in prose if block.kind == "paragraph"))
     body = [Section("", 0, "header", prose)]
@@ -100,7 +105,6 @@ def split(front_matter: str, sections: list[Section]) -> Parts:
             fields += _read_section(section)
         else:
             body.append(section)
-    keys, warnings = _read_front_matter(front_matter)
     fields += keys
     topics = dict.fromkeys(tag for field in fields if field.role == "tags" for tag in _tags(field.lines))
     return Parts(heading, fields, body, warnings, tuple(topics))
@@ -125,6 +129,15 @@ def _banner(block: Block) -> Field | None:
     has_ended = found.name in ("rejected", "deprecated")
     goes_on = has_ended and (subject or re.match(r" ?[.!:—–]| - | in favou?r", line.text[found.end :]))
     return Field("status", [line]) if goes_on or not words.count(line.text[found.end :]) else None
+
+
+def _opens_with_a_part(sections: list[Section]) -> bool:
+    """Whether the first heading is one of several alike, as where a site puts the title on the page."""
+    first, *later = sections[1:] or sections
+    is_outranked = any(section.level == 1 < first.level for section in later)
+    has_peers = any(section.level <= first.level for section in later)
+    has_marks = titles.number_in_title(first.heading) is not None or _read_header(first.blocks)[0]
+    return has_peers and not (is_outranked or has_marks) and (first.level > 1 or bool(first.blocks))
 
 
 def _split_title(sections: list[Section]) -> tuple[str | None, list[Block], list[Section]]:

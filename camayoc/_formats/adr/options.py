@@ -11,7 +11,8 @@ from camayoc._formats.adr.outline import Block, Section, subtree
 
 _KIND = r"(?i:option|alternative|solution|proposal|approach|variant)"
 _LABEL = re.compile(
-    rf"\W*(?:{_KIND} ?#?(\d\d?|(?<![a-z])[A-Za-z])(?![A-Za-z\d'])"
+    rf"\W*(?:(?i:(?:proposed|possible|suggested|considered) )?"
+    rf"{_KIND} ?#?(\d\d?|(?<![a-z])[A-Za-z])(?![A-Za-z\d'])"
     r"|(\d\d?|[A-Za-z])(?:[.):]| [-–—])(?= )|([A-Z\d]) option\b)[-–—:：.)\s]*"
 )
 _NUMBER = r"[#(\"“]?(?:\d\d?|[A-Z])(?![A-Za-z\d]|\.\d)"
@@ -44,6 +45,7 @@ _TURNS_AWAY = re.compile(
     r"\b(?:over|instead of|than|because|since|as(?= (?:it|this|they|option|we)\b)|unlike|replac\w+|from)\b",
     re.I,
 )
+_JOINS = re.compile(r"[+&]|\b(?:and|with|plus)\b", re.IGNORECASE)
 _MOST_READ = 2000
 
 
@@ -134,7 +136,10 @@ def is_only_a_number(decision: str) -> bool:
     opening = english.about_choices(decision[:_MOST_READ].partition("\n")[0])
     opening = _TURNS_AWAY.split(_CLAUSE_END.split(opening)[0])[0]
     found = _BY_NUMBER.search(opening)
-    return found is not None and words.count(opening[found.end() :]) < 2 and words.count(opening) < 9
+    if not found or opening[: found.start()].endswith(" ("):
+        # In "Queues (option 2)", the number is only a remark.
+        return False
+    return words.count(opening[found.end() :]) < 2 and words.count(opening) < 9
 
 
 def with_names(decision: str, chosen: list[Option]) -> str:
@@ -206,7 +211,8 @@ def _chosen(options: list[Option], decision: str, only_others: bool) -> list[Opt
     if stated := STATED.search(text):
         said = re.split(r"[\"”'],? because|, because(?![,\"])|\n\n", text[stated.end() :].lstrip())[0]
         by_number = _BY_NUMBER.match(f"option {said}" if _BARE_NUMBER.match(said) else said)
-        return (by_number and _numbered(by_number, options)) or _by_name(said, options)
+        numbered = _numbered(by_number, options) if by_number else []
+        return numbered or _together(said, options) or _by_name(said, options)
     for place, clause in enumerate(_CLAUSE_END.split(text)):
         clause = _TURNS_AWAY.split(clause)[0]
         if _DENIAL.search(clause):
@@ -237,6 +243,20 @@ def _named(clause: str, options: list[Option], only_others: bool) -> list[Option
 def _numbered(found: re.Match[str], options: list[Option]) -> list[Option]:
     labels = {label.lower() for label in re.findall(r"\d+|[A-Z]", found["numbers"])}
     return [option for option in options if option.label in labels]
+
+
+def _together(said: str, options: list[Option]) -> list[Option]:
+    """The options of "queues and cron", unless that is itself the name of one."""
+    said = _TURNS_AWAY.split(_CLAUSE_END.split(said)[0])[0]
+    if _DENIAL.search(said) or not _JOINS.search(said):
+        return []
+    spoken = _words(said)
+    named = {option: _words(_short(option.name)) for option in options if _share(option.name, spoken) == 1}
+    widest = {frozenset(name) for name in named.values()}
+    widest = {name for name in widest if not any(name < other for other in widest)}
+    found = [option for option, name in named.items() if name in widest]
+    is_one_name = any(spoken <= _words(option.name) for option in options)
+    return found if len(found) == len(widest) > 1 and not is_one_name else []
 
 
 def _by_name(said: str, options: list[Option]) -> list[Option]:

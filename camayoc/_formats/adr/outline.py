@@ -12,6 +12,7 @@ from camayoc._formats.adr.words import role_of
 from camayoc._formats.markdown import Image, Line, Link
 
 _LABEL = re.compile(r"([^:：]{1,40})[:：]\s*")
+_DASHED = re.compile(r"([^\d:：]{1,40}?) [-–—] ")
 _DIRECTIVE = re.compile(r":::|!!! |\[!\w+\]\s*$|\[\[?_?toc_?\]|\{:", re.IGNORECASE)
 _PROSE_ROLES = {"decision", "proposal", "rationale", "rejection", "options", "context", "consequences"}
 _HEADING_KEYS = {"status", "date", "deciders", "authors", "supersedes", "superseded by", "decision"}
@@ -194,6 +195,8 @@ def _section(written: Line, level: int) -> Section:
     """A heading such as `Status: Accepted` holds its section's first line."""
     text = " ".join(re.sub(r"\{#[^{}]*\}", "", written.text).split())
     label, value = labelled(written) or ("", written)
+    if (dashed := _DASHED.match(written.text)) and role_of(dashed[1]) in ("decision", "status"):
+        label, value = dashed[1], written.part(dashed.end())
     role = role_of(label)
     # "# Status: how we report it" is a title.
     if role in _HEADING_KEYS and value.text and (level > 1 or (role == "status" and " " not in value.text)):

@@ -1,6 +1,5 @@
 """One file as the records that it holds, whatever its markup."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from camayoc._formats.adr.header import Parts
 from camayoc._formats.adr.outline import Outline, Section
 from camayoc._formats.conflicts import find_conflicts
 
-_ID = re.compile(r"(?im)^(?:id|adr|number|(?:adr|kep)[-_]?(?:id|number)) *[:=] *[\"']?([\w-]{1,60})[\"']? *$")
 _UNCUT = "It is named like a log, but its entries have no headings to tell them apart, so it is one record."
 
 
@@ -43,12 +41,13 @@ def read(path: Path, sidecar: Path | None) -> dict[Path, Found]:
     if not entries:
         is_uncut = (
             adr_files.is_named_as_a_log(name)
-            and not titles.number_in_name(name)
+            and titles.number_in_name(name) is None
             and not whole.named("status")
+            and sum(section.role == "decision" for section in read.sections) != 1
         )
         whole.warnings.extend([*read.warnings, *[_UNCUT] * is_uncut])
-        ids = _ID.findall(read.front_matter)
-        return {path: Found(_with_sidecar(whole, sidecar) if sidecar else whole, ids[-1] if ids else "")}
+        parts = _with_sidecar(whole, sidecar) if sidecar else whole
+        return {path: Found(parts, adr_files.id_in(read.front_matter))}
     found = {
         path.with_name(f"{path.name}#{entry.anchor}"): Found(_split("", entry.sections), "", entry.line, path)
         for entry in entries

@@ -43,6 +43,8 @@ _BY_A_WHOLE = re.compile(
     rf"(?!.*(?:§|\b(?:{IN_PART}|for|only|sections?|regarding)\b|{LIMITED}))",
     re.IGNORECASE,
 )
+# Alone these are a status. After one they are a plan: "Accepted. Deprecate in 2030."
+_PLAN = re.compile(r"(?:adopt|approve|abandon|cancel|decline|deprecate|sunset|withdraw)\b", re.IGNORECASE)
 _LONGEST_LINE = 1000
 
 
@@ -104,7 +106,7 @@ def _is_entry(line: Line) -> bool:
     found = next(words.statuses_in(text), None)
     if _PARTLY.match(text):
         return True
-    if not found or words.count(text[: found.start].removeprefix("已")):
+    if not found or words.count(text[: found.start].removeprefix("已")) or _PLAN.match(text, found.start):
         return False
     if _BARE_END.match(text, found.end):
         return True
@@ -156,7 +158,7 @@ def _stated(text: str) -> list[words.Found]:
 
 def _is_next_stage(text: str, later: words.Found, whole: str) -> bool:
     """Whether words go on as in "Accepted, later withdrawn". `whole` has the links too."""
-    if not _THEN.search(text, max(0, later.start - 10), later.start):
+    if not _THEN.search(text, max(0, later.start - 10), later.start) or _PLAN.match(text, later.start):
         return False
     if later.name == "accepted":
         return dates.find(text[later.end : later.end + 25]) is not None

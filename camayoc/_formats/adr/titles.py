@@ -1,7 +1,6 @@
 """Titles and numbers, without the boilerplate around them."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from camayoc._formats.adr import words
@@ -21,7 +20,10 @@ _ID = re.compile(
     re.IGNORECASE,
 )
 _OWN_KIND = re.compile(rf"(?:\w+-)*(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+)*", re.IGNORECASE)
-_LABEL = re.compile(rf"\[?(?:{_KIND}|decision|title)(?: \(adr\))?\]?", re.IGNORECASE)
+_LABEL = re.compile(
+    rf"\[?(?:{_KIND}|(?:(?:architectur(?:e|al)|design|technical) )?decision|title|rfc|kep)(?: \(adr\))?\]?",
+    re.IGNORECASE,
+)
 _DAY = re.compile(r"(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d(?!\d)[-–—_:.\s]*")
 _TAG = re.compile(
     r"[\[(（【]([^\[\]()（）【】]{2,60})[\])）】]:?|(?:^|(?<=[.:] ))([A-Z]{5,12}):| [-–—] (\w+)$"
@@ -78,16 +80,9 @@ def _tag(heading: str) -> re.Match[str] | None:
 
 
 def shared_prefixes(headings: list[tuple[str, int | None]]) -> set[str]:
-    """Leading words that name the project: those seen before a record's number, or in most titles."""
-    prefixes = set()
-    counts: Counter[str] = Counter()
-    for heading, number in headings:
-        first, *rest = _SEPARATOR.split(heading, maxsplit=1)
-        if rest:
-            counts[first.casefold()] += 1
-            if _is_boilerplate(rest[0], number):
-                prefixes.add(first.casefold())
-    return prefixes | {first for first, count in counts.items() if count > max(2, len(headings) / 2)}
+    """Leading words that name the project, which is known by their standing before some record's number."""
+    cut = ((_SEPARATOR.split(heading, maxsplit=1), number) for heading, number in headings)
+    return {parts[0].casefold() for parts, number in cut if parts[1:] and _is_boilerplate(parts[1], number)}
 
 
 def clean(heading: str, number: int | None, prefixes: set[str]) -> str | None:

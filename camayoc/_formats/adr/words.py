@@ -23,7 +23,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _REMARK = re.compile(r"[(（][^()（）]*[)）]|\{[^{}]*\}")
 _AND = {"and", "und", "et", "y", "e", "と", "与"}
 # Roles whose headings may go on: "Decision and rationale", "Context and scope".
-_MAY_GO_ON = {"decision", "context", "consequences"}
+_MAY_GO_ON = {"decision", "proposal", "design", "context", "consequences"}
 _LONGEST_LABEL = 80
 _MOST_WORDS = 12
 _PARTS = ("headings", "statuses", "phrases", "months")
@@ -133,9 +133,11 @@ def _listed_under(label: str) -> str | None:
     label = _NUMBERING.sub("", _REMARK.sub("", label[:_LONGEST_LABEL])).replace("&", " and ")
     if role := _look_up(_phrase(label)):
         return role
-    # A heading in two languages: "Decision / 決定", or "決定 Decision".
+    # A heading with two names: "Decision / Solution", or "決定 Decision".
     halves = label.split("/") if "/" in label else re.findall(rf"[{_UNSPACED}]+|[A-Za-z][A-Za-z ]*", label)
     roles = {_look_up(_phrase(half)) for half in halves} if halves[1:] else set()
+    if "decision" in roles and roles <= {"decision", "proposal", "rationale", "design", "consequences"}:
+        return "decision"
     return roles.pop() if len(roles) == 1 else None
 
 
@@ -146,13 +148,32 @@ def _look_up(phrase: _Phrase) -> str | None:
     roles = _known().headings.names
     while phrase not in roles and phrase[1:] and phrase[0] in _data()["qualifiers"]:
         phrase = phrase[1:]
-    if role := roles.get(phrase):
+    if role := roles.get(phrase) or _verdict(phrase):
         return role
     if phrase[:3] == ("pros", "and", "cons") or (phrase[:2] == ("why", "this") and not phrase[3:]):
         return roles[phrase[: 3 if phrase[0] == "pros" else 2]]
+    topic = _topic(phrase)
+    role = _look_up(topic) if topic else None
+    return role if role in _MAY_GO_ON else None
+
+
+def _verdict(phrase: _Phrase) -> str | None:
+    """The role of "Agreed approach" or "Option proposed"."""
+    verdicts = _data()["verdicts"]
+    if len(phrase) != 2 or {*phrase}.isdisjoint(verdicts["answers"]):
+        return None
+    return next((role for role in ("decision", "proposal") if {*phrase} & {*verdicts[role]}), None)
+
+
+def _topic(phrase: _Phrase) -> _Phrase:
+    """What a longer heading is about: "Solution details", "Outline of the plan", "Context and scope"."""
+    aspects = _data()["aspects"]
+    if phrase[1:] and phrase[-1] in aspects:
+        return phrase[:-1]
+    if phrase[1:2] == ("of",) and phrase[0] in aspects:
+        return phrase[2:]
     joint = next((at for at, word in enumerate(phrase) if word in _AND), 0)
-    role = roles.get(phrase[:joint])
-    return role if role in _MAY_GO_ON and not phrase[joint + 4 :] else None
+    return () if phrase[joint + 4 :] else phrase[:joint]
 
 
 def _phrase(text: str) -> _Phrase:

@@ -25,6 +25,11 @@ class AdrFolder:
 
     def __init__(self, store: Store, near: Collection[str]) -> None:
         self._store, self._root = store, store.project
+        with discovery.own_words(self._root):
+            self._survey(near)
+
+    def _survey(self, near: Collection[str]) -> None:
+        store = self._store
         followed = {
             row.source or ""
             for row in store.view.overlay.followed()
@@ -72,7 +77,8 @@ class AdrFolder:
         source = next(names)
         while os.path.lexists(self._root / source) and not isinstance(self._layout.name, layout.Numbering):
             source = next(names)
-        file, text = self._root / source, writer.render(adr, self._layout)
+        with discovery.own_words(self._root):
+            file, text = self._root / source, writer.render(adr, self._layout)
         made = [folder for folder in file.parents if not os.path.lexists(folder)]
         try:
             try:
@@ -103,7 +109,7 @@ class AdrFolder:
             file, folder = adr_files.file_of(newest), posixpath.dirname(newest)
             stem = Path(file).stem
             has_sidecar = any(adr_files.is_sidecar(f) and posixpath.dirname(f) == folder for f in self._files)
-            if file != newest or (adr_files.is_named_as_a_log(stem) and not titles.number_in_name(stem)):
+            if file != newest or (adr_files.is_named_as_a_log(stem) and titles.number_in_name(stem) is None):
                 kind = "entries of one log"
             elif not file.lower().endswith(adr_files.MARKDOWN):
                 kind = "not in Markdown"

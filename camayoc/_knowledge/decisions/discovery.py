@@ -6,7 +6,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from camayoc._base import limits
@@ -54,11 +54,10 @@ _ADR_FOLDER = re.compile(r"(?i)(?<![a-z])adrs?(?![a-z])|decisions|decision[-_ ]?
 _NO_PLACE_FOR_ADRS = re.compile(r"(?i)(?:^|/)_?(?:assets|blog|posts|news)(?:/|$)")
 _NUMBERED = re.compile(r"(?P<prefix>(?:[A-Za-z]{1,12}[-_ ]?){0,3}?)(?P<digits>[0-9]++)(?![A-Za-z])")
 _ABOUT_THE_FOLDER = re.compile(r"(?i)_?(?:readme|index|agents|claude|gemini)\.\w+|.*template\.\w+")
-_PART = re.compile(
-    r"(?im)^[-#=:*_|> \t]{0,12}(?:\d{1,2}\.? )?(?:"
-    r"(?P<decision>(?:the )?decision(?: outcome)?)|(?P<status>status)"
-    r"|(?P<context>context(?: and problem statement)?)|(?P<outcome>consequences|considered options)"
-    r")[*_ \t]{0,4}(?:[:|]|\r?$)"
+# A line that could be a heading or a field, in any markup.
+_LABEL = re.compile(r"(?m)^[-#=:*_|> \t]{0,12}([^:：|\n]{2,60})(?:[:：|]|$)")
+_PARTS = {"decision": "decision", "status": "status", "context": "context"} | dict.fromkeys(
+    ("consequences", "options"), "outcome"
 )
 
 
@@ -92,7 +91,8 @@ def unfollowed_adrs(store: Store) -> tuple[list[str], str]:
         {**_GENERAL, "except": [*_GENERAL["except"], *_skills_and_templates(files)]}
     )
     unwanted = Globs(glob[1:] for glob in _GENERAL["adr"] if glob.startswith("!"))
-    found = _adrs(root, files, lambda path: general.leaves_out(path) or unwanted.matches(path))
+    with own_words(root):
+        found = [*_adrs(root, files, lambda path: general.leaves_out(path) or unwanted.matches(path))]
     present = set(files)
     records = [file for _, members in found for file in members if file in present]
     named = _named_folder(root, ".adr-dir") if ".adr-dir" in present else None
@@ -100,6 +100,15 @@ def unfollowed_adrs(store: Store) -> tuple[list[str], str]:
     return records, named or next(
         empty, "doc/adr" if "doc" in folders and "docs" not in folders else "docs/adr"
     )
+
+
+def own_words(root: Path) -> AbstractContextManager[None]:
+    """Within the block, the project's words for ADRs are known. A bad file is reported by `status`."""
+    from camayoc._formats.adr import words
+
+    with suppress(CamayocError):
+        return words.extended(words.parse(_text(root, location.ADR_WORDS)))
+    return words.extended({})
 
 
 def _is_in_a_project(store: Store) -> bool:
@@ -117,7 +126,8 @@ def _look(store: Store) -> Path:
     lists = following.configured([file, main]) or _keeping_imports(general, store)
     unwanted = [glob[1:] for glob in (*general["adr"], *lists["adr"]) if glob.startswith("!")]
     left_out = Globs([*general["except"], *lists["except"]]), Globs(unwanted)
-    found = dict(_adrs(root, files, lambda path: any(globs.matches(path) for globs in left_out)))
+    with own_words(root):
+        found = dict(_adrs(root, files, lambda path: any(globs.matches(path) for globs in left_out)))
     # What an earlier look found, and the settings no longer have, was taken out by the user.
     memory = mint("discovered", str(store.directory.resolve()))
     earlier = json.loads(ledger.meta(memory) or "[]") if following.configured([file]) else []
@@ -215,12 +225,24 @@ def _are_adrs(root: Path, files: Sequence[str], *, is_named: bool) -> bool:
     parts = [_parts(root, file) for file in sample]
     if is_named:
         return 2 * sum(map(bool, parts)) >= len(sample)
-    return 2 * sum("decision" in each and len(each) > 2 for each in parts) > len(sample)
+    clear = (
+        ("decision" in each and len(each) > 2) or _has_a_stage_beside(root, file)
+        for file, each in zip(sample, parts, strict=True)
+    )
+    return 2 * sum(clear) > len(sample)
+
+
+def _has_a_stage_beside(root: Path, file: str) -> bool:
+    """As a KEP has, in its `kep.yaml`. A proposal with no such file may be only a paper."""
+    sidecar = posixpath.join(posixpath.dirname(file), "kep.yaml")
+    return adr_files.is_front_page(file) and "status" in _parts(root, sidecar)
 
 
 def _parts(root: Path, file: str) -> set[str]:
     """The parts of an ADR that a file has a heading or a field for."""
-    return {str(found.lastgroup) for found in _PART.finditer(_text(root, file))}
+    from camayoc._formats.adr.words import role_of
+
+    return {_PARTS[role] for role in map(role_of, {*_LABEL.findall(_text(root, file))}) if role in _PARTS}
 
 
 def _named_folder(root: Path, file: str) -> str | None:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from camayoc._base import limits
-from camayoc._base.errors import NotFoundError, UsageError
+from camayoc._base.errors import CamayocError, NotFoundError, UsageError
 from camayoc._base.files import read_text
 from camayoc._formats import adr_files
 from camayoc._model.record import Record
@@ -15,6 +16,7 @@ from camayoc._store.checkout.view import View
 
 _ADR = re.compile(r"adr[-_ #]*(\d{1,9})", re.I)
 _NUMBERED = re.compile(r"(?:[a-z]{1,10}[-_ ]?)?(?!\d{4}-?\d\d-?\d\d)(\d{1,9})(?!\d)", re.I)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n(.*?)\n\1", re.S)
 _PLACE = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9}))?", re.S)
 _ITEM = re.compile(r"\s*(?:[-*+|#]|\d+[.)]|$)")
 
@@ -23,8 +25,13 @@ def named(ref: str, view: View, root: Path) -> Record | None:
     """Raises if the name is one of these, and fits no record or several."""
     rows = [row for row in view.overlay.rows.values() if row.source]
     if number := _ADR.fullmatch(ref):
-        adrs = (row for row in rows if ":adr:" in row.iri)
-        return _only(ref, [row for row in adrs if adr_number(row.source or "") == int(number[1])], view)
+        adrs = [(row, adr_number(row.source or "")) for row in rows if ":adr:" in row.iri]
+        found = [row for row, own in adrs if own == int(number[1])] or [
+            row
+            for row, own in adrs
+            if own is None and _id_number(root / (row.source or "")) == int(number[1])
+        ]
+        return _only(ref, found, view)
     if not (place := _PLACE.fullmatch(ref)) or "\0" in ref:
         return None
     # From the root, as answers show it, and else from the current folder, as a shell completes it.
@@ -48,6 +55,15 @@ def adr_number(source: str) -> int | None:
     *_, folder, name = ("", *source.split("/"))
     is_folder = adr_files.is_front_page(name)
     return int(found[1]) if (found := _NUMBERED.match(folder if is_folder else name)) else None
+
+
+def _id_number(file: Path) -> int | None:
+    """From the `id` in its front matter, for a record whose name has no number."""
+    with suppress(CamayocError):
+        text = "\n".join(read_text(file, limits.RECORD_BYTES).splitlines()) if file.is_file() else ""
+        if (front := _FRONT_MATTER.match(text)) and (found := _NUMBERED.match(adr_files.id_in(front[2]))):
+            return int(found[1])
+    return None
 
 
 def _at(line: int, rows: Iterable[Row], source: str, root: Path) -> list[Row]:

@@ -178,3 +178,11 @@ def test_settings_that_cannot_be_read_are_left_alone_and_do_not_fail_bootstrap(m
     (file := memory.path / "camayoc.toml").write_text(text := '[follow]\nadrs = ["x"]\n')
     run = cli("bootstrap")
     assert (run.status, file.read_text()) == (0, text) and "follow must be" in run.err
+
+
+def test_proposals_are_followed_only_if_they_are_clearly_decision_records(project, memory):
+    paper = "# Use a queue\n\n## Motivation\n\nJobs are lost.\n\n## Proposal\n\nA queue.\n"
+    kep = {"keps/12-queue/README.md": paper, "keps/12-queue/kep.yaml": "status: implementable\n"}
+    write(project, {**kep, "proposals/0001-queue.md": paper, "rfcs/12-queue/README.md": paper})
+    assert memory.follow()["adr_folders"] == ["keps"]
+    assert [row["status"] for row in memory.decisions.list()] == ["accepted"]

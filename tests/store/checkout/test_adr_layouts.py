@@ -83,3 +83,8 @@ def test_check_counts_only_the_entries_in_force(repository):
     assert [each["reference"] for each in report["broken"]] == ["src/queue.py"]
     repository.commit()
     assert [each["reference"] for each in repository.memory.decisions.list()[0]["broken"]] == ["src/queue.py"]
+
+
+def test_an_id_in_the_front_matter_names_a_record(repository):
+    repository.put("docs/adr/queues.md", "---\r\nid: ADR-017\r\n---\r\n# Queues\r\n\r\n## Decision\r\n\r\nX")
+    assert repository.memory.why("ADR-17")["iri"] == repository.memory.why("docs/adr/queues.md")["iri"]
