@@ -20,6 +20,7 @@ SCRIPTS = (
     "prompts",
     "sparql",
     "growth",
+    "listing",
     "work",
     "server",
     "postgres",

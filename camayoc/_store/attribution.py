@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypedDict, TypeVar, cast
 
 from camayoc._model.change import WriterRole
 from camayoc._model.record import Record, Tag
-from camayoc._model.vocabulary import EVIDENCE
+from camayoc._model.vocabulary import CAM, EVIDENCE, SOURCE
 from camayoc._store.rulings import SYNCING
 
 if TYPE_CHECKING:
@@ -70,6 +70,12 @@ def attribution(record: Record, project: Path) -> Attribution:
         "evidence": missing or next(iter(cited), None),
         "evidence_absent": missing is not None,
     }
+
+
+def decided_on(record: Record, ledger: "Ledger") -> str | None:
+    """The day of importing says nothing of when a file's decision was made."""
+    stated = record.text(CAM + "decidedOn")
+    return stated or (None if record.text(SOURCE) else ledger.original(record).time[:10])
 
 
 def warned(result: Result, tags: Iterable[Tag], store: "Store") -> Result:

@@ -53,6 +53,19 @@ class Succession(Standings):
     def end_of_chain(self, record: Record) -> Record:
         return self.live(self.latest(record.iri)) or record if self.standing(record).successor else record
 
+    def predecessors(self, record: Record) -> Iterator[Record]:
+        """The live records that this one supersedes, be it through others that are gone."""
+        stand_ins = self.ledger.keeping_link(record.iri, HEIR, self._as_of)
+        waiting = [record.iri, *(each.iri for each in stand_ins if each.is_tombstone)]
+        seen = set(waiting)
+        for newer in waiting:
+            for iri in (iri for iri in self.counting_links(newer) if iri not in seen):
+                seen.add(iri)
+                if (older := self.live(iri)) is None:
+                    waiting.append(iri)
+                elif record.iri in self.standing(older).successors:
+                    yield older
+
     def amended(self, record: Record) -> list[Record]:
         """The live records of which this one changes a point."""
         links = (iri for name in self._names(record) for iri in name.links(AMENDS))

@@ -51,15 +51,7 @@ def _beside(record: Record, succession: Succession) -> Iterator[Record]:
     yield from filter(None, map(succession.live, succession.standing(record).successors))
     yield from succession.amendments(record)
     yield from succession.amended(record)
-    olders = succession.counting_links(record.iri)
-    seen = set(olders)
-    for iri in olders:
-        if older := succession.live(iri):
-            yield older
-        else:
-            # A chain holds when its middle is forgotten.
-            olders += (beyond := [each for each in succession.counting_links(iri) if each not in seen])
-            seen.update(beyond)
+    yield from succession.predecessors(record)
 
 
 def _steps(records: list[Record], succession: Succession, project: Path) -> dict[str, Step]:

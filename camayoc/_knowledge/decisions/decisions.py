@@ -1,25 +1,28 @@
 """`memory.decisions`."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar, get_args
 
 import camayoc
 from camayoc._base.errors import UsageError, check_limit
 from camayoc._base.files import StrPath
-from camayoc._knowledge.decisions.rows import Decision, Origin, describe
+from camayoc._knowledge.decisions.rows import Decision, Origin, describe, origin_of
 from camayoc._knowledge.paths import Asked, checked_globs
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Draft, Record, literal
 from camayoc._model.standing import DecisionStatus
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import AMENDS, CAM, DECISION, LABEL, PATH, SUPERSEDES, mint, nfc
+from camayoc._model.vocabulary import AMENDS, CAM, DECISION, LABEL, PATH, SUPERSEDES, TYPE, mint, nfc
 from camayoc._store.attribution import warned
+from camayoc._store.checkout.overlay import Followed
+from camayoc._store.checkout.view import View
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 if TYPE_CHECKING:
-    from camayoc._knowledge.decisions.browsing import Browsed, Group
+    from camayoc._knowledge.decisions.browsing import Browsed
+    from camayoc._store.search.listing import Group
 
 _DECIDE = Operation("decide", for_agents=True)
 _Row = TypeVar("_Row", bound=Decision)
@@ -163,15 +166,10 @@ class Decisions:
     ) -> "Browsed":
         """A page of the decisions that hold every word of `text`, newest first."""
         from camayoc._knowledge.decisions.browsing import browse
-        from camayoc._knowledge.decisions.whole import as_written
 
-        view = self._store.view
-
-        def body(iri: str) -> str:
-            record = view.live(iri)
-            return (record and (as_written(record, self._store.project) or record.text(CAM + "text"))) or ""
-
-        return browse(self.list(all=True), text, body, group, offset, limit)
+        browsed = browse(self._store, text, group, offset, limit)
+        self._marked(browsed["decisions"])
+        return browsed
 
     def import_adr(
         self, folder: StrPath, *, scope: str | None = None, consent: str | None = None
@@ -248,18 +246,43 @@ class Decisions:
         def is_wanted(record: Record) -> bool:
             if (about and not _is_about(record, about)) or (applying and not applying.bearing(record)):
                 return False
+            if origin and origin != origin_of(record, view):
+                return False
             standing = succession.standing(record)
             if status:
                 return standing.status == status and (all or standing.trusted)
             return all or standing.in_force
 
         with view.reading():
-            listed = [
-                (view.original(record).added, describe(record, succession, project))
-                for record in filter(is_wanted, self._store.instances(DECISION, tx, view))
-            ]
-        listed.sort(key=lambda pair: pair[0])
-        return self._marked([row for _, row in listed if origin in (None, row["origin"])][:limit])
+            if limit is None or tx is not None:
+                records = [*filter(is_wanted, self._store.instances(DECISION, tx, view))]
+            else:
+                records = _earliest(self._store.gate.shapes.subclasses(DECISION), is_wanted, limit, view)
+            records.sort(key=lambda record: view.original(record).added)
+            listed = [describe(record, succession, project) for record in records[:limit]]
+        return self._marked(listed)
+
+
+def _earliest(
+    classes: Sequence[str], is_wanted: Callable[[Record], bool], limit: int, view: View
+) -> list[Record]:
+    """Some of the wanted records, in the order of `Store.instances`, with the `limit` oldest among them.
+
+    The ledger gives them by age, but for those that were brought back, which are as old as their originals.
+    """
+    found: dict[str, Record] = {}
+    for place, of_class in enumerate(classes):
+        in_place, earlier = 0, set(classes[:place])
+        for record in view.linking_to(of_class, TYPE):
+            if earlier.isdisjoint(record.classes) and is_wanted(record):
+                found[record.iri] = record
+                in_place += not isinstance(record, Followed) and view.original(record) is record
+            if in_place == limit:
+                for each in filter(None, (view.live(r.iri) for r in view.rewritten(of_class, record.added))):
+                    if earlier.isdisjoint(each.classes) and of_class in each.classes and is_wanted(each):
+                        found.setdefault(each.iri, each)
+                break
+    return [*found.values()]
 
 
 def _check_choice(name: str, given: str | None, choices: Sequence[str]) -> None:

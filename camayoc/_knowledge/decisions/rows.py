@@ -12,7 +12,7 @@ from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.standing import DecisionStatus, Standing
 from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL, SOURCE, URN
-from camayoc._store.attribution import Writer, attribution
+from camayoc._store.attribution import Writer, attribution, decided_on
 from camayoc._store.checkout.naming import adr_number
 from camayoc._store.checkout.overlay import LINE, UNCOMMITTED, Followed, Overlay, is_filed
 from camayoc._store.checkout.view import View
@@ -68,15 +68,13 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
     return {
         "iri": record.iri,
         "id": record.id,
-        "title": record.text(LABEL) or chose,
+        "title": title_of(record),
         "chose": chose,
         "why": "\n".join(record.texts(CAM + "rationale")) or None,
         "over": record.texts(CAM + "over"),
         "about": record.texts(CAM + "about"),
         "status": standing.status,
-        # The day of importing says nothing of when a file's decision was made.
-        "date": record.text(CAM + "decidedOn")
-        or (None if source else succession.ledger.original(record).time[:10]),
+        "date": decided_on(record, succession.ledger),
         "source": source and file_of(source),
         "provenance": provenance_of(record),
         "by": ", ".join(record.texts(DECLARED_BY) or record.texts(CAM + "decider")) or None,
@@ -85,7 +83,7 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
         "evidence": attributed["evidence"],
         "evidence_absent": attributed["evidence_absent"],
         "ref": _name(record.iri, source, line, succession.ledger) or record.id[:SHORT_ID],
-        "origin": _origin(record, succession.ledger),
+        "origin": origin_of(record, succession.ledger),
         "line": line,
         "paths": paths_of(record),
         "uncommitted": line is not None and record.text(UNCOMMITTED) is not None,
@@ -95,7 +93,11 @@ def describe(record: Record, succession: Succession, project: Path) -> Decision:
     }
 
 
-def _origin(record: Record, ledger: Ledger) -> Origin:
+def title_of(record: Record) -> str:
+    return record.text(LABEL) or "\n".join(record.texts(CAM + "chose"))
+
+
+def origin_of(record: Record, ledger: Ledger) -> Origin:
     if not isinstance(record, Followed) and (not is_filed(record.iri) or ruling(record, ledger)):
         return "recorded"
     return "adr" if record.iri.startswith(_ADR) else "rule"

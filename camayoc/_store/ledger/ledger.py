@@ -162,7 +162,12 @@ class Ledger(ABC):
             where, values = f"{where} AND predicate = ?", [*values, rows.link_key(predicate)]
         linked = f"WHERE r.seq IN (SELECT seq FROM links WHERE {where}"
         fetch = self._records if predicate in _FEW_LINKS else self._scan
-        if as_of is None:
+        if as_of is None and predicate:
+            # A join streams, where `IN` would first gather every link.
+            found = fetch(
+                f"JOIN links l ON l.seq = r.seq WHERE {where} AND l.ended = 0 ORDER BY l.seq", *values
+            )
+        elif as_of is None:
             found = fetch(f"{linked} AND ended = 0) ORDER BY r.seq", *values)
         else:
             then = f"{linked} AND (ended = 0 OR ended > ?)) AND r.added <= ? ORDER BY r.seq"
@@ -182,6 +187,14 @@ class Ledger(ABC):
         linked = "WHERE r.seq IN (SELECT seq FROM links WHERE target = ? AND predicate = ?) ORDER BY r.seq"
         found = self._scan(linked, rows.link_key(target), rows.link_key(predicate))
         return (record for record in found if target in record.objects(predicate))
+
+    def rewritten(self, of_class: str, by_tx: int) -> Iterator[Record]:
+        """The live records whose subject had an earlier version of this class by then; oldest first."""
+        ended = "SELECT seq FROM links WHERE target = ? AND predicate = ? AND ended > 0"
+        subjects = f"SELECT subject FROM records WHERE seq IN ({ended}) AND added <= ?"
+        where = f"WHERE r.subject IN ({subjects}) AND r.ended IS NULL AND r.body IS NOT NULL ORDER BY r.seq"
+        found = self._records(where, rows.link_key(of_class), rows.link_key(TYPE), by_tx)
+        return (record for record in found if of_class in record.classes)
 
     def ever_of_class(self, of_class: str) -> Iterator[Record]:
         return self.ever_linking_to(of_class, TYPE)

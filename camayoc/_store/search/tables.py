@@ -9,13 +9,13 @@ from camayoc._model.standing import Standing, is_decision, own_standing
 from camayoc._model.vocabulary import CAM, CHALLENGE, DECISION, local_name
 from camayoc._store.checkout.view import Difference, View
 from camayoc._store.ledger import GENESIS, Delta, Position
-from camayoc._store.search import vectors, words
+from camayoc._store.search import listing, vectors, words
 from camayoc._store.search.documents import Document
 from camayoc._store.search.ranking import weigh
 from camayoc._store.search.vectors import Shelf
 from camayoc._store.standing import Restatement
 
-FORMAT = f"4, Unicode {unicodedata.unidata_version}"
+FORMAT = f"5, Unicode {unicodedata.unidata_version}"
 """An index in any other format is rebuilt. Folding depends on the Unicode tables."""
 
 _UNSEARCHED = frozenset((CHALLENGE, CAM + "Ground", CAM + "Belief"))
@@ -37,6 +37,7 @@ _SCHEMA = (
     ) WITHOUT ROWID""",
     "CREATE TABLE decisions (key INTEGER PRIMARY KEY, trusted INTEGER NOT NULL, keywords TEXT NOT NULL)",
     "CREATE INDEX records_by_iri ON records (iri)",
+    *listing.SCHEMA,
     *vectors.SCHEMA,
 )
 
@@ -79,9 +80,9 @@ def apply(
         vectors.set_aside(db, iri)
         _remove(db, iri)
     for record in restatement.watch(each for each in delta.added if _UNSEARCHED.isdisjoint(each.classes)):
-        _add(db, record)
+        _add(db, record, view)
     for record in restatement.watch(files.added):
-        _add(db, record)
+        _add(db, record, view)
         vectors.take_back(db, record.id)
     restatement.touch(files.unlinked)
     moved = ((*_stated(*each), each[0].iri) for each in restatement.standings(delta.tombstones))
@@ -92,7 +93,7 @@ def apply(
     db.execute("UPDATE position SET tx = ?, hash = ?", delta.head)
 
 
-def _add(db: sqlite3.Connection, record: Record) -> None:
+def _add(db: sqlite3.Connection, record: Record, view: View) -> None:
     trusted, classes = record.trusted, set(record.classes)
     if is_decision(record):
         classes.add(DECISION)
@@ -113,6 +114,7 @@ def _add(db: sqlite3.Connection, record: Record) -> None:
         db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", postings)
         db.execute("INSERT INTO decisions VALUES (?, ?, ?)", (key, trusted, " ".join(weights)))
         _count(db, trusted, +1)
+        listing.add(db, key, record, view)
     shelf = Shelf.OTHERS if DECISION not in classes else Shelf.DECISIONS if trusted else Shelf.LEADS
     db.execute("INSERT INTO unembedded VALUES (?, ?)", (key, shelf))
 
@@ -129,7 +131,7 @@ def _remove(db: sqlite3.Connection, iri: str) -> None:
             db.executemany("DELETE FROM postings WHERE trusted = ? AND term = ? AND key = ?", postings)
             _count(db, trusted, -1)
         db.execute("DELETE FROM terms WHERE rowid = ?", (key,))
-        for table in ("records", "decisions", *vectors.TABLES):
+        for table in ("records", "decisions", "listing", *vectors.TABLES):
             db.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
 
 

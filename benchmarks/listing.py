@@ -1,0 +1,30 @@
+"""That the first 50 decisions cost much the same at 100,000 records as at 1,000.
+
+    python benchmarks/listing.py
+
+Each store is read once before it is timed, which builds its index. It exits 1 if a target is missed.
+"""
+
+import sys
+from functools import partial
+from itertools import repeat
+
+from growth import turtle
+from harness import at_most, filled, medians, report, scratch
+
+CALLS = {
+    "decisions --limit 50": lambda memory: memory.decisions.list(limit=50),
+    "The page's first 50 decisions": lambda memory: memory.decisions._browse(limit=50),
+}
+
+
+def results(folder):
+    with filled(folder / "large", 100_000, turtle) as large, filled(folder / "small", 1_000, turtle) as small:
+        for name, call in CALLS.items():
+            sides = (repeat(partial(call, memory)) for memory in (large, small))
+            yield at_most(f"{name}, at 100,000 records against 1,000", 1.5, *medians(*sides, rounds=30))
+
+
+if __name__ == "__main__":
+    with scratch() as folder:
+        sys.exit(report(results(folder)))
