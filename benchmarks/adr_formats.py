@@ -1,6 +1,6 @@
-r"""How well decision records are read, in public repositories that the reader was not built on.
+r"""How well decision records are read, in public repositories.
 
-    python benchmarks/adr_formats.py [FOLDER] [--camayoc COMMAND] [--misses PART]
+    python benchmarks/adr_formats.py [FOLDER] [--camayoc COMMAND] [--part tuned|held-out] [--misses]
 
 FOLDER, or else CAMAYOC_ADR_CORPUS, holds the repositories of data/adr_repos.json. Without it the benchmark is
 skipped. To gather them:
@@ -12,11 +12,14 @@ skipped. To gather them:
 
 That file lists the `records` taken from each, and the `others` beside them, such as templates and indexes.
 Only those files are copied, and `camayoc import adr` is given their `folder`. A record in a log is named
-FILE#REF. Part A may be used to mend the reader. Part B is held out, so mend nothing by its misses.
+FILE#REF. The reader was mended by the `tuned` part. Only the `held-out` part says how it does on records
+that it has not met, so mend nothing by that part's misses.
 
-data/adr_labels.jsonl is a random sample, spread evenly over the repositories, with four rejected records
-added because they are rare. It is model-labelled, from the sources (long ones in excerpts) and never from
-what the reader made of them. In a label, a list holds the answers of which any one is right:
+data/adr_labels.jsonl is a random sample, spread evenly over the repositories. Records out of force are rare,
+so four rejected ones were added to the tuned part. Three held-out repositories were picked for having
+superseded or deprecated ones, and the seven that the sample missed were added. It is model-labelled, from the
+sources (long ones in excerpts) and never from what the reader made of them. In a label, a list holds the
+answers of which any one is right:
 
     title      the title, without a leading number or a boilerplate prefix
     status     a list, in which null means that the record gives none
@@ -28,7 +31,7 @@ what the reader made of them. In a label, a list holds the answers of which any 
 Texts are compared word by word, whatever their case, punctuation and markup. A record is right if every
 field is and no warning names its file. If one does, it is warned of, whether right or wrong. It is refused if
 it was left out with a reason, and silently wrong if it was misread or left out and nothing was said. The
-exit status is 1 if part B misses a target.
+exit status is 1 if the held-out part misses a target. A crash of the command stops the run with an error.
 """
 
 import argparse
@@ -40,7 +43,7 @@ import subprocess
 import sys
 import unicodedata
 from collections import Counter, defaultdict
-from itertools import product
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from harness import scratch
@@ -48,6 +51,7 @@ from rich.console import Console
 from rich.table import Table
 
 DATA = Path(__file__).parent / "data"
+TUNED, HELD_OUT = "tuned", "held-out"
 LEAST_RIGHT, MOST_SILENT = 0.90, 0.02
 RIGHT, RIGHT_WARNED, WRONG_WARNED = "right", "warned, right", "warned, wrong"
 REFUSED, SILENT = "refused", "silently wrong"
@@ -66,6 +70,18 @@ def file_of(record):
     return record.partition("#")[0]
 
 
+def answer(command, project):
+    """The JSON that a command prints, even to refuse. A crash must not pass for a record left out."""
+    done = subprocess.run([*command, "--json"], cwd=project, capture_output=True, encoding="utf-8")
+    with suppress(json.JSONDecodeError):
+        if done.returncode >= 0 and "Traceback (most recent call last)" not in done.stderr:
+            return json.loads(done.stdout)
+    sys.exit(
+        f"`{' '.join(map(str, command))}` crashed in {project.parent.name}/{project.name}, "
+        f"with status {done.returncode}:\n{done.stdout}{done.stderr}"
+    )
+
+
 class Import:
     """What the command made of one repository's records."""
 
@@ -74,19 +90,13 @@ class Import:
             (project / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(checkout / name, project / name)
 
-        def run(*arguments, check=True):
-            return subprocess.run(
-                arguments, cwd=project, capture_output=True, encoding="utf-8", check=check
-            ).stdout
-
-        run("git", "init")
-        run(*command, "init")
-        # A crash prints no JSON, and so gives no reason.
-        said = json.loads(run(*command, "import", "adr", repository["folder"], "--json", check=False) or "{}")
+        for start in (["git", "init", "--quiet"], [*command, "init"]):
+            subprocess.run(start, cwd=project, stdout=subprocess.DEVNULL, check=True)
+        said = answer([*command, "import", "adr", repository["folder"]], project)
         self.notes = [*said.get("skipped", []), *said.get("warnings", [])]
         if "error" in said:
             self.notes.append({"source": repository["folder"], "reason": said["message"]})
-        self.decisions = json.loads(run(*command, "decisions", "--all", "--json"))
+        self.decisions = answer([*command, "decisions", "--all"], project)
 
     def read_from(self, file):
         return [decision for decision in self.decisions if file_of(decision["source"]) == file]
@@ -158,11 +168,12 @@ def show(tallies):
     Console(width=160, markup=False).print(table)
 
 
-def main(corpus, command, misses):
+def main(corpus, command, parts, misses):
     if not corpus:
         print("Skipped: name the folder of repositories, or set CAMAYOC_ADR_CORPUS. See --help.")
         return 0
     repositories = json.loads((DATA / "adr_repos.json").read_bytes())
+    repositories = [repository for repository in repositories if repository["part"] in parts]
     labels = [json.loads(line) for line in (DATA / "adr_labels.jsonl").read_bytes().splitlines()]
     names = [repository["repository"] for repository in repositories]
     if missing := [name for name in names if not (corpus / name).is_dir()]:
@@ -172,26 +183,33 @@ def main(corpus, command, misses):
     with scratch() as folder:
         for name, repository in zip(names, repositories, strict=True):
             imported, part = Import(command, repository, corpus / name, folder / name), repository["part"]
+            listed[part, "repositories"] += 1
             for kind in ("records", "others"):
-                listed[kind] += len(repository[kind])
-                read[kind] += sum(bool(imported.find(record)) for record in repository[kind])
+                listed[part, kind] += len(repository[kind])
+                read[part, kind] += sum(bool(imported.find(record)) for record in repository[kind])
             for label in (label for label in labels if label["repository"] == name):
                 outcome = judge(label, imported)
                 markup = MARKUPS[PurePosixPath(file_of(label["record"])).suffix]
-                for row in product((part, "both"), (markup, "all")):
-                    tallies[row][outcome] += 1
-                if part == misses and outcome != RIGHT:
+                for row in (markup, "all"):
+                    tallies[part, row][outcome] += 1
+                if misses and outcome != RIGHT:
                     explain(label, imported, outcome)
     show(tallies)
-    held_out = tallies["B", "all"]
+    for part in parts:
+        print(
+            f"{part}: read {read[part, 'records']} of {listed[part, 'records']} records "
+            f"in {listed[part, 'repositories']} repositories, and took {read[part, 'others']} "
+            f"of {listed[part, 'others']} templates and indexes for records."
+        )
+    if HELD_OUT not in parts:
+        return 0
+    held_out = tallies[HELD_OUT, "all"]
     met = (
         held_out[RIGHT] >= LEAST_RIGHT * held_out.total()
         and held_out[SILENT] <= MOST_SILENT * held_out.total()
     )
-    print(f"Read {read['records']} of {listed['records']} records in {len(names)} repositories.")
-    print(f"Took {read['others']} of {listed['others']} templates and indexes for records.")
     print(
-        f"Part B's targets, {LEAST_RIGHT:.2f} right and {MOST_SILENT:.2f} silently wrong:",
+        f"The held-out part's targets, {LEAST_RIGHT:.2f} right and {MOST_SILENT:.2f} silently wrong:",
         "met." if met else "missed.",
     )
     return 0 if met else 1
@@ -203,7 +221,11 @@ if __name__ == "__main__":
     parser.add_argument(
         "--camayoc", type=Path, help="the path of another build's command, to measure instead"
     )
-    parser.add_argument("--misses", choices=["A", "B"], help="list this part's records that were not right")
+    parser.add_argument("--part", choices=[TUNED, HELD_OUT], help="run this part only")
+    parser.add_argument("--misses", action="store_true", help="list that part's records that were not right")
     options = parser.parse_args()
+    if options.misses and not options.part:
+        parser.error("--misses needs --part, so that no held-out miss is seen by accident")
+    parts = [options.part] if options.part else [TUNED, HELD_OUT]
     build = [options.camayoc.absolute()] if options.camayoc else [sys.executable, "-m", "camayoc"]
-    sys.exit(main(options.folder, build, options.misses))
+    sys.exit(main(options.folder, build, parts, options.misses))
