@@ -35,7 +35,10 @@ class Wording(TypedDict):
 
 
 class Difference(TypedDict):
-    """The values that a property loses and gains. `name` is in plain words, such as "reason"."""
+    """The values that a property loses and gains. `name` is in plain words, such as "reason".
+
+    A text of several lines is cut to those that differ, with "…" for the rest.
+    """
 
     name: str
     removed: list[Wording]
@@ -109,7 +112,23 @@ def _difference(key: str, removed: list[Term], added: list[Term], ledger: Ledger
         return [_wording(value, ledger, exactly=text_of(value) in alike) for value in values]
 
     alike = {*map(text_of, removed)} & {*map(text_of, added)}
-    return {"name": _name(key), "removed": worded(removed), "added": worded(added)}
+    old, new = worded(removed), worded(added)
+    if len(old) == len(new) == 1:
+        old[0]["text"], new[0]["text"] = _changed_lines(old[0]["text"], new[0]["text"])
+    return {"name": _name(key), "removed": old, "added": new}
+
+
+def _changed_lines(before: str, after: str) -> tuple[str, str]:
+    """Two texts without the lines that both start or end with, since an ADR's can be pages long."""
+    old, new = before.split("\n"), after.split("\n")
+    most = min(len(old), len(new)) - 1
+    head = next((n for n in range(most) if old[n] != new[n]), most)
+    tail = next((n for n in range(most - head) if old[-1 - n] != new[-1 - n]), most - head)
+
+    def middle(lines: list[str]) -> str:
+        return "…\n" * bool(head) + "\n".join(lines[head : len(lines) - tail]) + "\n…" * bool(tail)
+
+    return middle(old), middle(new)
 
 
 def _name(key: str) -> str:

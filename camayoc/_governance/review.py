@@ -26,6 +26,7 @@ from camayoc._model.vocabulary import (
     GROUND,
     PROV,
     PROVENANCE,
+    SUPERSEDES,
     TYPE,
     nfc,
     record_iri,
@@ -61,9 +62,12 @@ class Said(TypedDict):
 
 
 class Effect(TypedDict):
-    """What promoting would do to one subject. One that it `adds` has its details as `differences`."""
+    """What promoting would do to one subject. One that it `adds` has its details as `differences`.
 
-    action: Literal["adds", "changes", "forgets"]
+    It `replaces` one by superseding it in the same words.
+    """
+
+    action: Literal["adds", "changes", "replaces", "forgets"]
     iri: str
     text: str
     differences: list[Difference]
@@ -314,6 +318,9 @@ def _effects(record: Record, proposal: Proposal | None, ledger: Ledger, promoter
         if proposal and (live := ledger.live(draft.iri)):
             changed = differences(live.as_draft(), draft, ledger)
             yield {"action": "changes", "iri": live.iri, "text": live.headline, "differences": changed}
+        elif proposal and (twin := _twin(draft, ledger)):
+            changed = differences(twin.as_draft(), draft, ledger)
+            yield {"action": "replaces", "iri": twin.iri, "text": twin.headline, "differences": changed}
         else:
             yield {
                 "action": "adds",
@@ -323,6 +330,11 @@ def _effects(record: Record, proposal: Proposal | None, ledger: Ledger, promoter
             }
     for live in filter(None, map(ledger.live, proposal.forget if proposal else ())):
         yield {"action": "forgets", "iri": live.iri, "text": live.claim, "differences": []}
+
+
+def _twin(draft: Draft, ledger: Ledger) -> Record | None:
+    superseded = filter(None, map(ledger.live, draft.links(SUPERSEDES)))
+    return next((each for each in superseded if _folded(each.claim) == _folded(draft.claim)), None)
 
 
 def _said(proposal: Proposal, ledger: Ledger) -> Iterator[Said]:

@@ -55,6 +55,14 @@ def test_a_challenge_in_the_same_words_shows_all_that_it_changes(memory, agent):
     )
 
 
+def test_superseding_in_the_same_words_is_shown_by_the_lines_that_differ(memory, agent):
+    old = memory.decisions.decide("Tabs", why="One\nTwo\nThree\nFour", **DECLARED)
+    agent.decisions.decide("Tabs", why="One\nTwo\n3\nFour", supersedes=old["iri"], **BY_ANA)
+    [effect] = memory.review()[0]["effects"]
+    assert (effect["action"], effect["iri"]) == ("replaces", old["iri"])
+    assert told(effect["differences"])["reason"] == (["…\nThree\n…"], ["…\n3\n…"])
+
+
 def test_review_foretells_exactly_what_promoting_changes(memory, agent):
     chance = random.Random(7)
     values = ['"1"', "1", '"1"@en', "<urn:x:a>", "[ <urn:x:p> 1 ]", "[ <urn:x:p> [ <urn:x:p> 2 ] ]"]

@@ -14,7 +14,7 @@ function worded(name, { text, iri }) {
 export function differences(found) {
   const line = (name, tag, word) => (value) => el(tag, null, el("small", null, word), " ", worded(name, value));
   const rows = found.map(({ name, removed, added }) => {
-    const [goes, comes] = removed.length && added.length ? ["was", "now"] : ["drops", "adds"];
+    const [goes, comes] = removed.length && added.length ? ["from", "to"] : ["drops", "adds"];
     return [name, [removed.map(line(name, "del.bad", goes)), added.map(line(name, "ins.good", comes))]];
   });
   return rows.length > 0 && el("div.differences", null, terms(rows));

@@ -5,6 +5,8 @@ from zoneinfo import ZoneInfo
 
 from playwright.sync_api import expect
 
+from camayoc import Memory, generate_keypair
+
 DECLARED = {"provenance": "declared"}
 BY_ANA = {**DECLARED, "by": "ana"}
 
@@ -27,11 +29,13 @@ def test_a_challenge_is_shown_as_a_difference_and_then_in_its_timeline(server, t
     tab.become_owner()
     tab.open("review")
     tab.shows("by scout (agent)", "Promoting makes it public")
-    expect(page.locator("del")).to_have_text(["was One less server", "was Redis", "was private", "was ryu"])
-    expect(page.locator("ins")).to_have_text(
-        ["now Backups are optional", "now Kafka", "adds Sign every release", "now public", "now mei"]
+    expect(page.locator("del")).to_have_text(
+        ["from One less server", "from Redis", "from private", "from ryu"]
     )
-    page.get_by_label("Reason").fill("Agreed on Monday")
+    expect(page.locator("ins")).to_have_text(
+        ["to Backups are optional", "to Kafka", "adds Sign every release", "to public", "to mei"]
+    )
+    page.get_by_label("Your reason").fill("Agreed on Monday")
     tab.press("Promote")
     tab.shows("Promoted.")
     for ref in (challenge["id"], challenge["iri"]):
@@ -77,21 +81,21 @@ def test_many_leads_are_filtered_and_ruled_on_together_and_keep_their_reasons(ta
     tab.become_owner()
     tab.open("review")
     for index, reason in enumerate(["Measured", "Wrong", "Its own reason"]):
-        rows.nth(index).get_by_label("Reason").fill(reason)
+        rows.nth(index).get_by_label("Your reason").fill(reason)
     rows.nth(1).get_by_role("button", name="Reject").click()
     tab.shows("Rejected.")
     narrow(3, "cache")
-    expect(rows.first.get_by_label("Reason")).to_have_value("Measured")
+    expect(rows.first.get_by_label("Your reason")).to_have_value("Measured")
 
     narrow(1, writer="scout")
     agent.facts.add("db.ttl", "0", provenance="inferred")
-    page.get_by_label("Reason").fill("Seen in the settings")
+    page.get_by_label("Your reason").fill("Seen in the settings")
     tab.press("Promote")
     tab.shows("has changed since you saw it", "Review it again")
     tab.expected("404")
     tab.press("Show what waits now")
     expect(rows.locator("h2")).to_have_text("db.ttl: 0")
-    expect(page.get_by_label("Reason")).to_have_value("Seen in the settings")
+    expect(page.get_by_label("Your reason")).to_have_value("Seen in the settings")
 
     narrow(50, "queue")
     tab.press("Show more")
@@ -106,3 +110,19 @@ def test_many_leads_are_filtered_and_ruled_on_together_and_keep_their_reasons(ta
     ruled = [(entry["reason"], len(entry["added"])) for entry in memory.log(limit=2)]
     assert ruled == [("Noise", 145), ("Its own reason", 1)]
     assert [each["text"] for each in memory.review()] == ["Cache 0", "Cache 50", "Cache 100", "db.ttl: 0"]
+
+
+def test_a_dispute_says_who_said_what(tab, memory, tmp_path):
+    with Memory(tmp_path / "bob" / ".camayoc", create=True, key=generate_keypair()[0]) as bob:
+        team = {"ryu": memory, "bob": bob}
+        listed = "".join(f'{each.key()["line"]}\nname = "{name}"\n' for name, each in team.items())
+        (tmp_path / "shared").mkdir()
+        for name, each in team.items():
+            (each.path / "shared").symlink_to(tmp_path / "shared")
+            (each.path / "camayoc.toml").write_text(listed)
+            each.facts.add("db.owner", name, **DECLARED)
+        for each in (bob, memory):
+            each.packs.sync()
+    tab.become_owner()
+    tab.open("review")
+    tab.shows("disputed", "bob said: db.owner: bob", "ryu said: db.owner: ryu (what this store answers now)")

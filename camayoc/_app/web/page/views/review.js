@@ -10,7 +10,6 @@ import { recordLink, region, tag, tone, when } from "../parts.js";
 
 const PAGE = 50;
 const KINDS = [["", "All"], ["challenge", "Challenges"], ["lead", "Leads"]];
-const ACTIONS = { adds: "Promoting adds", changes: "Promoting changes", forgets: "Promoting forgets" };
 
 /** What was typed and not yet sent, by subject. It outlasts rulings, filters and other views. */
 const reasons = new Map();
@@ -37,7 +36,7 @@ function effect({ action, iri, text, differences: found }) {
   return el(
     "div.effect",
     null,
-    el("h3", null, `${ACTIONS[action]} `, isNew ? el("span", null, prose(text)) : recordLink(iri, text)),
+    el("h3", null, `Promoting ${action} `, isNew ? el("span", null, prose(text)) : recordLink(iri, text)),
     isNew ? details(found) : differences(found),
     action === "changes" && !found.length && meta("It says the same, and becomes your word."),
   );
@@ -116,7 +115,7 @@ function pendingRow(pending, reload) {
     rulingForm(
       (action, reason) => rule(action, [row], reason),
       reload,
-      reasonBox("Reason", iri, { required: true }),
+      reasonBox("Your reason", iri, { required: true }),
       el("button.primary", { value: "promote", disabled: stale }, "Promote"),
       el("button", { value: "reject" }, "Reject"),
       el("label.pick", null, row.box, "Select"),
@@ -143,7 +142,7 @@ function queue(found, isCut, reload) {
   const together = rulingForm(
     (action, reason) => ruleOnAll(action, chosen(), reason),
     reload,
-    reasonBox("Why, for those with no words of their own", "selected"),
+    reasonBox("Why, for the rows that you left blank", "selected"),
     promote,
     el("button", { value: "reject" }, "Reject selected"),
   );
