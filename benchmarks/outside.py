@@ -1,4 +1,4 @@
-"""Where tests and benchmarks find real data that is not in this repository. See docs/extending.md."""
+"""Where tests and benchmarks find real data that is not in this repository. See docs/design/extending.md."""
 
 import os
 from pathlib import Path

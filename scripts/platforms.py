@@ -22,7 +22,7 @@ def fault(system: str, minor: int) -> str | None:
         return f"{system}, Python 3.{minor}: {done.stderr}"
     has_model = minor <= (13 if system == INTEL_MAC else 14)
     if ("\nonnxruntime==" in done.stdout) != has_model:
-        return f"{system}, Python 3.{minor}: docs/settled.md is wrong about whether the model runs."
+        return f"{system}, Python 3.{minor}: docs/guide/finding.md is wrong about whether the model runs."
     return None
 
 

@@ -13,26 +13,12 @@ from camayoc import Memory
 from camayoc._app.cli.app import command_for
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page.name: page for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-RUN = (
-    "agents.md",
-    "README.md",
-    "audit.md",
-    "checkouts.md",
-    "checks.md",
-    "dropped.md",
-    "gate.md",
-    "lessons.md",
-    "shapes.md",
-    "sharing.md",
-    "sync.md",
-    "deployments.md",
-    "facts.md",
-    "questions.md",
-    "governing.md",
-    "jev.md",
-    "work.md",
-)
+DOCS = ROOT / "docs"
+MANUAL = [page for part in ("guide", "reference", "design") for page in sorted((DOCS / part).glob("*.md"))]
+PAGES = {page.name: page for page in (ROOT / "README.md", *MANUAL)}
+# Their examples start a server, or need a store that is already filled.
+NOT_RUN = ("scheduling.md", "service.md", "sparql.md")
+RUN = [name for name, page in PAGES.items() if "```console" in page.read_text() and name not in NOT_RUN]
 
 
 def shell(command, folder):
@@ -78,7 +64,8 @@ def test_every_command_is_documented():
 
 
 def test_every_page_is_listed_and_every_link_leads_somewhere():
-    assert all(f"docs/{name}" in PAGES["README.md"].read_text() for name in PAGES if name != "README.md")
+    readme = PAGES["README.md"].read_text()
+    assert [page for page in MANUAL if page.relative_to(ROOT).as_posix() not in readme] == []
     for page in PAGES.values():
         prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.S)
         for target, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):

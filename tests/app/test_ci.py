@@ -14,7 +14,7 @@ import yaml
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "integrations" / "actions" / "check"
 ACTION = yaml.safe_load((FOLDER / "action.yml").read_text())
-MANUAL = (ROOT / "docs" / "ci.md").read_text()
+MANUAL = (ROOT / "docs" / "guide" / "ci.md").read_text()
 PROJECT = {
     ".camayoc/camayoc.toml": '[follow]\nadr = ["/docs/adr/"]\n',
     ".camayoc/checks.toml": (

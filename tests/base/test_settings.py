@@ -8,7 +8,7 @@ import pytest
 from camayoc import UnreadableError
 from camayoc._base.settings import KEYS, Settings
 
-PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "settings.md"
 PIN = os.environ.get("CAMAYOC_PIN")
 
 

@@ -64,7 +64,7 @@ _OPENING = 200
 
 
 def tool(*, writes: bool = False, note: str = "") -> Callable[[Callable[..., Reply]], Tool]:
-    """Offer a function over MCP and HTTP. `note` is Markdown, for its row in docs/mcp.md."""
+    """Offer a function over MCP and HTTP. `note` is Markdown, for its row in docs/reference/mcp.md."""
 
     def declare(function: Callable[..., Reply]) -> Tool:
         TOOLS[function.__name__] = declared = Tool(function, writes=writes, note=note)

@@ -141,7 +141,7 @@ def test_actionlint_passes_the_action_its_step_and_the_manuals_workflow(program,
     shutil.copytree(FOLDER, project / "action")
     (project / ".git").mkdir()
     (workflows := project / ".github" / "workflows").mkdir(parents=True)
-    [example] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "deployments.md").read_text(), re.S)
+    [example] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/guide/deployments.md").read_text(), re.S)
     example = re.sub(r"uses: .*", "uses: ./action", example)
     (workflows / "example.yml").write_text(example)
     # It reads an action's inputs but not its steps, so those are given to it as a workflow's.

@@ -275,5 +275,5 @@ def test_weeks_start_on_mondays_in_utc(memory):
 
 
 def test_the_manual_lists_every_question(memory):
-    manual = (FIXTURES.parents[3] / "docs" / "questions.md").read_text()
+    manual = (FIXTURES.parents[3] / "docs/reference/questions.md").read_text()
     assert all(f"| `{question['name']}` | {question['question']}" in manual for question in memory.ask())
