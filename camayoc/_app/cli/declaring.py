@@ -52,8 +52,9 @@ class Commands:
     ) -> Callable[[F], F]:
         """Declare a function as a command. Its docstring is its help.
 
-        scripts/reference.py makes its row in docs/reference/commands.md from the docstring's first sentence, the Python
-        `calls` that it makes, and a `note` in Markdown. `passes_options` takes unknown options as arguments.
+        scripts/reference.py makes its row in docs/reference/commands.md from the docstring's first sentence,
+        the Python `calls` that it makes, and a `note` in Markdown. `passes_options` takes unknown options as
+        arguments.
         """
 
         def declare(function: F) -> F:
