@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -56,11 +57,24 @@ def test_the_examples_run(name, memory, tmp_path):
             assert Memory().write(text)["recorded"]
 
 
+def test_the_generated_pages_are_up_to_date(capsys):
+    reference = runpy.run_path(str(ROOT / "scripts" / "reference.py"))
+    assert reference["main"](check=True) == 0, capsys.readouterr().out
+
+
 def test_every_command_is_documented():
     text = PAGES["commands.md"].read_text()
     for name, command in command_for(None).commands.items():
         for below in command.commands if isinstance(command, TyperGroup) else [""]:
-            assert f"`{name} {below}".strip() + "`" in text
+            assert re.search(f"`{name} {below}".strip() + "[` ]", text)
+
+
+def test_every_path_of_ours_that_the_manual_names_exists():
+    ours = r"(?<![\w/.-])(?:camayoc/)?((?:_[a-z]+|benchmarks|scripts|tests|ontology)/[\w/.-]*[\w/])"
+    for page in (*PAGES.values(), *(DOCS / "adr").glob("*.md")):
+        # A code block names the files of its own example project.
+        for path in re.findall(ours, re.sub(r"```.*?```", "", page.read_text(), flags=re.S)):
+            assert (ROOT / path).exists() or (ROOT / "camayoc" / path).exists(), f"{page.name} names {path}"
 
 
 def test_every_page_is_listed_and_every_link_leads_somewhere():

@@ -1,28 +1,7 @@
-import json
-import os
-import re
-from pathlib import Path
-
 import pytest
 
 from camayoc import UnreadableError
-from camayoc._base.settings import KEYS, Settings
-
-PAGE = Path(__file__).parents[2] / "docs" / "reference" / "settings.md"
-PIN = os.environ.get("CAMAYOC_PIN")
-
-
-def row(name, default, meaning):
-    table, _, key = name.replace("*", "NAME").rpartition(".")
-    return f"| `[{table}]` | `{key}` | `{json.dumps(default)}` | {meaning} |\n"
-
-
-def test_the_page_lists_every_key():
-    rows = "".join(row(name, *said) for name, said in KEYS.items())
-    before, after = re.split(r"(?<=\|---\|---\|---\|---\|\n)(?:\|.*\n)*", PAGE.read_text())
-    if PIN:
-        PAGE.write_text(before + rows + after)
-    assert PAGE.read_text() == before + rows + after, "Run this test with CAMAYOC_PIN=1 to rewrite the page."
+from camayoc._base.settings import Settings
 
 
 def test_a_key_has_its_value_or_else_its_default(tmp_path):

@@ -73,7 +73,7 @@ def tool(*, writes: bool = False, note: str = "") -> Callable[[Callable[..., Rep
     return declare
 
 
-@tool(note="See [finding the earlier decision](settled.md).")
+@tool()
 def settled(
     memory: Memory,
     proposal: Annotated[str, Field(description="What you are about to do or choose, in a sentence.")],
@@ -96,7 +96,7 @@ def settled(
     return quoted({**answer, "matches": [*map(_brief, answer["matches"])]})
 
 
-@tool(note="See [rules for a path](settled.md#rules-for-a-path).")
+@tool()
 def rules(
     memory: Memory,
     paths: Annotated[Several, Field(description="Files or folders, from the project's root.")],
@@ -110,7 +110,7 @@ def rules(
     return quoted({"rules": [*map(_rule, found)]}, _RULES_NOTICE)
 
 
-@tool(note="See [checks](checks.md).")
+@tool()
 def check(
     memory: Memory,
     base: Annotated[str | None, Field(description="A branch or commit, to check all since it.")] = None,
@@ -181,7 +181,7 @@ def decide(
     return quoted(reply) if reply.get("earlier") else reply
 
 
-@tool(writes=True, note="See [facts](facts.md).")
+@tool(writes=True)
 def add(
     memory: Memory,
     key: Annotated[str, Field(description="An entity and a relation, such as release.owner.")],
@@ -268,7 +268,7 @@ def why(
     return quoted({**_without(found, "triples", "signer", *unlinked), "history": history})
 
 
-@tool(note="These are refuted facts and drifted decisions.")
+@tool()
 def conflicts(memory: Memory) -> Reply:
     """List refuted facts and departures from decisions, and tell the user of any that bears on your task.
 
@@ -360,7 +360,7 @@ def ask(
     return {"questions": [*map(_question, answerable)]}
 
 
-@tool(note="See [SPARQL](sparql.md).")
+@tool()
 def query(
     memory: Memory,
     sparql: Annotated[str, Field(description="A SELECT, ASK, CONSTRUCT or DESCRIBE query.")],

@@ -15,7 +15,7 @@ from camayoc._store import location
 commands = Commands("Agents")
 
 
-@commands.command("mcp", note="See [the MCP server](mcp.md).")
+@commands.command("mcp", page="reference/mcp.md")
 def mcp(
     brief: Annotated[
         bool, typer.Option("--brief", help="Offer only the everyday tools, and reply in short text.")
@@ -39,7 +39,7 @@ def mcp(
     serve_stdio(named, brief=brief)
 
 
-@commands.command("hook", note="See [hooks](agents.md#hooks).")
+@commands.command("hook", page="guide/agents.md")
 def hook(
     name: Annotated[
         str,

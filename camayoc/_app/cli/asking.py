@@ -40,9 +40,7 @@ _PARTS = {
 }
 
 
-@commands.command(
-    "settled", calls="decisions.settled()", note="See [finding the earlier decision](settled.md)."
-)
+@commands.command("settled", calls="decisions.settled()", page="guide/finding.md")
 def settled(
     proposal: Annotated[str, typer.Argument(help="What you are about to decide, as a sentence.")],
     limit: Annotated[int, typer.Option(help="The most matches to show.")] = 3,
@@ -114,7 +112,7 @@ def search(
         output.say(found["note"])
 
 
-@commands.command("ask", calls="ask()", note="See [questions](questions.md).")
+@commands.command("ask", calls="ask()", page="reference/questions.md")
 def ask(
     name: Annotated[str | None, typer.Argument(help="A question's name. Leave it out to list them.")] = None,
     param: Annotated[

@@ -27,7 +27,7 @@ _FORMATS = ["turtle", "ntriples", "jsonld", "rdfxml", "trig", "nquads"]
 @commands.command(
     "log",
     calls="log(), changes()",
-    note="See [the log](governing.md#the-log), or [what they changed](work.md#following-changes).",
+    page="guide/review.md",
 )
 def log(
     since: Annotated[str | None, typer.Option(metavar="TIME", help="Only what came after this.")] = None,
@@ -54,7 +54,7 @@ def log(
         raise UsageError("--changes takes only --since: a consumer must see every change.")
 
 
-@commands.command("audit", calls="audit()", note="This [detects tampering](audit.md).")
+@commands.command("audit", calls="audit()", page="guide/audit.md")
 def audit(
     checkpoint: Annotated[
         str | None,

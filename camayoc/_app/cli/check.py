@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 commands = Commands("Decide")
 
 
-@commands.command("check", calls="Memory.check()", note="See [checks](checks.md).")
+@commands.command("check", calls="Memory.check()", page="guide/checks.md")
 def check(
     base: Annotated[
         str | None, typer.Option(metavar="REV", help="Check all since the merge base with this revision.")

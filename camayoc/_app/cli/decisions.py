@@ -100,7 +100,7 @@ def written(write: "Write") -> None:
     return output.warnings(write)
 
 
-@commands.command("decisions", calls="decisions.list()", note="`--all` lists every live one.")
+@commands.command("decisions", calls="decisions.list()")
 def decisions(
     every: Annotated[
         bool, typer.Option("--all", help="Add the overruled, the rejected and the leads.")
@@ -140,9 +140,7 @@ def decisions(
         output.say("No decisions to list. Record one with `camayoc decide`, or run `camayoc bootstrap`.")
 
 
-@commands.command(
-    "rules", calls="decisions.rules()", note="See [rules for a path](settled.md#rules-for-a-path)."
-)
+@commands.command("rules", calls="decisions.rules()", page="guide/finding.md")
 def rules(
     paths: Annotated[
         list[str], typer.Argument(metavar="PATH...", help="Files or folders. They need not exist.")

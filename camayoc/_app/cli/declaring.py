@@ -32,10 +32,10 @@ Heading = Literal[
 
 
 class Command:
-    def __init__(self, function: Callable[..., None], calls: str, note: str, passes_options: bool) -> None:
+    def __init__(self, function: Callable[..., None], calls: str, page: str, passes_options: bool) -> None:
         self.function = function
         self.calls = calls
-        self.note = note
+        self.page = page
         self.passes_options = passes_options
 
 
@@ -48,17 +48,17 @@ class Commands:
         self.declared: dict[str, Command | Commands] = {}
 
     def command(
-        self, name: str, *, calls: str = "", note: str = "", passes_options: bool = False
+        self, name: str, *, calls: str = "", page: str = "", passes_options: bool = False
     ) -> Callable[[F], F]:
         """Declare a function as a command. Its docstring is its help.
 
-        scripts/reference.py makes its row in docs/reference/commands.md from the docstring's first sentence,
-        the Python `calls` that it makes, and a `note` in Markdown. `passes_options` takes unknown options as
-        arguments.
+        scripts/reference.py makes its entry in the manual from the docstring's first sentence,
+        the Python `calls` that it makes, and the `page` under docs/ that explains it. `passes_options` takes
+        unknown options as arguments.
         """
 
         def declare(function: F) -> F:
-            self.declared[name] = Command(function, calls, note, passes_options)
+            self.declared[name] = Command(function, calls, page, passes_options)
             return function
 
         return declare

@@ -18,7 +18,7 @@ commands = Commands("Decide")
 _SUBJECT_CHARACTERS = 100
 
 
-@commands.command("dropped", calls="dropped()", note="See [dropped](dropped.md).")
+@commands.command("dropped", calls="dropped()", page="guide/dropped.md")
 def dropped(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="List only those with this in their name.")

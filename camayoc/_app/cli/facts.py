@@ -41,7 +41,7 @@ _KNOWN_AS: dict[str | None, str] = {
 }
 
 
-@commands.command("add", calls="facts.add()", note="See [facts](facts.md).")
+@commands.command("add", calls="facts.add()", page="guide/facts.md")
 def add(
     key: Key,
     value: Annotated[str | None, typer.Argument(help="The value, as text.")] = None,

@@ -24,7 +24,7 @@ Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept in th
 OptionalReason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why. It is kept in the log.")]
 
 
-@commands.command("review", calls="review()", note="See [review](governing.md#review).")
+@commands.command("review", calls="review()", page="guide/review.md")
 def review(
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the first N.")] = None,
     text: Annotated[str | None, typer.Option(metavar="WORDS", help="Only those with these words.")] = None,
@@ -67,9 +67,7 @@ def reject(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = F
     output.show(open_memory(store).reject(*refs, reason=reason), as_json, _rejected)
 
 
-@commands.command(
-    "forget", calls="forget()", note="See [forget, undo and purge](governing.md#forget-undo-and-purge)."
-)
+@commands.command("forget", calls="forget()", page="guide/review.md")
 def forget(ref: Ref, reason: OptionalReason = None, store: StoreDir = None, as_json: Json = False) -> None:
     """End a record. It stays in history, and undo brings it back.
 
@@ -118,7 +116,7 @@ shapes = commands.group(
 )
 
 
-@shapes.command("add", calls="shapes.add()", note="See [your own classes and rules](shapes.md).")
+@shapes.command("add", calls="shapes.add()", page="guide/shapes.md")
 def add_shapes(
     file: Annotated[str, typer.Argument(help="Classes and shapes in any RDF syntax, or - for stdin.")],
     name: Annotated[str | None, typer.Option(help="The set's name. By default, the file's stem.")] = None,

@@ -24,7 +24,7 @@ _HOLDS = "It still holds."
 _UNRECORDED = "This is a worktree, so what was read here is not recorded."
 
 
-@commands.command("ground", calls="facts.ground()", note="See [sources](sources.md).")
+@commands.command("ground", calls="facts.ground()", page="reference/sources.md")
 def ground(
     ref: Ref,
     predicate: Annotated[str, typer.Option(help="equals, contains, ptr:/owner:equals, and so on.")],
@@ -129,7 +129,7 @@ def grant(
     output.show(granted, as_json, _claims)
 
 
-@commands.command("tick", calls="facts.tick()", note="See [scheduling](scheduling.md).")
+@commands.command("tick", calls="facts.tick()", page="design/scheduling.md")
 def tick(store: StoreDir = None, as_json: Json = False) -> None:
     """Check the facts whose files changed, and the most pressing of those that are due.
 

@@ -15,7 +15,7 @@ commands = Commands("Bring in")
 importers = commands.group("import", "Mirror what is already written down.")
 
 
-@importers.command("adr", calls="decisions.import_adr()", note="It [mirrors them](importing.md).")
+@importers.command("adr", calls="decisions.import_adr()", page="reference/files.md")
 def adr(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A folder of Markdown decision records.")],
     scope: Scope = None,
@@ -34,7 +34,7 @@ def adr(
     embed(memory)
 
 
-@importers.command("rules", calls="decisions.import_rules()", note="It mirrors CLAUDE.md and the like.")
+@importers.command("rules", calls="decisions.import_rules()", page="reference/files.md#rule-files")
 def rules(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="CLAUDE.md, AGENTS.md and the like.")],
     scope: Scope = None,
@@ -53,7 +53,7 @@ def rules(
     embed(memory)
 
 
-@importers.command("ken", calls="facts.import_ken()", note="See [ken stores](importing.md#ken-stores).")
+@importers.command("ken", calls="facts.import_ken()", page="reference/files.md#ken-stores")
 def ken(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A .ken folder, or the project that has one.")],
     scope: Scope = None,
@@ -72,9 +72,7 @@ def ken(
     embed(memory)
 
 
-@importers.command(
-    "cdevents", calls="deployments.import_cdevents()", note="See [deployments](deployments.md)."
-)
+@importers.command("cdevents", calls="deployments.import_cdevents()", page="guide/deployments.md")
 def cdevents(
     path: Annotated[str, typer.Argument(metavar="FILE", help="A file of events, or a spool folder.")],
     scope: Scope = None,
@@ -91,9 +89,7 @@ def cdevents(
     output.show(imported, as_json, output.imported)
 
 
-@importers.command(
-    "tracker", calls="work.import_tracker()", note="It reads [a beads export](work.md#importing-a-tracker)."
-)
+@importers.command("tracker", calls="work.import_tracker()", page="guide/work.md")
 def tracker(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A beads export, one issue a line, or -.")],
     scope: Scope = None,

@@ -27,7 +27,7 @@ jev = commands.group(
 )
 
 
-@jev.command("noul", calls="Jev().noul()", note="[Jev](jev.md) gives typed decisions.")
+@jev.command("noul", calls="Jev().noul()", page="guide/jev.md")
 def noul(
     state: State,
     instructions: Instructions,

@@ -31,9 +31,7 @@ _PLAIN_NAMES = {"cam:sourceHint": "where to look", "cam:statedConfidence": "writ
 _PLACE = ("source", "line", "uncommitted")
 
 
-@commands.command(
-    "write", calls="write(), write_file()", note="It reads Turtle, N-Triples, JSON-LD or RDF/XML."
-)
+@commands.command("write", calls="write(), write_file()")
 def write(
     file: Annotated[str, typer.Argument(help="Turtle, N-Triples, JSON-LD or RDF/XML; - is standard input.")],
     format: Annotated[str | None, typer.Option(help="turtle, ntriples, jsonld or rdfxml.")] = None,

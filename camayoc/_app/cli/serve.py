@@ -26,7 +26,7 @@ _HOST, _PORT = "127.0.0.1", 3030
 @commands.command(
     "serve",
     calls="facts.tick()",
-    note="It [serves HTTP](server.md) and [ticks repeatedly](service.md), also from login.",
+    page="reference/server.md",
 )
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = _PORT,
@@ -91,7 +91,7 @@ token = commands.group(
 )
 
 
-@token.command("add", calls="tokens.add()", note="See [the server's tokens](server.md#tokens).")
+@token.command("add", calls="tokens.add()", page="reference/server.md#tokens")
 def add_token(
     name: Name,
     role: Annotated[

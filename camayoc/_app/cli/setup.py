@@ -47,7 +47,7 @@ class Agent(StrEnum):
 
 @commands.command(
     "bootstrap",
-    note="It is `init`, `prove` and `follow()`, and can [set up an agent](agents.md#without-the-plugin).",
+    page="guide/agents.md",
 )
 def bootstrap(
     agent: Annotated[
@@ -117,8 +117,7 @@ def init(store: StoreDir = None, as_json: Json = False) -> None:
 @commands.command(
     "prove",
     calls="prove(), Memory.prove_server()",
-    note="This [proves the gate](gate.md#the-proof), or with `--server` "
-    "[a server's](server.md#proving-a-server).",
+    page="reference/gate.md#the-proof",
 )
 def prove(
     server: Annotated[str | None, typer.Option(metavar="URL", help="Prove this server's gate.")] = None,
@@ -146,7 +145,7 @@ def prove(
     raise typer.Exit(_EXIT[proof["verdict"]])
 
 
-@commands.command("status", calls="status()", note="It gives counts too.")
+@commands.command("status", calls="status()")
 def status(store: StoreDir = None, as_json: Json = False) -> None:
     """Say whether memory is active, unproven or unreachable.
 
@@ -161,7 +160,7 @@ def status(store: StoreDir = None, as_json: Json = False) -> None:
     output.show(found, as_json, _status)
 
 
-@commands.command("planes", calls="planes()", note="There are two.")
+@commands.command("planes", calls="planes()")
 def planes(store: StoreDir = None, as_json: Json = False) -> None:
     """Show the planes, the tags that lead to each, and how many records they hold.
 

@@ -44,7 +44,7 @@ _STAYS_PRIVATE = (
 )
 
 
-@commands.command("remember", calls="notes.remember()", note="See [notes](sharing.md#notes).")
+@commands.command("remember", calls="notes.remember()", page="guide/sharing.md")
 def remember(
     content: Annotated[str, typer.Argument(help="Text, or JSON.")],
     kind: Kind = None,
@@ -105,7 +105,7 @@ def notes(
     output.show(listed, as_json, _notes)
 
 
-@commands.command("key", calls="key()", note="`--rotate` replaces it.")
+@commands.command("key", calls="key()")
 def key(
     rotate: Annotated[bool, typer.Option("--rotate", help="Retire this key, and make a new one.")] = False,
     store: StoreDir = None,
@@ -123,7 +123,7 @@ def key(
 pack = commands.group("pack", "Send and receive signed records.")
 
 
-@pack.command("share", calls="packs.share()", note="[Packs](sharing.md#packs) hold signed records.")
+@pack.command("share", calls="packs.share()", page="guide/sharing.md")
 def share(
     scope: Scope = None,
     subject: Subject = None,
@@ -178,7 +178,7 @@ def receive(
     output.show(received, as_json, _received)
 
 
-@commands.command("sync", calls="packs.sync()", note="See [sharing through git](sync.md).")
+@commands.command("sync", calls="packs.sync()", page="guide/sync.md")
 def sync(store: StoreDir = None, as_json: Json = False) -> None:
     """Import listed teammates' files from .camayoc/shared, and write your own there for git.
 

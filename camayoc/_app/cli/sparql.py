@@ -21,7 +21,7 @@ commands = Commands("Records")
 _FORMATS = ["table", *TABLE_FORMATS, *GRAPH_FORMATS]
 
 
-@commands.command("query", calls="query()", note="See [SPARQL](sparql.md).")
+@commands.command("query", calls="query()", page="reference/sparql.md")
 def query(
     sparql: Annotated[str | None, typer.Argument(help="A SELECT, ASK, CONSTRUCT or DESCRIBE query.")] = None,
     file: Annotated[

@@ -25,7 +25,7 @@ Changes = Annotated[bool, typer.Option("--changes", help="Answer one JSON reques
 
 
 @commands.command(
-    "blocked-by", calls="work.blocked_by(), work.changes(), work.describe()", note="See [work](work.md)."
+    "blocked-by", calls="work.blocked_by(), work.changes(), work.describe()", page="guide/work.md"
 )
 def blocked_by(
     item: Annotated[str | None, typer.Option(metavar="KEY", help="Only this identifier or IRI.")] = None,
@@ -64,7 +64,7 @@ def review_due(
         output.show(open_memory(store).work.review_due(due_only=due_only), as_json, _due)
 
 
-@commands.command("deployments", calls="deployments.list()", note="See [deployments](deployments.md).")
+@commands.command("deployments", calls="deployments.list()", page="guide/deployments.md")
 def deployments(
     service: Annotated[str | None, typer.Option(metavar="NAME", help="Only this service's.")] = None,
     environment: Annotated[str | None, typer.Option(metavar="NAME", help="Only those made here.")] = None,
@@ -82,7 +82,7 @@ def deployments(
 @commands.command(
     "terraform",
     calls="deployments.terraform()",
-    note="See [Terraform](deployments.md#terraform-and-opentofu).",
+    page="guide/deployments.md",
     passes_options=True,
 )
 def terraform(

@@ -1,10 +1,8 @@
 import subprocess
 import sys
-from pathlib import Path
 
 from camayoc._app.cli.declaring import every_command, find_command
 
-ROOT = Path(__file__).parents[3]
 LOADED = """
 import sys
 from camayoc._app.cli.app import command_for
@@ -24,9 +22,3 @@ def test_a_run_loads_and_builds_only_its_own_command():
     # `token` and `shapes` each have an `add` too.
     printed = subprocess.check_output([sys.executable, "-c", LOADED, "add"], text=True)
     assert printed.splitlines() == ["add", "camayoc._app.cli.facts"]
-
-
-def test_the_manuals_tables_are_up_to_date():
-    script = ROOT / "scripts" / "reference.py"
-    done = subprocess.run([sys.executable, script, "--check"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
