@@ -40,12 +40,14 @@ function drawSession() {
 
 async function draw(event) {
   const mine = (latest = Symbol());
+  const address = location.hash;
   const { view, params } = current();
   leave(main);
   abandonReads();
   // The token's view asks the server for nothing else, so it would not learn of a revoking.
   const failure = (session.role === null || view === "token") && (await resume().catch((failure) => failure));
-  if (mine !== latest) return;
+  // The address changes before its event comes, and this view must not be kept as the new one's.
+  if (mine !== latest || location.hash !== address) return;
   const kept = arrive();
   const visit = event?.type === "hashchange" && !failure ? kept : null;
   if (failure) fill(main, heading("The memory is out of reach"), problem(failure, redraw));
