@@ -1,13 +1,14 @@
 """A write that its writer may not make, held whole for the owner to review."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from camayoc._model import canonical
 from camayoc._model.change import Step
 from camayoc._model.record import Description, Draft, Record, Tag, Values
-from camayoc._model.terms import Literal, text_of
+from camayoc._model.terms import Literal
 from camayoc._model.vocabulary import CAM, CHALLENGE, LABEL, RDF, TYPE, XSD, mint, nfc
 from camayoc._store.ledger import Ledger
 
@@ -124,9 +125,15 @@ def _resting_on(proposal: Proposal) -> list[str]:
 def _quotes(proposal: Proposal, record: Record) -> bool:
     if any(draft.iri == record.iri for draft in proposal.drafts):
         return True
-    held = nfc("\n".join(text_of(o) for draft in proposal.drafts for _, _, o in draft.triples)).casefold()
-    words = (record.headline, *record.texts(CAM + "chose"), *record.texts(CAM + "rationale"))
-    return any(nfc(each).casefold() in held for each in words if each)
+    values = (value for draft in proposal.drafts for _, _, value in draft.triples)
+    held = _words(" ".join(value.text for value in values if isinstance(value, Literal)))
+    said = (record.headline, *record.texts(CAM + "chose"), *record.texts(CAM + "rationale"))
+    return any(words in held for words in map(_words, said) if words.strip())
+
+
+def _words(text: str) -> str:
+    """Each between spaces, so that one text is found in another only as whole words."""
+    return " ".join(["", *re.findall(r"\w+", nfc(text).casefold()), ""])
 
 
 def _saved(draft: Draft) -> dict[str, Any]:

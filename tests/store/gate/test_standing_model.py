@@ -119,12 +119,15 @@ class Model:
         guarded = {each: self.state[each].owner or ("ground", each) in self.state for each in live}
         return [e for e, owner in guarded.items() if not self.may(said, replace(self.state[e], owner=owner))]
 
-    def forgetting(self, iri):
+    def forgetting(self, iri, *, undoing=False):
         if iri not in IRIS:
             return {iri: None}
         links = self.counting(iri) if self.superseded(iri) else ()
         ghost = Said(0, self.state[iri].owner, True, tuple(links), gone=True)
-        return {iri: ghost, **({("ground", iri): None} if ("ground", iri) in self.state else {})}
+        held = {key: each for key, each in self.state.items() if isinstance(each, Held) and each.iri == iri}
+        ended = [key for key, each in held.items() if dict(each.basis)[iri] or not undoing]
+        ended += [("ground", iri)] if ("ground", iri) in self.state else []
+        return {iri: ghost, **dict.fromkeys(ended)}
 
     def apply(self, change, *, by_owner=True):
         if by_owner:
@@ -142,7 +145,7 @@ class Model:
             return None
         change = {}
         for key, (old, new) in last.items():
-            ending = self.forgetting(key) if kept(new) and not kept(old) else {}
+            ending = self.forgetting(key, undoing=True) if kept(new) and not kept(old) else {}
             change |= ending | ({key: old} if old else {})
         return change
 
