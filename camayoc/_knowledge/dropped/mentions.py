@@ -1,6 +1,7 @@
 """Whether a text names something that was dropped. Many packages are called by a plain word."""
 
 import re
+from itertools import pairwise
 
 from camayoc._knowledge.dropped import Dropped
 
@@ -57,7 +58,8 @@ _FILLER = frozenset("the and for with from into that this use add fix feat chore
 class Mentions:
     def __init__(self, text: str) -> None:
         text = text.casefold().replace("_", "-").replace("`", "")
-        self._names = {name.rstrip(".:/-") for name in _NAME.findall(text)}
+        names = [name.rstrip(".:/-") for name in _NAME.findall(text)]
+        self._names = {*names, *map(" ".join, pairwise(names))}
         self._marked = {word for found in _MARKED.findall(text) for word in " ".join(found).split()}
         self._chosen = set(_CHOSEN.findall(text))
         self._words = _words(text)
@@ -68,7 +70,11 @@ class Mentions:
         whole = dropped["name"].casefold().replace("_", "-")
         plain = re.sub(r"[/.]v\d+$", "", whole)
         # What follows a scope, as in `@babel/core`, means nothing alone.
-        short = plain if plain.startswith("@") else re.split("[/:]", plain)[-1]
+        *owners, short = [plain] if plain.startswith("@") else re.split("[/:]", plain)
+        if owners and _is_everyday(short):
+            # Nobody calls `gorilla/handlers` just "handlers".
+            owned = {f"{owners[-1]}{mark}{short}" for mark in " /-"}
+            return short in self._marked or not self._names.isdisjoint({whole, plain, *owned})
         return any(map(self._names_package, {whole, plain, short}))
 
     def _names_change(self, subject: str) -> bool:
@@ -82,9 +88,13 @@ class Mentions:
             return f"{name}.js" in self._names and len(name) > _SHORT and name not in _FILE_NAMES
         if name in self._marked or not name.isalpha():
             return True
-        if name in _PLAIN_WORDS or len(name) <= _SHORT:
+        if _is_everyday(name) or len(name) <= _SHORT:
             return name in self._chosen
         return True
+
+
+def _is_everyday(word: str) -> bool:
+    return not _PLAIN_WORDS.isdisjoint({word, f"{word}s", word.removesuffix("s")})
 
 
 def _words(text: str) -> set[str]:
