@@ -187,19 +187,20 @@ class Builder:
         )
 
     def _uncommitted(self, said: Sequence[Statement]) -> set[int]:
-        """An ADR is if its file has changed, and a rule if no file of its had it in the last commit."""
+        """An ADR is if its file has changed, and a rule or a log's entry if the last commit lacks it."""
         changed = {tree.spelt(path): (path, blob) for path, blob in self._changed.items()}
-        committed = {
-            source: {each.text for each in self.reader.statements(path, tree.blob(self._root, blob))}
-            for source, (path, blob) in changed.items()
-            if blob and path in self._scopes
-        }
+        logs = {each.files[0] for each in said if each.adr and each.files != each.sources}
+        committed = {}
+        for source, (path, blob) in changed.items():
+            if blob and (source in logs or path in self._scopes):
+                read = self.reader.entries if source in logs else self.reader.statements
+                committed[source] = {each.wording for each in read(path, tree.blob(self._root, blob))}
         sidecars = filter(adr_files.is_sidecar, changed)
         touched = {*changed, *(page for file in sidecars for page in adr_files.front_pages_beside(file))}
         return {
             place
             for place, each in enumerate(said)
-            if all(file in touched and each.text not in committed.get(file, ()) for file in each.files)
+            if all(file in touched and each.wording not in committed.get(file, ()) for file in each.files)
         }
 
     def _summary(self, rows: Sequence[Row], held: Iterable[Record]) -> Summary:

@@ -67,6 +67,11 @@ class Statement(NamedTuple):
         """Its line in each of its sources."""
         return (self.line, *self.other_lines)
 
+    @property
+    def wording(self) -> str:
+        """All that it says, wherever in its file it stands."""
+        return json.dumps({**self.adr, "line": None}, sort_keys=True) if self.adr else self.text
+
     def as_draft(self, iri: str, adr_iri: Callable[[str], str | None], **members: Any) -> Draft:
         """It has no line number, since moving a rule must not change its record."""
         said: dict[str, Values] = {
@@ -175,6 +180,18 @@ class Reader:
             )
             for adr in read["adrs"]
         ]
+
+    def entries(self, path: str, data: bytes) -> list[Statement]:
+        """What a log of decisions would hold with these contents. Nothing, if there is nowhere to read it."""
+        from tempfile import TemporaryDirectory
+
+        with suppress(OSError), TemporaryDirectory(prefix="camayoc-") as scratch:
+            (file := Path(scratch, path)).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            reader = Reader(Path(scratch), self._cache)
+            reader._words, reader.contents[path] = self._words, data
+            return reader.adrs(posixpath.dirname(path), [path])
+        return []
 
     def rule_files(self, files: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """These and all that they import, each with the globs that it applies to. None means everywhere."""

@@ -32,6 +32,19 @@ def test_an_entry_of_a_log_keeps_its_identity_and_goes_alone(repository, is_impo
     assert iris(repository) == {"Stream": row["iri"]}
 
 
+def test_only_the_edited_entries_of_a_log_are_uncommitted(repository):
+    def uncommitted(*entries):
+        repository.put("docs/DECISIONS.md", "# Decisions\n\n" + "".join(entries))
+        return [row["title"] for row in repository.memory.decisions.list(all=True) if row["uncommitted"]]
+
+    poll, cache = POLL.format("Accepted"), QUEUE.replace("2: Queue", "3: Cache")
+    uncommitted(poll, QUEUE)
+    repository.commit()
+    assert uncommitted(cache, poll, QUEUE) == ["Cache"]
+    assert uncommitted(poll, QUEUE.replace("queue.py", "jobs.py")) == ["Queue"]
+    assert uncommitted(POLL.format("Rejected"), QUEUE) == ["Poll"]
+
+
 def test_a_sidecar_is_followed(repository):
     repository.put("docs/12-queue/README.md", PLAIN)
     repository.put("docs/12-queue/kep.yaml", "status: implemented\n")
