@@ -274,7 +274,9 @@ class _Binder:
             raise ValueError(
                 f"quotes {check.quote!r}, which no rule there says. Quote the rule as it is now."
             )
-        if len(found) > 1:
+        # The items of a list or table each repeat the sentence that leads to them, so it means them all.
+        lead = os.path.commonprefix([each.text for each in found]).rpartition(":")[0]  # noqa: RUF071
+        if len(found) > 1 and quote not in _words(lead):
             raise ValueError(f"has a quote that fits lines {found[0].line} and {found[1].line}. Quote more.")
         return found[0]
 

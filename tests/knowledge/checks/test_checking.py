@@ -180,6 +180,17 @@ def test_each_kind(body, broken, place, fine):
     assert check()["ok"]
 
 
+def test_a_quote_may_be_of_the_sentence_that_leads_to_a_table():
+    table = "| Need | Use |\n|---|---|\n| A line | `log.info` |\n| A fault | `log.error` |\n"
+    rules = f"# Rules\n\nNever call print. Always use the logger:\n\n{table}"
+    commit({"AGENTS.md": rules, CHECKS: checks("forbid = 'print'\nquote = 'never call print'", "AGENTS.md")})
+    write({"src/p.py": "print\n"})
+    assert places(check()) == [("src/p.py", 1)]
+    commit({"AGENTS.md": "- Never call print in tests.\n- Never call print in scripts.\n"})
+    with pytest.raises(UnreadableError, match="fits lines 1 and 2"):
+        check()
+
+
 def test_a_rule_is_found_by_its_quote_and_gives_its_paths():
     rule = "- Never call **print** in\n  library code.\n"
     own = checks("forbid = 'print'\nquote = 'call print in library'", "src/CLAUDE.md", "")
