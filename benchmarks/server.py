@@ -1,6 +1,7 @@
 """The server under load: 16 clients read and write while a runaway query is always running among them.
 
-Usage: python benchmarks/server.py [SECONDS]. It exits 1 if an acknowledged write is lost or a request fails.
+Usage: python benchmarks/server.py [SECONDS]. The clients first run for half as long with no writes.
+It exits 1 if an acknowledged write is lost, a request fails, or the writes slow SPARQL past its target.
 """
 
 import json
@@ -18,7 +19,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import decision_turtle, filled, scratch
+from harness import at_most, decision_turtle, filled, report, scratch
 from rich.console import Console
 from rich.table import Table
 
@@ -40,18 +41,28 @@ def main(seconds: float) -> int:
     with scratch() as folder, filled(folder / "store", RECORDS) as memory:
         tokens = [memory.tokens.add(f"client-{n}", role="agent")["token"] for n in range(CLIENTS + 1)]
         memory.query("ASK {}")
-        with serving(memory.path) as port, ThreadPoolExecutor(CLIENTS + 1) as threads:
-            end = time.monotonic() + seconds
-            runaways = threads.submit(list, run_away(port, tokens.pop(), end))
-            clients = [threads.submit(list, work(port, token, n, end)) for n, token in enumerate(tokens)]
-        samples = [sample for client in clients for sample in client.result()]
+        with serving(memory.path) as port:
+            quiet, _ = load(port, tokens, [kind for kind in MIX if kind != "write"], seconds / 2)
+            samples, runaways = load(port, tokens, MIX, seconds)
         acknowledged = {s.iri for s in samples if s.kind == "write" and s.status == 200}
         kept = {iri for (iri,) in memory.query("SELECT ?d { ?d a cam:Decision }", rows=10**7).rows}
-        lost, failed, sound = acknowledged - kept, sum(s.status != 200 for s in samples), memory.audit()["ok"]
+        lost, sound = acknowledged - kept, memory.audit()["ok"]
+    failed = sum(s.status != 200 for s in (*quiet, *samples))
     show(samples, seconds)
-    print(f"Runaways: {', '.join(f'{s.status} after {s.seconds:.1f} s' for s in runaways.result())}")
+    print(f"Runaways: {', '.join(f'{s.status} after {s.seconds:.1f} s' for s in runaways)}")
     print(f"Lost {len(lost)} of {len(acknowledged):,} acknowledged writes. Failed: {failed}. Audit: {sound}.")
-    return 1 if lost or failed or not sound else 0
+    medians = (statistics.median(s.seconds for s in each if s.kind == "sparql") for each in (samples, quiet))
+    missed = report([at_most("SPARQL's median under writes, against none", 3, *medians)])
+    return 1 if lost or failed or missed or not sound else 0
+
+
+def load(port: int, tokens: list[str], mix: list[str], seconds: float) -> tuple[list[Sample], list[Sample]]:
+    """The clients' requests, and the runaway queries."""
+    with ThreadPoolExecutor(len(tokens)) as threads:
+        end = time.monotonic() + seconds
+        runaways = threads.submit(list, run_away(port, tokens[-1], end))
+        clients = [threads.submit(list, work(port, each, n, mix, end)) for n, each in enumerate(tokens[:-1])]
+    return [sample for client in clients for sample in client.result()], runaways.result()
 
 
 @contextmanager
@@ -65,11 +76,11 @@ def serving(store: Path) -> Iterator[int]:
             process.kill()
 
 
-def work(port: int, token: str, client: int, end: float) -> Iterator[Sample]:
+def work(port: int, token: str, client: int, mix: list[str], end: float) -> Iterator[Sample]:
     chance, number = random.Random(client), (client + 1) * 10**7
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
         while time.monotonic() < end:
-            kind, number = chance.choice(MIX), number + 1
+            kind, number = chance.choice(mix), number + 1
             turtle = decision_turtle(number if kind == "write" else chance.randrange(RECORDS))
             iri = turtle[1 : turtle.index(">")]
             request = {
@@ -82,8 +93,10 @@ def work(port: int, token: str, client: int, end: float) -> Iterator[Sample]:
 
 def run_away(port: int, token: str, end: float) -> Iterator[Sample]:
     with closing(HTTPConnection("127.0.0.1", port)) as connection:
-        while time.monotonic() < end:
-            yield Sample("runaway", *post(connection, token, "/sparql", SPARQL, RUNAWAY))
+        while (left := end - time.monotonic()) > 0:
+            yield Sample(
+                "runaway", *post(connection, token, f"/sparql?timeout={left + 0.1:.1f}", SPARQL, RUNAWAY)
+            )
 
 
 def post(connection: HTTPConnection, token: str, path: str, media_type: str, body: str) -> tuple[int, float]:

@@ -30,12 +30,22 @@ from camayoc._model.vocabulary import (
 )
 from camayoc._store.checkout.view import Manifest, View
 from camayoc._store.gate.challenge import sides
+from camayoc._store.graph.worker import edit
 from camayoc._store.ledger import Ledger, Position, Shelf, Transaction
 from camayoc._store.standing import Restatement, Succession
 
 _STANDING = PLANE + "standing"
 _BATCH_CHARACTERS = 16_000_000
-_BULK_CHARACTERS = 200_000
+
+
+class Edit(NamedTuple):
+    """A change that has been read out of the ledger, as the arguments of `worker.edit`."""
+
+    removed: list[str]
+    added: list[str]
+    restated: list[tuple[str, str]]
+    dropped: list[str]
+    standings: str
 
 
 class Change(NamedTuple):
@@ -51,26 +61,16 @@ class Change(NamedTuple):
     dropped: Iterable[str] = ()
 
     def apply(self, store: ox.Store) -> None:
-        # Not `load` or `update`, which rename blank nodes. A quad is rewritten alike coming and going.
-        for batch in _batches(self.removed):
-            for quad in _quads(batch):
-                store.remove(quad)
-        nodes: list[ox.NamedNode | ox.BlankNode] = [*map(ox.NamedNode, self.dropped)]
-        for node in nodes:
-            for quad in [*store.quads_for_pattern(node, None, None)]:
-                store.remove(quad)
-                nodes += [quad.object] if isinstance(quad.object, ox.BlankNode) else []
-        in_bulk = False
-        for batch in _batches(self.added):
-            in_bulk |= len(batch) > _BULK_CHARACTERS
-            (store.bulk_extend if in_bulk else store.extend)(_quads(batch))
-        for iri, standing in self.restated:
-            for quad in [*store.quads_for_pattern(ox.NamedNode(iri), None, None, ox.NamedNode(_STANDING))]:
-                store.remove(quad)
-            store.extend(_quads(standing))
+        in_bulk = edit(
+            store, _batches(self.removed), _batches(self.added), self.restated, self.dropped, _STANDING
+        )
         store.flush()
         if in_bulk:  # Each bulk load leaves tables of its own, and every look-up would try them all.
             store.optimize()
+
+    def as_edit(self) -> Edit:
+        removed, added = "".join(self.removed), "".join(self.added)
+        return Edit([removed], [added], [*self.restated], [*self.dropped], _STANDING)
 
 
 class Dataset(Protocol):
@@ -168,10 +168,6 @@ def nquads(record: Record) -> str:
 
 def in_graph(record: Record, graph: str) -> str:
     return record.scoped_ntriples(record.id).replace(" .\n", f" <{graph}> .\n")
-
-
-def _quads(text: str) -> Iterator[ox.Quad]:
-    return ox.parse(text, ox.RdfFormat.N_QUADS, lenient=True)
 
 
 def _batches(pieces: Iterable[str]) -> Iterator[str]:

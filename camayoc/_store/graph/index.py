@@ -124,7 +124,9 @@ class GraphIndex:
     ) -> Results:
         from camayoc._store.graph.bindings import bind
 
-        snapshots = dataset.current() if past is None else dataset.past(past)
+        is_served = REQUEST_LIMITS.get() is not None and dataset is self._live
+        current = dataset.current_or_tail if is_served else dataset.current
+        snapshots = current() if past is None else dataset.past(past)
         with snapshots as snapshot, self._pool.worker(seconds, snapshot) as call:
 
             def parse(query: str) -> None:

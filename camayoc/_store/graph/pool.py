@@ -9,16 +9,19 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyoxigraph
 
 from camayoc._base import limits
 from camayoc._base.errors import BusyError, LimitError, QueryStoppedError, TooDeepError
 from camayoc._store.graph.request_limits import REQUEST_LIMITS
+
+if TYPE_CHECKING:
+    from camayoc._store.graph.snapshots import Snapshot, Tail
 
 _POLL_SECONDS = 0.1
 _ERRORS = {"SyntaxError": SyntaxError, "OSError": OSError}
@@ -38,10 +41,12 @@ class Pool:
         self._slots = threading.Semaphore(limits.QUERIES_AT_ONCE)
 
     @contextmanager
-    def worker(self, seconds: float, snapshot: object = None) -> Iterator[Callable[..., Any]]:
+    def worker(
+        self, seconds: float, snapshot: "Snapshot | Tail | None" = None
+    ) -> Iterator[Callable[..., Any]]:
         """A function that sends `(action, **request)` to one worker. Its calls share the `seconds`.
 
-        A `snapshot` that is in memory is copied to the worker first.
+        A `snapshot` that is in memory is copied to the worker first, and a tail is applied there.
         """
         if not self._slots.acquire(timeout=min(seconds, limits.LOCK_SECONDS)):
             raise BusyError(f"{limits.QUERIES_AT_ONCE} other queries are running. Try again.")
@@ -50,6 +55,8 @@ class Pool:
             try:
                 if isinstance(snapshot, pyoxigraph.Store):
                     worker.load(snapshot)
+                elif isinstance(snapshot, tuple):
+                    worker.follow(snapshot)
                 yield partial(worker.call, seconds, time.monotonic() + seconds)
             finally:
                 self._give_back(worker)
@@ -95,8 +102,10 @@ class _Worker:
             stderr=subprocess.DEVNULL,
         )
         self._parent = os.getpid()
-        self._loaded: pyoxigraph.Store | None = None
-        self.stop = weakref.finalize(self, _kill, self._process, self._parent)
+        self._loaded: object = None
+        self._applied = 0
+        self._pin = ExitStack()
+        self.stop = weakref.finalize(self, _kill, self._process, self._parent, self._pin)
 
     @property
     def usable(self) -> bool:
@@ -109,6 +118,20 @@ class _Worker:
             quads = store.dump(format=pyoxigraph.RdfFormat.N_QUADS)
             self.call(limits.QUERY_SECONDS, time.monotonic() + limits.QUERY_SECONDS, "load", quads=quads)
             self._loaded = store
+
+    def follow(self, tail: "Tail") -> None:
+        """Bring this worker's copy at least as far as the tail goes."""
+        loaded, self._loaded, copy = self._loaded, None, None
+        with ExitStack() as replaced:
+            if loaded is not tail.name:
+                replaced.enter_context(self._pin.pop_all())
+                folder, pin = tail.copy()
+                self._pin.enter_context(pin)
+                copy, self._applied = str(folder), 0
+            if edits := [tuple(each) for each in tail.edits[self._applied :]]:
+                deadline = time.monotonic() + limits.QUERY_SECONDS
+                self.call(limits.QUERY_SECONDS, deadline, "follow", copy=copy, edits=edits)
+        self._loaded, self._applied = tail.name, self._applied + len(edits)
 
     def call(self, seconds: float, deadline: float, action: str, **request: Any) -> Any:
         """The worker's answer. What Oxigraph raised there is raised here."""
@@ -147,9 +170,10 @@ class _Worker:
         raise TimeoutError
 
 
-def _kill(process: subprocess.Popen[bytes], parent: int) -> None:
+def _kill(process: subprocess.Popen[bytes], parent: int, pin: ExitStack) -> None:
     if parent == os.getpid():
         process.kill()
     with suppress(BrokenPipeError), process:  # Leaving closes the pipes and reaps it.
         pass
     process.wait()
+    pin.close()

@@ -4,30 +4,53 @@ Oxigraph admits one writer and no reader beside it. So a catch-up copies the cur
 are hard links), changes the copy and publishes that. Readers hold only a shared lock on their own snapshot,
 its *pin*: no query delays a catch-up, and a crash leaves nothing but a folder to sweep away.
 A process that may not write the folder uses a level snapshot in place, and else builds one in memory.
+
+Publishing takes a tenth of a second, which is too long for a server whose every query follows a write.
+So a server keeps the *tail* of edits since the snapshot, and each worker applies them to a copy of its own.
 """
 
 import json
 import os
 import re
 import shutil
+import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pyoxigraph as ox
 
 from camayoc._base.errors import BusyError
 from camayoc._base.files import is_read_only, locked, write_atomically
 from camayoc._store.checkout.view import Manifest
-from camayoc._store.graph.datasets import Change, Dataset
+from camayoc._store.graph.datasets import Change, Dataset, Edit
 from camayoc._store.ledger import Ledger, Position
 
 Snapshot = Path | ox.Store
 """A store's folder, or one in memory."""
 
 _PIN = "pin"
+_TAIL_RECORDS = 2_000
+_TAIL_CHARACTERS = 16_000_000
 _DAMAGE = re.compile("corrupt|checksum|string store|IO error", re.I)
+
+
+class Tail(NamedTuple):
+    """The `edits` that take the `base` snapshot to `position`, and how much they hold.
+
+    Tails with one `name` differ only in how far they go. `copy` makes a folder that a worker may edit.
+    """
+
+    name: object
+    base: Path
+    copy: Callable[[], tuple[Path, ExitStack]]
+    position: Position
+    edits: tuple[Edit, ...] = ()
+    records: int = 0
+    characters: int = 0
 
 
 class Snapshots:
@@ -41,6 +64,8 @@ class Snapshots:
         self._lock_file = self._directory / "lock"
         self._in_memory: tuple[object, ox.Store] | None = None
         self._damaged: Path | None = None
+        self._tail: Tail | None = None
+        self._one_thread = threading.Lock()
 
     @contextmanager
     def current(self) -> Iterator[Snapshot]:
@@ -58,6 +83,16 @@ class Snapshots:
                 pins.enter_context(locked(snapshot / _PIN, shared=True))
             with _on_damage(lambda: self._discard(snapshot)):
                 yield snapshot
+
+    @contextmanager
+    def current_or_tail(self) -> Iterator[Snapshot | Tail]:
+        """As `current`, but a few writes are handed over as a tail, and nothing is published for them."""
+        with ExitStack() as pins:
+            if is_read_only(self._lock_file) or not (tail := self._pinned_tail(pins)):
+                yield pins.enter_context(self.current())
+                return
+            with _on_damage(lambda: self._discard(tail.base)):
+                yield tail if tail.edits else tail.base
 
     @contextmanager
     def past(self, tx: int) -> Iterator[Snapshot]:
@@ -81,6 +116,45 @@ class Snapshots:
         """Delete every snapshot, pinned or not."""
         with self._locked():
             self._erase()
+
+    def _pinned_tail(self, pins: ExitStack) -> Tail | None:
+        # Threads queue here, where they wake at once, and not at the file lock, which they would poll.
+        with self._one_thread, self._locked(), self._ledger.reading():
+            self._tail = self._longer_tail()
+            if self._tail:
+                pins.enter_context(locked(self._tail.base / _PIN, shared=True))
+            return self._tail
+
+    def _longer_tail(self) -> Tail | None:
+        """The tail up to the head, or `None` if it is time for another snapshot."""
+        dataset, tail = self._dataset(), self._tail
+        base, position, edition, (overlay, had) = self._published()
+        head, *wanted = _state(dataset, self._ledger)
+        if base is None or [edition, overlay] != wanted:
+            return None
+        if tail is None or tail.base != base:
+            tail = Tail(object(), base, partial(self._pinned_copy, base), position)
+        if tail.position == head:
+            return tail
+        if tail.characters > _TAIL_CHARACTERS:
+            return None
+        records = tail.records
+        for transaction in self._ledger.transactions(tail.position.tx):
+            records += 1 + len(transaction.ended) + len(transaction.added)
+            if records > _TAIL_RECORDS:
+                return None
+        if (change := dataset.since(tail.position, had)) is None:
+            return None
+        edit = change.as_edit()
+        characters = tail.characters + sum(map(len, edit.removed + edit.added))
+        return tail._replace(edits=(*tail.edits, edit), position=head, records=records, characters=characters)
+
+    def _pinned_copy(self, base: Path) -> tuple[Path, ExitStack]:
+        with self._one_thread, self._locked(), ExitStack() as pin:
+            self._sweep(keep=self._published()[0])
+            folder = self._new_folder(base)
+            pin.enter_context(locked(folder / _PIN, shared=True))
+            return folder, pin.pop_all()
 
     def _without_writing(self) -> Iterator[Snapshot]:
         with ExitStack() as pins:
@@ -115,10 +189,7 @@ class Snapshots:
             self._erase()
         if change is None or base_edition != edition:
             base, change = None, dataset.whole()
-        snapshot = self._new_folder()
-        if base:
-            for file in _store_files(base):
-                (_link if file.suffix == ".sst" else shutil.copyfile)(file, snapshot / file.name)
+        snapshot = self._new_folder(base)
         _apply(change, snapshot)
         manifest = {"folder": snapshot.name, "position": head, "edition": edition, "seal": _seal(snapshot)}
         write_atomically(self._manifest, json.dumps({**manifest, "followed": [overlay, followed()]}))
@@ -134,10 +205,12 @@ class Snapshots:
                 return snapshot, Position(*manifest["position"]), manifest["edition"], manifest["followed"]
         return None, Position(0, ""), "", ("", {})
 
-    def _new_folder(self) -> Path:
+    def _new_folder(self, base: Path | None = None) -> Path:
         """No name is used twice, so a process may keep a store open under its path."""
         folder = self._directory / os.urandom(8).hex()
         folder.mkdir()
+        for file in _store_files(base) if base else ():
+            (_link if file.suffix == ".sst" else shutil.copyfile)(file, folder / file.name)
         return folder
 
     def _sweep(self, keep: Path | None) -> None:
@@ -153,6 +226,7 @@ class Snapshots:
                 self._erase()
 
     def _erase(self) -> None:
+        self._tail = None
         self._manifest.unlink(missing_ok=True)
         for folder in self._folders():
             # Moved first, so that a process still loading it can add no file.

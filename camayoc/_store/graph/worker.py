@@ -10,7 +10,7 @@ import os
 import resource
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from queue import SimpleQueue
@@ -20,6 +20,8 @@ import pyoxigraph as ox
 
 ARGUMENT = "urn:camayoc:argument:"
 """Followed by a variable's name, the function that gives that variable's value."""
+
+_BULK_CHARACTERS = 200_000
 
 Answer = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
 Node = ox.NamedNode | ox.BlankNode | ox.Literal
@@ -59,6 +61,39 @@ def evaluate(
 ) -> Answer:
     functions = {ox.NamedNode(ARGUMENT + name): partial(to_node, term) for name, term in arguments.items()}
     return store.query(query, prefixes=prefixes, custom_functions={**functions}, **options)
+
+
+def edit(
+    store: ox.Store,
+    removed: Iterable[str],
+    added: Iterable[str],
+    restated: Iterable[tuple[str, str]],
+    dropped: Iterable[str],
+    standings: str,
+) -> bool:
+    """Apply the parts of a `datasets.Change`, without flushing. Returns whether any was loaded in bulk."""
+    # Not `load` or `update`, which rename blank nodes. A quad is rewritten alike coming and going.
+    for batch in removed:
+        for quad in _quads(batch):
+            store.remove(quad)
+    nodes: list[ox.NamedNode | ox.BlankNode] = [*map(ox.NamedNode, dropped)]
+    for node in nodes:
+        for quad in [*store.quads_for_pattern(node, None, None)]:
+            store.remove(quad)
+            nodes += [quad.object] if isinstance(quad.object, ox.BlankNode) else []
+    in_bulk = False
+    for batch in added:
+        in_bulk |= len(batch) > _BULK_CHARACTERS
+        (store.bulk_extend if in_bulk else store.extend)(_quads(batch))
+    for iri, standing in restated:
+        for quad in [*store.quads_for_pattern(ox.NamedNode(iri), None, None, ox.NamedNode(standings))]:
+            store.remove(quad)
+        store.extend(_quads(standing))
+    return in_bulk
+
+
+def _quads(text: str) -> Iterator[ox.Quad]:
+    return ox.parse(text, ox.RdfFormat.N_QUADS, lenient=True)
 
 
 def _run(
@@ -104,9 +139,17 @@ def _load(quads: bytes) -> None:
     _loaded[0].bulk_extend(ox.parse(quads, ox.RdfFormat.N_QUADS, lenient=True))
 
 
+def _follow(copy: str | None, edits: Sequence[tuple[Any, ...]]) -> None:
+    """Edit a store of this worker's own, for queries that name no directory. `copy` is a new one's folder."""
+    if copy:
+        _loaded[:] = [ox.Store(copy)]
+    for each in edits:
+        edit(_loaded[0], *each)
+
+
 _loaded: list[ox.Store] = []
 _open = lru_cache(maxsize=1)(ox.Store.read_only)
-_ACTIONS: dict[str, Callable[..., Any]] = {"run": _run, "parse": _parse, "load": _load}
+_ACTIONS: dict[str, Callable[..., Any]] = {"run": _run, "parse": _parse, "load": _load, "follow": _follow}
 
 
 def _listen(requests: SimpleQueue[Any]) -> None:
