@@ -64,19 +64,6 @@ COMMANDS = {
 }
 
 
-def turtle(number):
-    """Six decisions in ten. The rest are a fact, a note, a lead and a blocked work item."""
-    said, text = 'cam:provenance "declared" ; cam:declaredBy "ryu" .\n', harness.decision(number)["choice"]
-    value, aged = f'cam:value "{text}"', 'cam:maxAge "P3D"'
-    others = (
-        f'<urn:camayoc:fact:s{number}.plan> a cam:Fact ; cam:key "s{number}.plan" ; {value} ; {said}',
-        f'<urn:note:{number}> a cam:Note ; cam:content "{text}" ; {said}',
-        f'<urn:lead:{number}> a cam:Decision ; cam:chose "{text}" ; cam:provenance "inferred" .\n',
-        f"<urn:work:{number}> a cam:WorkItem ; cam:blockedOn <urn:work:{number + 10}> ; {aged} ; {said}",
-    )
-    return others[number % 10] if number % 10 < len(others) else harness.decision_turtle(number)
-
-
 def peak(arguments, folder):
     """The bytes and seconds of a command, which must succeed. The bytes are those of its largest process."""
     start = time.perf_counter()
@@ -92,7 +79,7 @@ def peak(arguments, folder):
 def measure(folder, records):
     folder.mkdir()
     with (folder / "records.ttl").open("w") as file:
-        file.writelines(map(turtle, range(records)))
+        file.writelines(map(harness.mixed_turtle, range(records)))
     (folder / "owner.txt").write_text("ryu")
     (folder / "AGENTS.md").write_text("- Never commit to main.\n")
     (folder / "team.ttl").write_text("<urn:example:Risk> a rdfs:Class .")

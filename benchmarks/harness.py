@@ -24,6 +24,9 @@ for _name in (*MARKERS, "CAMAYOC_AGENT"):
 Calls = Iterator[Callable[[], object]]
 """One side of a comparison. Only the calls are timed, not the work of yielding them."""
 
+KEPT = Path(os.environ.get("CAMAYOC_BENCHMARK_STORES", "/var/tmp/camayoc-benchmarks"))
+"""Where the stores that take minutes to build stay between runs."""
+
 _WARM_UP = 3
 _BATCH = 5_000
 _WORDS = (
@@ -106,8 +109,35 @@ def decision_turtle(number: int) -> str:
 
 def filled(folder: Path, size: int, turtle: Callable[[int], str] = decision_turtle) -> Memory:
     """A new store with the records numbered from 0 to `size` - 1, written through the gate in batches."""
-    memory = Memory.init(folder)
-    records = map(turtle, range(size))
+    return _fill(Memory.init(folder), range(size), turtle)
+
+
+def mixed_turtle(number: int) -> str:
+    """Six decisions in ten. The rest are a fact, a note, a lead and a blocked work item."""
+    said, text = 'cam:provenance "declared" ; cam:declaredBy "ryu" .\n', decision(number)["choice"]
+    value, aged = f'cam:value "{text}"', 'cam:maxAge "P3D"'
+    others = (
+        f'<urn:camayoc:fact:s{number}.plan> a cam:Fact ; cam:key "s{number}.plan" ; {value} ; {said}',
+        f'<urn:note:{number}> a cam:Note ; cam:content "{text}" ; {said}',
+        f'<urn:lead:{number}> a cam:Decision ; cam:chose "{text}" ; cam:provenance "inferred" .\n',
+        f"<urn:work:{number}> a cam:WorkItem ; cam:blockedOn <urn:work:{number + 10}> ; {aged} ; {said}",
+    )
+    return others[number % 10] if number % 10 < len(others) else decision_turtle(number)
+
+
+def kept(size: int) -> Memory:
+    """A store of at least `size` mixed records that outlives the run. A build that was cut short goes on.
+
+    From here on, this process and its children sign with the key that is kept beside it.
+    """
+    KEPT.mkdir(parents=True, exist_ok=True)
+    os.environ["CAMAYOC_KEY_FILE"] = str(KEPT / "key")
+    memory = Memory.init(KEPT / str(size))
+    return _fill(memory, range(memory.status()["records"], size), mixed_turtle)
+
+
+def _fill(memory: Memory, numbers: range, turtle: Callable[[int], str]) -> Memory:
+    records = map(turtle, numbers)
     while batch := "".join(islice(records, _BATCH)):
         memory.write(batch, format="turtle")
     return memory

@@ -9,8 +9,7 @@ import sys
 from functools import partial
 from itertools import repeat
 
-from growth import turtle
-from harness import at_most, filled, medians, report, scratch
+from harness import at_most, kept, medians, report
 
 CALLS = {
     "decisions --limit 50": lambda memory: memory.decisions.list(limit=50),
@@ -18,13 +17,12 @@ CALLS = {
 }
 
 
-def results(folder):
-    with filled(folder / "large", 100_000, turtle) as large, filled(folder / "small", 1_000, turtle) as small:
+def results():
+    with kept(100_000) as large, kept(1_000) as small:
         for name, call in CALLS.items():
             sides = (repeat(partial(call, memory)) for memory in (large, small))
             yield at_most(f"{name}, at 100,000 records against 1,000", 1.5, *medians(*sides, rounds=30))
 
 
 if __name__ == "__main__":
-    with scratch() as folder:
-        sys.exit(report(results(folder)))
+    sys.exit(report(results()))
