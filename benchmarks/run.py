@@ -21,6 +21,8 @@ SCRIPTS = (
     "sparql",
     "growth",
     "listing",
+    "audit",
+    "million",
     "work",
     "server",
     "postgres",

@@ -9,9 +9,9 @@ from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
 from camayoc._base import limits
+from camayoc._governance.audit.signatures import Signatures, Signed
 from camayoc._model import terms
 from camayoc._model.record import Record
-from camayoc._model.signing import is_signed
 from camayoc._store.ledger import GENESIS, LIVE, Ledger, Shelf, Transaction, inspection, rows
 from camayoc._store.ledger.chain import digest_reason
 from camayoc._store.ledger.inspection import Filed, Malformed
@@ -92,6 +92,8 @@ class Chain:
         store_id = str(ledger.meta("store_id"))
         last, time = 0, ""
         previous: str | None = GENESIS.hash
+        coming = (each for each in inspection.transactions(ledger) if not isinstance(each, Malformed))
+        self._signatures = Signatures(_signed(each.hash, each) for each in coming if each.tx >= 1)
         for found in inspection.transactions(ledger):
             tx = found[0]
             if tx < 1:
@@ -120,7 +122,7 @@ class Chain:
         tx, report = transaction.tx, self._problems.in_transaction
         if previous is not None and transaction.compute_hash(store_id, previous) != transaction.hash:
             report(tx, "Its hash does not follow from its columns, the store's id and the hash before it.")
-        if not is_signed(bytes.fromhex(transaction.hash), transaction.signature, transaction.signer):
+        if not self._signatures.is_valid(*_signed(transaction.hash, transaction)):
             report(tx, "Its signature is not valid.")
         if not _STAMP.fullmatch(transaction.time):
             report(tx, "Its time is not a UTC time with microseconds.")
@@ -192,6 +194,8 @@ class Records:
         self._rank = -1
 
     def check(self, ledger: Ledger) -> None:
+        coming = (each.record for each in inspection.records(ledger) if isinstance(each, Filed))
+        self._signatures = Signatures(_signed(each.id, each) for each in coming)
         for seq, *link in inspection.links(ledger):
             self._links[seq] += _fingerprint(*link)
         for found in inspection.records(ledger):
@@ -237,7 +241,7 @@ class Records:
             yield "Its body was changed: it does not hash to its id."
         elif said is None:
             yield "Its body is not a record's envelope."
-        if not is_signed(bytes.fromhex(record.id), record.signature, record.signer):
+        if not self._signatures.is_valid(*_signed(record.id, record)):
             yield "Its signature is not valid."
 
     def _chain_faults(self, record: Record, added: Added | None) -> Iterator[str]:
@@ -279,6 +283,10 @@ class Records:
                 yield "It has no body, and still has rows in `links`."
             if filed.shelf not in (list(Shelf) if ended else [Shelf.TOMBSTONES]):
                 yield f"It has no body, and is filed on shelf {filed.shelf}."
+
+
+def _signed(digest: str, by: Record | Transaction) -> Signed:
+    return bytes.fromhex(digest), by.signature, by.signer
 
 
 def _read(record: Record) -> _Said | None:

@@ -49,13 +49,23 @@ def judge_store(steps: Sequence[Step], active: ActiveShapes, ledger: Ledger) -> 
 
 def judge_all(ledger: Ledger, active: ActiveShapes, engine: engines.Engine) -> Iterator[Violation]:
     """Every live trusted record under every set, and every lead under the core."""
+    from camayoc._store.shacl.lookalikes import Unlike, one_of_each
     from camayoc._store.shacl.parallel import doubtful
 
-    assert active.core
-    batches = _batches(ledger.shelved(), active)
-    yield from _judge_batches(
-        doubtful(active.core.ntriples, batches) if engine is engines.reference else batches, active, engine
-    )
+    core = active.core
+    assert core
+
+    def judge(records: Iterable[Description]) -> Iterator[Violation]:
+        batches = _batches(records, active)
+        screened = doubtful(core.ntriples, batches) if engine is engines.reference else batches
+        return _judge_batches(screened, active, engine)
+
+    try:
+        conforms = next(judge(one_of_each(ledger.shelved(), core)), None) is None
+    except Unlike:
+        conforms = False
+    if not conforms:
+        yield from judge(ledger.shelved())
     yield from _judge_linked([], active, ledger, engine, afresh=True)
 
 

@@ -25,7 +25,7 @@ def commit_past_the_gate(memory, steps):
     """What someone who holds a key can do."""
     store = memory._store
     with store.ledger.writing():
-        gate.commit(Change(Operation("write", for_agents=True)), steps, store.identity, store.ledger)
+        gate.commit(Change(Operation("write", for_agents=True)), steps, store.identity, store.ledger, None)
 
 
 def test_an_honest_store_passes_and_is_counted(lived):
