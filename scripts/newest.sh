@@ -10,5 +10,6 @@ trap 'rm -rf "$scratch"' EXIT
 echo typer >"$scratch/overrides.txt"
 install "$scratch/venv" --overrides "$scratch/overrides.txt" --editable . hypothesis pytest pytest-xdist
 
+unset PYTHONDONTWRITEBYTECODE
 [ $# -gt 0 ] || set -- tests/app/cli tests/test_host.py
 "$scratch/venv/bin/pytest" -q -n auto "$@"

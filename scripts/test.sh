@@ -14,6 +14,9 @@ else
 fi
 export PATH="$environment/bin:$PATH"
 
+# Tests start the command many times, which must not compile it each time.
+unset PYTHONDONTWRITEBYTECODE
+
 ruff check .
 ruff format --check .
 mypy

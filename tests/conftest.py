@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import pytest
@@ -23,6 +24,15 @@ for name in (*MARKERS, "CAMAYOC_AGENT"):
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def tmp_path(request, tmp_path):
+    if request.node.get_closest_marker("on_disk") and tmp_path.is_relative_to("/dev"):
+        with TemporaryDirectory(dir="/var/tmp") as folder:
+            yield Path(folder).resolve()
+    else:
+        yield tmp_path
 
 
 @pytest.fixture(autouse=True)

@@ -128,6 +128,7 @@ def test_a_path_is_saved_from_the_root_however_it_was_given(main, branch, monkey
         branch.facts.unground(PORT)
 
 
+@pytest.mark.on_disk
 def test_a_scripts_rights_follow_the_worktree_inside_the_repository(main, branch, project):
     opened = sandbox.granted(["config", "../wiki"], main.path.parent, branch._store)
     assert opened == [Path.cwd() / "config", project / "wiki"]

@@ -165,6 +165,7 @@ def test_a_check_that_cannot_fail_needs_the_owners_mark(facts, runbook, predicat
     ]
 
 
+@pytest.mark.on_disk
 def test_a_generator_that_echoes_the_claim_is_refused_and_grant_replaces_one(facts, project):
     pytest.importorskip("deno")
     facts.add(KEY, "ryu", provenance="declared")

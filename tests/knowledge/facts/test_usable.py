@@ -22,6 +22,7 @@ def facts(memory, project):
     return memory.facts
 
 
+@pytest.mark.on_disk
 def test_a_generator_that_echoes_the_value_once_granted_confirms_nothing(facts, project):
     pytest.importorskip("deno")
     (project / "echo.ts").write_text('Deno.readFileSync("one"); console.log(Deno.env.get("KEN_VALUE"))')

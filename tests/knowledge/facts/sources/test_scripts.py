@@ -6,6 +6,7 @@ from camayoc._base.errors import UsageError
 from camayoc._knowledge.facts.sources import generator_source, read, source_from_json, with_rights
 
 pytest.importorskip("deno")
+pytestmark = pytest.mark.on_disk
 
 KB = '[sources.kb]\nhandler = "kb.ts"\n'
 
