@@ -60,9 +60,11 @@ def measure(source, clone, programs, rounds):
     ours = partial(run, programs / "camayoc", "dropped", "--json")
     log = partial(run, "git", "log", "-p", "--", *sorted(names), check=False)
     typer = partial(run, programs / "python", "-c", "import typer")
+    first = medians(cold(), repeat(log), rounds=rounds)
+    later = medians(repeat(ours), repeat(typer), rounds=5 * rounds)
     results = [
-        at_most(f"{clone.name}, cold", 3, *medians(cold(), repeat(log), rounds=rounds)),
-        at_most(f"{clone.name}, warm", 1.5, *medians(repeat(ours), repeat(typer), rounds=5 * rounds)),
+        at_most(f"dropped in {clone.name}, cold, against git log -p", 3, *first),
+        at_most(f"dropped in {clone.name}, warm", 1.5, *later),
     ]
     return json.loads(ours()), results
 

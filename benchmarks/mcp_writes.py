@@ -59,7 +59,7 @@ def main() -> int:
 
 
 def _compare(ours: dict[str, Calls], trivial: Calls, peer: Calls) -> Iterator[Result]:
-    echo, theirs, *seconds = medians(trivial, peer, *ours.values(), rounds=15, turn=10)
+    echo, theirs, *seconds = medians(trivial, peer, *ours.values(), rounds=10, turn=10)
     for name, each in zip(ours, seconds, strict=True):
         yield at_most(f"{name}, against a trivial tool", 2, each, echo)
         yield faster(f"{name}, against server-memory", 7, each, theirs)
@@ -68,7 +68,7 @@ def _compare(ours: dict[str, Calls], trivial: Calls, peer: Calls) -> Iterator[Re
 def _against_its_parts(searching: Calls, plain: Calls) -> Result:
     texts = (" ".join(map(decision(n).__getitem__, _SAID)) for n in count())
     embeddings = (partial(require_embedder().read, text) for text in texts)
-    whole, write, embedding = medians(searching, plain, embeddings, rounds=15, turn=10)
+    whole, write, embedding = medians(searching, plain, embeddings, rounds=10, turn=10)
     return at_most("decide, against embedding its text plus a write", 2, whole, embedding + write)
 
 

@@ -2,6 +2,7 @@
 
     python benchmarks/prompts.py [DATA]             On real ADRs with model-labelled proposals, as for
                                                     retrieval.py, and on model-written chatter
+    python benchmarks/prompts.py --speed            Only how fast, on the last of those folders of ADRs
     python benchmarks/prompts.py --commits FOLDER   On the commit subjects of a repository with a store
 
 It exits 1 if the target for speed is missed.
@@ -47,15 +48,17 @@ def prompts_of(rows):
         yield f"{kind}, after a pasted log", f"Look:\n{LOG}{row['proposal']}", row["expect"]
 
 
-def on_adrs(data: Path, folder: Path):
+def on_adrs(data: Path, folder: Path, only_speed: bool):
     rows = [json.loads(line) for line in (data / "proposals.jsonl").read_text(encoding="utf-8").splitlines()]
     counts, lengths = defaultdict(Counter), []
-    for corpus in sorted({row["corpus"] for row in rows}):
+    corpora = sorted({row["corpus"] for row in rows})
+    for corpus in corpora[-1:] if only_speed else corpora:
         with Memory.init(folder / corpus) as memory:
             memory.decisions.import_adr(data / corpus)
             memory.embed()
         context = Context(Workplace(str(memory.path)), "benchmark")
-        for kind, prompt, right in prompts_of(row for row in rows if row["corpus"] == corpus):
+        own = [row for row in rows if row["corpus"] == corpus]
+        for kind, prompt, right in () if only_speed else prompts_of(own):
             text = notice(context, prompt)
             lengths += [len(text)] * bool(text and "log" not in kind)
             outcome = "right" if any(name in text for name in right) else "other" if text else "silent"
@@ -63,8 +66,9 @@ def on_adrs(data: Path, folder: Path):
                 counts[part, kind][outcome] += 1
     for (part, kind), n in sorted(counts.items()):
         print(f"{part}, {kind}: {n['right']} right, {n['other']} only others, {n['silent']} silent")
-    print(f"The median notice has {statistics.median(lengths):.0f} characters.")
-    proposals = (row["proposal"] for row in rows if row["corpus"] == corpus)
+    if lengths:
+        print(f"The median notice has {statistics.median(lengths):.0f} characters.")
+    proposals = (row["proposal"] for row in own)
     return speed(memory, next(proposal for proposal in proposals if notice(context, proposal)))
 
 
@@ -101,8 +105,8 @@ def on_commits(repository: Path) -> None:
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--commits"]:
         sys.exit(on_commits(Path(sys.argv[2])))
-    named = Path(sys.argv[1]) if sys.argv[1:] else outside_data("adr")
+    only_speed = sys.argv[1:] == ["--speed"]
+    if not (named := Path(sys.argv[1]) if sys.argv[1:] and not only_speed else outside_data("adr")):
+        sys.exit("Name the folder of ADRs, or set CAMAYOC_DATA.")
     with scratch() as stores:
-        sys.exit(
-            report([on_adrs(named or sys.exit("Name the folder of ADRs, or set CAMAYOC_DATA."), stores)])
-        )
+        sys.exit(report([on_adrs(named, stores, only_speed)]))

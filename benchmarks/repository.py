@@ -4,12 +4,14 @@
 
 REPOSITORY, or else CAMAYOC_REPOSITORY, is a local git repository with at least 2,500 files, 2,000 commits
 and 50 ADRs, such as a clone of IBM/mcp-context-forge. It is copied, and none of its code is run.
+ctxlint is installed with npm, unless CAMAYOC_CTXLINT names its program.
 """
 
 import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -18,23 +20,28 @@ from functools import partial
 from itertools import count, repeat
 from pathlib import Path
 
-from harness import Calls, Result, at_most, medians, report, scratch
+import dropped
+from harness import Calls, Result, at_most, faster, medians, report, scratch
 from startup import install
 
+from camayoc._store.location import INDEXES
+
+PEER = "@yawlabs/ctxlint@0.14.1"
 _BEHIND = 50
 """How many commits back the other branch is."""
 _CHECKS, _CHANGED = 50, 10
+_COLD_ROUNDS = 3
 
 
 class Clone:
     def __init__(self, source: str, folder: Path) -> None:
-        self.root, self._programs = folder / "project", install(folder)
+        self.root, self.programs = folder / "project", install(folder)
         self._env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         shutil.copytree(source, self.root, symlinks=True)
         self.run("bootstrap")
 
     def run(self, *words: str, program: str = "camayoc", given: bytes = b"{}") -> bytes:
-        command = [self._programs / program, *words]
+        command = [self.programs / program, *words]
         done = subprocess.run(command, input=given, capture_output=True, env=self._env, cwd=self.root)
         assert done.returncode in (0, 4), done.stderr
         return done.stdout
@@ -82,6 +89,39 @@ def switching(clone: Clone, rounds: int) -> Iterator[Result]:
     yield at_most("the first settled after a switch, against the second", 1.25, first, second)
 
 
+def scanning(clone: Clone, _: int) -> Iterator[Result]:
+    """ctxlint keeps nothing between runs, and takes over a minute, so it runs once."""
+    sources = {row["source"] for row in json.loads(clone.run("decisions", "--all", "--json"))}
+    settings = clone.root.with_name("ctxlint.json")
+    settings.write_text(json.dumps({"contextFiles": sorted(filter(None, sources))}))
+    peer = [
+        _ctxlint(clone.root.parent),
+        "--config",
+        settings,
+        "--checks",
+        "paths,commands",
+        "--format",
+        "json",
+    ]
+    start = time.perf_counter()
+    linted = subprocess.run(peer, cwd=clone.root, capture_output=True).stdout
+    theirs, ours = time.perf_counter() - start, []
+    print(f"ctxlint read {len(json.loads(linted)['files'])} files. {len(sources)} are followed.")
+    for _ in range(_COLD_ROUNDS):
+        shutil.rmtree(clone.root / ".camayoc" / INDEXES)
+        start = time.perf_counter()
+        clone.run("check", "--all")
+        ours.append(time.perf_counter() - start)
+    yield faster("check --all, cold, against ctxlint", 5, statistics.median(ours), theirs)
+
+
+def _ctxlint(folder: Path) -> Path:
+    if named := os.environ.get("CAMAYOC_CTXLINT"):
+        return Path(named).absolute()
+    subprocess.run(["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, PEER], check=True)
+    return folder / "node_modules/.bin/ctxlint"
+
+
 def checking(clone: Clone, rounds: int) -> Iterator[Result]:
     """Every check has a pattern of its own, and reads the files that are changed."""
     adrs = [row["source"] for row in json.loads(clone.run("decisions", "--json")) if row["origin"] == "adr"]
@@ -119,18 +159,25 @@ def checking(clone: Clone, rounds: int) -> Iterator[Result]:
     return clone.against_typer(sides, rounds)
 
 
-def main(source: str | None, rounds: int) -> int:
+PARTS = {part.__name__: part for part in (reading, switching, scanning, checking)}
+
+
+def main(source: str | None, rounds: int, without: list[str]) -> int:
     if not source:
         print("Skipped: name a repository, or set CAMAYOC_REPOSITORY.")
         return 0
     with scratch() as folder:
         clone = Clone(source, folder)
-        return report([result for part in (reading, switching, checking) for result in part(clone, rounds)])
+        results = [each for name in PARTS if name not in without for each in PARTS[name](clone, rounds)]
+        if "dropped" not in without:
+            results += dropped.measure(source, folder / "history", clone.programs, _COLD_ROUNDS)[1]
+        return report(results)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", nargs="?", default=os.environ.get("CAMAYOC_REPOSITORY"))
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--without", nargs="+", default=[], choices=[*PARTS, "dropped"])
     arguments = parser.parse_args()
-    sys.exit(main(arguments.repository, arguments.rounds))
+    sys.exit(main(arguments.repository, arguments.rounds, arguments.without))

@@ -87,7 +87,7 @@ def against_bare(large, ledger, folder, rounds):
         # One write ahead, so that its rows exist whichever side goes first.
         next(writes(large))()
         times = harness.medians(writes(large), bare_commits(ledger, copy), rounds=rounds)
-    return harness.at_most("A write, against a bare durable SQLite commit of its rows", 4, *times)
+    return harness.at_most("A write, against a bare durable SQLite commit of its rows", 2.5, *times)
 
 
 def against_obvious(large, ledger, folder, rounds):
