@@ -87,9 +87,10 @@ class Context:
             yield notice.text
         try:
             fresh = news.News(memory._store, listener)
-            found = prompts.bearing_on(memory, said, fresh.is_loaded)
-            self._may_lack_vectors = found.by_words
-            notice.add(_MAY_APPLY, fresh.decisions(found.decisions), _SHOWN)
+            with memory._store.checkout.one_look():
+                found = prompts.bearing_on(memory, said, fresh.is_loaded)
+                self._may_lack_vectors = found.by_words
+                notice.add(_MAY_APPLY, fresh.decisions(found.decisions), _SHOWN)
             notice.add("Notes and facts that may apply:", news.lessons(found.lessons), _SHOWN)
             yield notice.text
             facts = [fact for fact in memory.facts._mentioned(said, nonblocking=True) if not fact["usable"]]

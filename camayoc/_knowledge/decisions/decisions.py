@@ -116,15 +116,16 @@ class Decisions:
         """
         from camayoc._knowledge.decisions.settled import settled
 
-        return settled(
-            self._store,
-            proposal,
-            limit=limit,
-            declared=declared,
-            method=method,
-            nonblocking=impatient,
-            asked=self._asked(path),
-        )
+        with self._store.checkout.one_look():
+            return settled(
+                self._store,
+                proposal,
+                limit=limit,
+                declared=declared,
+                method=method,
+                nonblocking=impatient,
+                asked=self._asked(path),
+            )
 
     def rules(self, *paths: StrPath) -> "Sequence[camayoc.types.Rule]":
         """Return what is in force for these files or folders, the most particular first.
@@ -136,15 +137,16 @@ class Decisions:
 
         if not (asked := self._asked(paths)):
             raise UsageError("Name at least one file or folder.")
-        return self._marked(rules(self._store, asked))
+        with self._store.checkout.one_look():
+            return self._marked(rules(self._store, asked))
 
     def _particular(self, paths: Sequence[StrPath]) -> "Sequence[camayoc.types.Rule]":
         """As `rules`, without those for every path. It is for hooks, so it waits for no scan."""
         from camayoc._knowledge.decisions.applying import rules
 
-        return self._marked(
-            rules(self._store, Asked(self._store.project, paths), everywhere=False), wait=False
-        )
+        with self._store.checkout.one_look():
+            found = rules(self._store, Asked(self._store.project, paths), everywhere=False)
+            return self._marked(found, wait=False)
 
     def _marked(self, rows: Sequence[_Row], *, wait: bool = True) -> Sequence[_Row]:
         from camayoc._knowledge.references.serving import mark_broken

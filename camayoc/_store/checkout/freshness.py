@@ -5,14 +5,15 @@ import os
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from camayoc._base import git, limits
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import read_bytes
+from camayoc._base.head import Head
 from camayoc._model.record import Draft
 from camayoc._model.vocabulary import PURGED
 from camayoc._store import location
@@ -35,7 +36,7 @@ _BESIDE_THE_POINT = (
 _SETTLED_NANOSECONDS = 2 * 10**9
 """A file's time may not show an edit that is made this soon after another."""
 _MOST_BEHIND = 200
-"""The transactions, or the records in them, that each read may have to go through again."""
+"""The transactions that each read may have to pass over again."""
 _WORKTREES = "worktrees"
 
 _Marks = dict[str, list[Any]]
@@ -51,6 +52,12 @@ class _State(NamedTuple):
     subjects: Sequence[str] = ()
     marks: _Marks | None = None
     overlay: str = ""
+
+
+class _Look(threading.local):
+    """Inside `one_look`, what this thread saw at each position of the ledger."""
+
+    seen: dict[Position, Overlay] | None = None
 
 
 class Checkout:
@@ -69,9 +76,28 @@ class Checkout:
         self._name = self.cache.name(["state", str(root)])
         self._overlay = Overlay()
         self._lock = threading.RLock()
+        self._look = _Look()
 
     def overlay(self) -> Overlay:
         """What the files say now."""
+        if (seen := self._look.seen) is None:
+            return self._looked_at()
+        with self._ledger.reading():
+            if (head := self._ledger.head()) not in seen:
+                seen[head] = self._looked_at()
+            return seen[head]
+
+    @contextmanager
+    def one_look(self) -> Iterator[None]:
+        """For an answer that takes several views. They share one look at the files, unless a write comes."""
+        outer = self._look.seen
+        self._look.seen = {} if outer is None else outer
+        try:
+            yield
+        finally:
+            self._look.seen = outer
+
+    def _looked_at(self) -> Overlay:
         with self._lock, self._ledger.reading():
             saved = self._saved()
             state, read = self._with_ledger(saved)
@@ -85,17 +111,18 @@ class Checkout:
                 self._save(state, saved, read)
                 return Overlay()
             shapes = self._ledger.shelved_ids(Shelf.SHAPE_SETS)
-            settings = [[*map(zlib.crc32, texts.values())], remembered, shapes, git.head_mark(self.root)]
-            state = state._replace(settings=self.cache.name(settings))
-            marks = (
-                _still(self.root, saved.marks)
-                if (state.settings, state.changed) == (saved.settings, saved.changed)
-                else None
-            )
-            if marks is None or not self._load(saved.overlay):
-                state = self._rebuilt(state, *_lists(remembered, texts), shapes)
+            settings = [[*map(zlib.crc32, texts.values())], remembered, shapes]
+            state = state._replace(settings=self.cache.name([*settings, git.head_mark(self.root)]))
+            # By its hash, a commit is known again after a switch of branch.
+            visit = self.cache.name([self._name, settings, state.changed, Head(self.root).commit()])
+            is_same = (state.settings, state.changed) == (saved.settings, saved.changed)
+            earlier = saved if is_same else self._saved(visit)
+            if (marks := _still(self.root, earlier.marks)) is not None and self._load(earlier.overlay):
+                state = state._replace(marks=marks, overlay=earlier.overlay)
             else:
-                state = state._replace(marks=marks)
+                state = self._rebuilt(state, *_lists(remembered, texts), shapes)
+                self.cache.write(visit, json.dumps(_State(marks=state.marks, overlay=state.overlay)))
+                self.cache.trim()
             self._save(state, saved, read)
             return self._overlay
 
@@ -123,13 +150,13 @@ class Checkout:
             with suppress(FileNotFoundError):
                 shutil.rmtree(self._store / location.INDEXES / name)
 
-    def _saved(self) -> _State:
+    def _saved(self, name: str | None = None) -> _State:
         with suppress(ValueError, TypeError):
-            return _State(*json.loads(self.cache.read(self._name)))
+            return _State(*json.loads(self.cache.read(name or self._name)))
         return _State()
 
     def _save(self, state: _State, saved: _State, read: int) -> None:
-        is_far = max(abs(state.position[0] - saved.position[0]), read) > _MOST_BEHIND
+        is_far = read > 0 or abs(state.position[0] - saved.position[0]) > _MOST_BEHIND
         if is_far or state._replace(position=saved.position) != saved:
             self.cache.write(self._name, json.dumps(state))
 
@@ -174,7 +201,6 @@ class Checkout:
         if not self._load(builder.name):
             text = builder.build(self._refusals)
             self.cache.write(builder.name, text)
-            self.cache.trim()
             self._overlay = Overlay(builder.name, text.encode())
         found, (files, folders) = git.folders(self.root), builder.listing
         others = [
@@ -219,7 +245,9 @@ def _still(root: Path, marks: _Marks | None) -> _Marks | None:
 def _stat(root: Path | str, path: str) -> list[int]:
     """Its time of last change first. No program can set that back."""
     try:
-        found = os.lstat(os.path.join(root, path))  # noqa: PTH118 (a thousand paths are slow to make)
+        found = os.lstat(
+            path if path.startswith("/") else f"{root}/{path}"
+        )  # A thousand paths are slow to join.
     except OSError:
         return [0]
     return [found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino]
