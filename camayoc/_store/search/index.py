@@ -140,8 +140,10 @@ class SearchIndex:
             view = View(self._ledger, self._overlay)
             if not damaged:
                 self._start_as_copy()
-            if damaged or not self._advance(view, nonblocking):
-                self._rebuild(view, damaged, nonblocking)
+                with self._open() as db:
+                    if _advance(db, view, nonblocking):
+                        return answer(Snapshot(db, view, self._vector_caches))
+            self._rebuild(view, damaged, nonblocking)
             with self._open() as db:
                 return answer(Snapshot(db, view, self._vector_caches))
 
@@ -152,19 +154,6 @@ class SearchIndex:
             with suppress(OSError, BusyError), locked(self._like / self._lock_file.name, shared=True, wait=0):
                 shutil.copyfile(self._like / self._file.name, draft := self._file.with_suffix(".new"))
                 draft.replace(self._file)
-
-    def _advance(self, view: View, nonblocking: bool) -> bool:
-        """Bring the file level with the view, unless it has to be rebuilt."""
-        with self._open() as db:
-            position = tables.position(db)
-            delta = view.delta(position) if position else None
-            if delta and not tables.is_level(db, view):
-                db.execute("BEGIN")
-                changes = delta, tables.difference(db, view)
-                restatement = Restatement(view, from_nothing=False)
-                tables.apply(db, *(_short(*changes) if nonblocking else changes), view, restatement)
-                db.commit()
-            return delta is not None
 
     def _rebuild(self, view: View, damaged: bool, nonblocking: bool) -> None:
         delta = view.delta(GENESIS)
@@ -238,6 +227,19 @@ class _Copy(SearchIndex):
             yield db
         finally:
             db.rollback()
+
+
+def _advance(db: sqlite3.Connection, view: View, nonblocking: bool) -> bool:
+    """Bring the file level with the view, unless it has to be rebuilt."""
+    position = tables.position(db)
+    delta = view.delta(position) if position else None
+    if delta and not tables.is_level(db, view):
+        db.execute("BEGIN")
+        changes = delta, tables.difference(db, view)
+        restatement = Restatement(view, from_nothing=False)
+        tables.apply(db, *(_short(*changes) if nonblocking else changes), view, restatement)
+        db.commit()
+    return delta is not None
 
 
 def _short(delta: Delta, files: Difference) -> tuple[Delta, Difference]:

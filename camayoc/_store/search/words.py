@@ -8,7 +8,7 @@ import re
 import sqlite3
 import threading
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 
 # Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles are joined to their nouns.
 _UNSPACED = (
@@ -35,6 +35,8 @@ _STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+_KEPT_STEMS = 2**16
+_stems: dict[str, str] = {}
 _stemming = threading.Lock()
 
 
@@ -48,12 +50,12 @@ def fold(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Every term of a text, in order."""
-    return [_stem(word) for word in _words(text)]
+    return _stemmed(_words(text))
 
 
 def keywords(text: str) -> list[str]:
     """The terms that say what a text is about."""
-    return [_stem(word) for word in _words(text) if word not in _STOP_WORDS]
+    return _stemmed([word for word in _words(text) if word not in _STOP_WORDS])
 
 
 def is_latin(terms: list[str]) -> bool:
@@ -92,17 +94,21 @@ def _any_script() -> re.Pattern[str]:
     return re.compile(f"([{_UNSPACED}]+)|({word}|[{_SYMBOLS}])")
 
 
-@lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
-    if len(word) < 3 or not (word.isascii() and word.isalpha()):
-        return word
+def _stemmed(words: list[str]) -> list[str]:
+    """The new ones go to SQLite together, since a visit costs far more than a word."""
     with _stemming:
-        porter = _porter()
-        try:
-            porter.execute("INSERT INTO word VALUES (?)", (word,))
-            return str(porter.execute("SELECT term FROM stems").fetchone()[0])
-        finally:
-            porter.rollback()
+        if len(_stems) > _KEPT_STEMS:
+            _stems.clear()
+        if new := [w for w in {*words} if w not in _stems and len(w) > 2 and w.isascii() and w.isalpha()]:
+            porter = _porter()
+            try:
+                porter.execute("INSERT INTO word VALUES (?)", (" ".join(new),))
+                _stems.update(
+                    {new[at]: stem for at, stem in porter.execute("SELECT offset, term FROM stems")}
+                )
+            finally:
+                porter.rollback()
+        return [*map(_stems.get, words, words)]
 
 
 @cache
@@ -110,5 +116,5 @@ def _porter() -> sqlite3.Connection:
     """SQLite's Porter stemmer, which can be reached only through a table."""
     connection = sqlite3.connect(":memory:", check_same_thread=False)
     connection.execute("CREATE VIRTUAL TABLE word USING fts5(text, tokenize='porter ascii', content='')")
-    connection.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(word, row)")
+    connection.execute("CREATE VIRTUAL TABLE stems USING fts5vocab(word, instance)")
     return connection
