@@ -34,7 +34,8 @@ def given_up(found: "Dropped") -> str:
 
 
 def one_line(text: str) -> str:
-    return "".join(filter(str.isprintable, " ".join(text.split())))
+    line = " ".join(text.split())
+    return line if line.isprintable() else "".join(filter(str.isprintable, line))
 
 
 def fitted(lines: list[str]) -> str:

@@ -61,9 +61,12 @@ class Folders(NamedTuple):
 
 def folders(within: Path) -> Folders | None:
     """The folders of the checkout that holds this one, if any does. Git is not run."""
-    root = next((parent for parent in (within, *within.parents) if (parent / ".git").exists()), None)
-    if root is None:
-        return None
+    # As text, since every write asks, and paths are slow to make.
+    folder = os.fspath(within)
+    while not os.path.exists(f"{folder or '.'}/.git"):  # noqa: PTH110
+        if folder == (folder := os.path.dirname(folder)):  # noqa: PTH120
+            return None
+    root = Path(folder)
     own = common = root / ".git"
     if own.is_file():
         own = common = root / read_text(own).removeprefix("gitdir:").strip()

@@ -101,7 +101,9 @@ def _compiled(glob: str) -> _Test | None:
         search = re2.compile(_encoded(expression), options).search if expression else None
     except (ValueError, re2.error):
         return None
-    return (lambda path: search(_encoded(path))) if search else None
+    # A call into RE2 is slow, and most paths lack even the glob's longest plain part.
+    plain = max(re.split(r"(?s)\\.|\[.*\]|[*?/\s]", glob), key=len)
+    return (lambda path: plain in path and search(_encoded(path))) if search else None
 
 
 def _alternatives(glob: str) -> list[str]:

@@ -110,8 +110,10 @@ def _beyond(lines: Sequence[str], others: Sequence[str]) -> list[tuple[int, str]
         return left
     spare, ours, theirs = Counter(others), ["", *lines, ""], ["", *others, ""]
     for above, below in ((1, 1), (1, 0), (0, 0)):
-        places = Counter(tuple(theirs[at - above : at + below + 1]) for at in range(1, len(others) + 1))
         waiting, left = left, []
+        wanted = {line for _, line in waiting if spare[line]}
+        holders = (at for at, line in enumerate(others, 1) if line in wanted) if wanted else ()
+        places = Counter([tuple(theirs[at - above : at + below + 1]) for at in holders])
         for at, line in waiting:
             if spare[line] and places[place := tuple(ours[at - above : at + below + 1])]:
                 spare[line] -= 1

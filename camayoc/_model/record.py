@@ -48,15 +48,17 @@ class Description:
         raise NotImplementedError
 
     def objects(self, predicate: str) -> list[Term]:
-        iri = self.iri
-        return [o for s, p, o in self.triples if p == predicate and s == iri]
+        return [o for s, p, o in self.triples if p == predicate and s == self.iri]
 
     def texts(self, predicate: str) -> list[str]:
         """The values of a property as text, whether literals or IRIs."""
-        return [terms.text_of(term) for term in self.objects(predicate)]
+        return [*map(terms.text_of, self.objects(predicate))]
 
     def text(self, predicate: str) -> str | None:
-        return next(iter(self.texts(predicate)), None)
+        for s, p, o in self.triples:
+            if p == predicate and s == self.iri:
+                return terms.text_of(o)
+        return None
 
     def links(self, predicate: str) -> list[str]:
         """The IRIs among the values of a property."""
@@ -327,7 +329,7 @@ class Record(Description):
 
     @property
     def iri(self) -> str:
-        return str(self.members["content"]["iri"])
+        return str((self._members or self.members)["content"]["iri"])
 
     @property
     def ntriples(self) -> str:

@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 Result = TypeVar("Result", bound=Mapping[str, object])
 
 _PLACE = r"(?::\d+(?:[-:,]\d+)*|::\S+|#\S*)?"
-_CITED = re.compile(rf"((?:[A-Za-z]:[\\/])?[\w.@+/\\-]+){_PLACE}")
-_HOST = re.compile(r"www\.|[\w.-]+\.(?:com|org|net|io|dev|ai|co|app|edu|gov)/", re.I)
-_EXTENSION = re.compile(r"[^/]\.[A-Za-z][A-Za-z0-9]{0,9}$")
+# Compiled on first use, since few answers need them.
+_CITED = rf"((?:[A-Za-z]:[\\/])?[\w.@+/\\-]+){_PLACE}"
+_HOST = r"(?i)www\.|[\w.-]+\.(?:com|org|net|io|dev|ai|co|app|edu|gov)/"
+_EXTENSION = r"[^/]\.[A-Za-z][A-Za-z0-9]{0,9}$"
 # With no folder, `billing.engine` and `example.com` look like files too, so only these endings count.
-_BARE_FILE = re.compile(
-    r"(?!(?:node|next|nuxt|vue|react|express|three|d3)\.js$).+\.(?:md|mdx|rst|adoc|txt|toml|ya?ml|jsonc?|ini"
-    r"|cfg|conf|lock|xml|csv|ttl|sql|tf|proto|gradle|mod|html|css|sh|pyi?|[cm]?[jt]sx?|go|rs|java|kt|rb|php"
-    r"|cs|swift|[ch](?:pp)?)|Makefile|Dockerfile",
-    re.I,
+_BARE_FILE = (
+    r"(?i)(?!(?:node|next|nuxt|vue|react|express|three|d3)\.js$).+\.(?:md|mdx|rst|adoc|txt|toml|ya?ml|jsonc?"
+    r"|ini|cfg|conf|lock|xml|csv|ttl|sql|tf|proto|gradle|mod|html|css|sh|pyi?|[cm]?[jt]sx?|go|rs|java|kt|rb"
+    r"|php|cs|swift|[ch](?:pp)?)|Makefile|Dockerfile"
 )
 _LONGEST_PATH = 1_000
 _MOST_WARNINGS = 10
@@ -96,12 +96,12 @@ def warned(result: Result, tags: Iterable[Tag], store: "Store") -> Result:
 def cites_missing_file(evidence: str, project: Path) -> bool:
     """Only evidence that is one path and nothing else is judged, so a URL, command or sentence never is."""
     text = evidence.strip().strip("`").replace(f"{project}{os.sep}", "./", 1)
-    cited = _CITED.fullmatch(text) if len(text) <= _LONGEST_PATH else None
+    cited = re.fullmatch(_CITED, text) if len(text) <= _LONGEST_PATH else None
     if not cited:
         return False
     path = cited[1].replace("\\", "/")
-    is_file = _EXTENSION.search(path) if "/" in path else _BARE_FILE.fullmatch(path)
-    if not is_file or _HOST.match(path) or path.startswith("/") or ":" in path:
+    is_file = re.search(_EXTENSION, path) if "/" in path else re.fullmatch(_BARE_FILE, path)
+    if not is_file or re.match(_HOST, path) or path.startswith("/") or ":" in path:
         return False
     return _is_absent(path.split("/"), project)
 

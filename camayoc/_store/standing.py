@@ -33,6 +33,8 @@ class Succession(Standings):
     def __init__(self, ledger: Ledger, as_of: int | None = None) -> None:
         self.ledger, self._as_of = ledger, as_of
         self._records = _Records(ledger, as_of)
+        self._amendments: dict[str, list[Record]] = {}
+        self._gave_way: dict[str, list[Record]] = {}
         super().__init__(self._records)
 
     def standing(self, record: Record) -> Standing:
@@ -74,16 +76,17 @@ class Succession(Standings):
 
     def amendments(self, record: Record) -> list[Record]:
         """The records that change a point of this one, oldest first."""
-        names, ledger = self._names(record), self.ledger
-        linking = (each.iri for name in names for each in ledger.keeping_link(name.iri, AMENDS, self._as_of))
-        newers = {newer.iri: newer for newer in filter(None, map(self._now, linking))}
-        return [newer for newer in newers.values() if self._amends(newer, record)]
+        if record.iri not in self._amendments:
+            links = (self.ledger.keeping_link(name.iri, AMENDS, self._as_of) for name in self._names(record))
+            newers = filter(None, (self._now(each.iri) for linking in links for each in linking))
+            self._amendments[record.iri] = [*{newer.iri: newer for newer in newers}.values()]
+        return [newer for newer in self._amendments[record.iri] if self._amends(newer, record)]
 
     def _names(self, record: Record) -> list[Record]:
         """A record, and the tombstones of the decisions that gave way to it."""
-        is_adr = record.iri.startswith(URN + "adr:")
-        naming = self.ledger.keeping_link(record.iri, HEIR, self._as_of) if is_adr else ()
-        return [record, *filter(gave_way_to, naming)]
+        if (iri := record.iri).startswith(URN + "adr:") and iri not in self._gave_way:
+            self._gave_way[iri] = [*filter(gave_way_to, self.ledger.keeping_link(iri, HEIR, self._as_of))]
+        return [record, *self._gave_way.get(iri, ())]
 
     def _now(self, iri: str) -> Record | None:
         return self.live(gave_way_to(self._records.record(iri)) or iri)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain, islice
-from typing import NamedTuple, TypedDict, cast
+from typing import TYPE_CHECKING, NamedTuple, TypedDict, cast
 
 from camayoc._base import limits, times
 from camayoc._base.errors import UsageError
@@ -16,9 +16,11 @@ from camayoc._knowledge.facts.recall import CheckOutcome, Recalled, When, descri
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import BOUND_TO, FACT, GROUND, TYPE, fact_iri, nfc
 from camayoc._store.ledger import Ledger
-from camayoc._store.search import Found, FoundRecord
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
+
+if TYPE_CHECKING:
+    from camayoc._store.search import Found, FoundRecord
 
 _KEYS_COMPARED = 5_000
 
@@ -212,7 +214,7 @@ class Filters(NamedTuple):
     due: bool = False
 
 
-def search(store: Store, text: str | None, kind: str | None, filters: Filters, limit: int) -> Found:
+def search(store: Store, text: str | None, kind: str | None, filters: Filters, limit: int) -> "Found":
     when = When(times.now())
     if filters == Filters():
         found = store.search.search(text, of_class=kind, limit=limit)
@@ -249,7 +251,7 @@ def _filtered(store: Store, text: str, filters: Filters, when: When) -> list[Rec
     return sorted(facts, key=lambda fact: fact["confidence"])
 
 
-def _match(fact: Recalled) -> FoundRecord:
+def _match(fact: Recalled) -> "FoundRecord":
     found: FoundRecord = {
         "iri": fact["iri"],
         "kind": "fact",
