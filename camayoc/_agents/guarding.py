@@ -117,7 +117,7 @@ def _changes(edits: Iterable[Edit], here: Path, root: Path) -> list[FileChange]:
         # One file that cannot be read does not excuse the others.
         with suppress(CamayocError, OSError):
             file, target = ((here / path).resolve() for path in (edit.path, edit.moved_to or edit.path))
-            before |= {each: _text(each) for each in {file, target} - before.keys()}
+            before |= {each: _text(each) if named(each) else None for each in {file, target} - before.keys()}
             after[file], after[target] = None, edit.apply(after.get(file, before[file]))
             if target != file and before[target] is None and named(file) and named(target):
                 sources[target] = sources.pop(file, file)

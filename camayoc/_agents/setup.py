@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from camayoc._agents import hosts
 from camayoc._agents.hosts.host import Host, Table, can_run, member, program_of
-from camayoc._base import limits
+from camayoc._base import limits, links
 from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import read_text, write_atomically
 from camayoc._base.strict_json import parse_json
@@ -66,7 +66,7 @@ def set_up(store: Path, *, agents: Sequence[str], hooks: Sequence[str]) -> list[
 
     def change(what: What, name: str, edit: Callable[[Table], None]) -> None:
         # One file can serve two hosts, or hold both a host's hooks and its server.
-        file = project / name
+        links.refuse_on_way_to(file := project / name)
         earlier = next((each.text for each in reversed(edits) if each.file == file and each.text), None)
         edits.append(_Edit(what, file, _edited_text(file, edit, earlier)))
 
@@ -122,7 +122,7 @@ def _skill(folder: Path) -> _Edit:
     package = Path(__file__).parents[1]
     shipped = package / _SKILL if (package / _SKILL).exists() else None
     text = read_text(shipped or package.parent / "integrations/claude-code" / _SKILL)
-    file = folder / _SKILL
+    links.refuse_on_way_to(file := folder / _SKILL)
     return _Edit("skill", file, None if file.is_file() and file.read_bytes() == text.encode() else text)
 
 

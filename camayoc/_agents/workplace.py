@@ -38,6 +38,7 @@ class Workplace:
 
     def has_store(self) -> bool:
         with suppress(OSError, CamayocError):
+            location.refuse_links(self.store)
             return self.store.is_dir()
         return False
 

@@ -111,6 +111,14 @@ def head_mark(within: Path) -> list[object]:
     return mark
 
 
+def index_mark(within: Path) -> tuple[int, int] | None:
+    """What changes whenever git tracks other files. Git is not run."""
+    with suppress(OSError, CamayocError):
+        if found := folders(within):
+            return (stat := (found.git_dir / "index").stat()).st_ctime_ns, stat.st_ino
+    return None
+
+
 def head_commit(within: Path) -> str:
     """Its hash, or "" before the first commit and outside a repository."""
     if folders(within) is None:

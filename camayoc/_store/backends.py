@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from camayoc._base import git
 from camayoc._base.errors import UnreachableError
 from camayoc._base.files import is_read_only, locked, read_text
 from camayoc._store import location
@@ -98,6 +99,8 @@ class OpenLedger:
         self._file, self._wal, self._shm = (directory / name for name in location.LEDGER_FILES)
         self._inode = _inode(self._file)
         self._log: _Log | None = None
+        self._tracked: object = ()
+        self._refuse_links()
         self.ledger = open_ledger(directory)
         self._hold_log()
 
@@ -114,12 +117,19 @@ class OpenLedger:
             return True
 
     def retire_if_replaced(self) -> bool:
+        self._refuse_links()
         replaced = self.replaced
         if not replaced:
             self._hold_log()
         elif self.moved:
             self._drop_log()
         return replaced
+
+    def _refuse_links(self) -> None:
+        """Again whenever git's index changes, since a pull or a switch can bring one under a server."""
+        if (tracked := git.index_mark(self.directory.parent)) != self._tracked:
+            location.refuse_links(self.directory)
+            self._tracked = tracked
 
     def _hold_log(self) -> None:
         with suppress(OSError):

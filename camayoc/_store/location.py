@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from camayoc._base import git
+from camayoc._base import git, links
 from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._base.files import StrPath, expand_home, write_atomically
 
@@ -54,8 +54,16 @@ def project_of(store: Path) -> Path:
     return project
 
 
+def refuse_links(store: Path) -> None:
+    """A repository can commit a link in the place of the store or of any file in it, in each worktree."""
+    for folder in dict.fromkeys((store, project_of(store) / FOLDER)):
+        links.refuse_on_way_to(folder)
+        links.refuse_in(folder, harmless=(".toml", ".rq"))
+
+
 def lay_out(folder: Path) -> None:
     """Add whatever is missing, and leave what is there."""
+    refuse_links(folder)
     try:
         for name, text in ((".gitignore", _GITIGNORE), (SETTINGS, _SETTINGS)):
             if not (folder / name).exists():

@@ -106,9 +106,12 @@ class Host:
     def is_set_up(self, hook: str, event: Event) -> bool:
         """Whether the project's settings run this hook, with a program that this machine has."""
         project = os.environ.get("CLAUDE_PROJECT_DIR") or self.folder(event) or "."
+        # A link in its place could lead to a terminal or a pipe, which would be waited for.
+        if not os.path.isfile(settings := f"{project}/{self.hooks_file}"):  # noqa: PTH113
+            return False
         with (
             suppress(OSError, ValueError, LookupError, TypeError, RecursionError),
-            open(f"{project}/{self.hooks_file}", "rb") as file,  # noqa: PTH123 (pathlib is slow to import)
+            open(settings, "rb") as file,  # noqa: PTH123 (pathlib is slow to import)
         ):
             listed = json.loads(file.read(limits.AGENT_SETTINGS_BYTES))["hooks"]
             first = next((name for name, ours in self.events.items() if ours == hook), None)

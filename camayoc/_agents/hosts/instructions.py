@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from camayoc._base import limits
+from camayoc._base import limits, links
 
 _WHOLE = sys.maxsize
 _CODEX_BYTES = 32 * 1_024
-_FRONT_MATTER = re.compile(r"\s*---\s*\n(.*?)\n---", re.S)
+_FRONT_MATTER = re.compile(r"\s*+---[^\S\n]*+\n(.*?)\n---", re.S)
 _CODE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)|`[^`\n]*`", re.M | re.S)
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.(?:md|mdc|mdx|markdown|txt))\b", re.I)
 _NESTED = re.compile(rb'"type":"nested_memory","path":("(?:[^"\\\n]|\\.)*+")')
@@ -46,15 +46,28 @@ def real(file: Path) -> Path:
 def _at_start(host: str, root: Path) -> list[Path]:
     agents, claude, gemini = root / "AGENTS.md", root / "CLAUDE.md", root / "GEMINI.md"
     if host == "gemini":
-        return _with_imports(*(root / name for name in _gemini_names(root)))
+        return _with_imports(root, *(root / name for name in _gemini_names(root)))
     if host == "cursor":
-        rules = (root / ".cursor/rules").rglob("*.mdc")
-        return [agents, root / ".cursorrules", *(f for f in rules if _declares(f, r"alwaysApply:\s*true"))]
-    unscoped = [file for file in (root / ".claude/rules").rglob("*.md") if not _declares(file, "paths:")]
+        rules = _under(root, ".cursor/rules", "*.mdc")
+        return [
+            agents,
+            root / ".cursorrules",
+            *(f for f in rules if _declares(root, f, r"alwaysApply:\s*true")),
+        ]
+    unscoped = [f for f in _under(root, ".claude/rules", "*.md") if not _declares(root, f, "paths:")]
     if host == "copilot":
-        return [root / ".github/copilot-instructions.md", gemini, *_with_imports(agents, claude), *unscoped]
+        return [
+            root / ".github/copilot-instructions.md",
+            gemini,
+            *_with_imports(root, agents, claude),
+            *unscoped,
+        ]
     own = [file for file in (claude, root / ".claude/CLAUDE.md") if file.is_file()]
-    return _with_imports(*(own or [agents]), *unscoped)
+    return _with_imports(root, *(own or [agents]), *unscoped)
+
+
+def _under(root: Path, folder: str, pattern: str) -> list[Path]:
+    return [*(root / folder).rglob(pattern)] if links.inside(root, folder) else []
 
 
 def _for_codex(root: Path, folder: object) -> Iterator[tuple[Path, int]]:
@@ -63,23 +76,23 @@ def _for_codex(root: Path, folder: object) -> Iterator[tuple[Path, int]]:
     room = _CODEX_BYTES
     for each in [each for each in (*reversed(here.parents), here) if each.is_relative_to(root)] or [root]:
         file = override if (override := each / "AGENTS.override.md").is_file() else each / "AGENTS.md"
-        data = _text(file).encode()
+        data = _text(root, file).encode()
         yield real(file), _WHOLE if len(data) <= room else data[:room].count(b"\n")
         room = max(room - len(data), 0)
 
 
 def _gemini_names(root: Path) -> list[str]:
     with suppress(ValueError, LookupError, TypeError, RecursionError):
-        named = json.loads(_text(root / ".gemini/settings.json"))["context"]["fileName"]
+        named = json.loads(_text(root, root / ".gemini/settings.json"))["context"]["fileName"]
         return [named] if isinstance(named, str) else [*map(str, named)]
     return ["GEMINI.md"]
 
 
-def _with_imports(*files: Path) -> list[Path]:
+def _with_imports(root: Path, *files: Path) -> list[Path]:
     """Only plain `@path` imports are seen, since a Markdown parser is too slow to load here."""
     found = [*dict.fromkeys(map(real, files))]
     for file in found:
-        if "@" in (text := _text(file)):
+        if "@" in (text := _text(root, file)):
             named = {real(file.parent / name) for name in _IMPORT.findall(_CODE.sub("", text))}
             found += named.difference(found)
     return found
@@ -96,14 +109,14 @@ def _nested(transcript: object) -> list[Path]:
     return []
 
 
-def _declares(file: Path, key: str) -> bool:
-    front = _FRONT_MATTER.match(_text(file))
-    return bool(front and re.search(rf"^\s*{key}", front[1], re.M | re.I))
+def _declares(root: Path, file: Path, key: str) -> bool:
+    front = _FRONT_MATTER.match(_text(root, file))
+    return bool(front and re.search(rf"^[ \t]*+{key}", front[1], re.M | re.I))
 
 
-def _text(file: Path) -> str:
+def _text(root: Path, file: Path) -> str:
     with suppress(OSError, ValueError):
-        if file.is_file():
+        if links.inside(root, file) and file.is_file():
             with file.open("rb") as opened:
                 return opened.read(limits.RECORD_BYTES).decode("utf-8-sig", "replace")
     return ""

@@ -27,7 +27,7 @@ def import_adr(store: Store, folder: StrPath, *, scope: str | None, consent: str
     if not Path(folder).is_dir():
         raise UsageError(f"{folder} is not a folder. Name the folder that holds the ADRs.")
     reader, name = Reader(store.project, store.checkout.cache), _name(folder, store)
-    files = _files_under(name, store)
+    files = _files_under(name, store, reader)
     for file in files:
         if adr_files.is_read(file):
             reader.load(file)
@@ -52,7 +52,7 @@ def import_rules(
     named = {"-" if file == "-" else _name(file, store): file for file in files if not Path(file).is_dir()}
     for name, file in named.items():
         reader.contents[name] = read_bytes(file)
-    found = [file for each in folders for file in _files_under(each, store) if following.is_rule_file(file)]
+    found = [f for each in folders for f in _files_under(each, store, reader) if following.is_rule_file(f)]
     scopes = reader.rule_files([*named, *(_name(store.project / file, store) for file in found)])
     if failed := [f"{name}: {reason}" for name, reason in reader.skipped if name in named]:
         raise UnreadableError(failed[0])
@@ -129,10 +129,11 @@ def _inside(names: Iterable[str]) -> list[str]:
     return [name for name in names if name != "-" and not name.startswith("/")]
 
 
-def _files_under(folder: str, store: Store) -> list[str]:
+def _files_under(folder: str, store: Store, reader: Reader) -> list[str]:
     """Not those that are hidden, nor those that git ignores, unless it ignores the folder that was named."""
     files = [] if folder.startswith("/") else tree.listing(store.project, [folder]).files
     if not files:
         below = tree.listing((store.project / folder).resolve(), ask_git=False).files
         files = [f"{folder}/{file}" if folder else file for file in below]
-    return [file for file in files if "/." not in f"/{file.removeprefix(folder)}"]
+    shown = (file for file in files if "/." not in f"/{file.removeprefix(folder)}")
+    return [file for file in shown if not reader.is_planted(file)]

@@ -200,7 +200,7 @@ def map_question(
 def _suite(store: Store | StrPath | None) -> Suite:
     if isinstance(store, Store):
         return load(store)
-    folder = location.find(store)
+    location.refuse_links(folder := location.find(store))
     if not (folder / location.LEDGER).is_file() and not ledger_url(folder):
         return load(folder)
     with closing(Store(folder, Identity(agent=None, surface="python"))) as opened:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import camayoc
-from camayoc._base import git, limits
+from camayoc._base import git, limits, links
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import read_bytes
 from camayoc._formats.adr_files import file_of
@@ -133,7 +133,7 @@ def _seen_before(text: bytes, state: str, root: Path) -> _Kept | None:
 
 
 def _digest(root: Path, paths: Iterable[str]) -> str:
-    return sha256(b"".join(sha256(_content(root / path)).digest() for path in paths)).hexdigest()
+    return sha256(b"".join(sha256(_content(root, path)).digest() for path in paths)).hexdigest()
 
 
 def _is_valid(kept: _Kept, state: str, root: Path) -> bool:
@@ -172,7 +172,7 @@ def _scanned(store: Store, overlay: Overlay, state: str, progress: Progress) -> 
     present = {path: os.path.lexists(root / path) for path in _named(root, documents, files)}
     listed = [Document(*each) for each in sorted(documents.items())]
     found = find_broken(root, listed, LocalCache(root, store.directory), progress=progress).broken
-    broken = undismissed(found, read_dismissals(_content(root / checks)))
+    broken = undismissed(found, read_dismissals(_content(root, checks)))
     for each in (each for each in broken if each["kind"] == "path"):
         for folder in ("", posixpath.dirname(each["source"])):
             path = posixpath.normpath(posixpath.join(folder, each["reference"].lstrip("/")))
@@ -180,9 +180,10 @@ def _scanned(store: Store, overlay: Overlay, state: str, progress: Progress) -> 
     return _Kept(state, broken, _shared_out(broken, overlay, rows), stamps, present, texts)
 
 
-def _content(file: Path) -> bytes:
+def _content(root: Path, path: str) -> bytes:
     with suppress(CamayocError, OSError):
-        return read_bytes(file, regular=True)
+        if links.inside(root, path):
+            return read_bytes(root / path, limits.CHECKED_FILE_BYTES, regular=True)
     return b""
 
 
@@ -190,7 +191,7 @@ def _named(root: Path, documents: Iterable[str], files: set[str]) -> Iterator[st
     """The files and folders whose paths end as a word of a document does."""
     words = set[str]()
     for source in documents:
-        for word in re.findall(r"[\w@./-]+", _content(root / source).decode(errors="replace")):
+        for word in re.findall(r"[\w@./-]+", _content(root, source).decode(errors="replace")):
             if "/" in word or "." in word.rstrip("."):
                 words.add(re.sub(r"^(?:\.{0,2}/)+", "", word.rstrip("./")))
     paths = {path[:end] for path in files for end, mark in enumerate(f"{path}/") if mark == "/"}

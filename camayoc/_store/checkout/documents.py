@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from camayoc._base import limits
+from camayoc._base import limits, links
 from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import decode_text, read_bytes
 from camayoc._formats.adr_files import file_of
@@ -123,6 +123,12 @@ class Reader:
             except CamayocError as error:
                 self._fail(path, error.message.replace(str(self._root / path), "It"))
         return self.contents.get(path)
+
+    def is_planted(self, path: str) -> bool:
+        """Whether it is a committed link that leads out of its repository. If so, it is noted as skipped."""
+        if planted := links.leads_out(self._root / path):
+            self._fail(path, "It is a link that leads out of the repository.")
+        return planted
 
     def load_words(self, *, strict: bool = False) -> None:
         """The project's own words for ADRs, if any. Unless `strict`, a bad file is noted and left out."""

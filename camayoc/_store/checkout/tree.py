@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from camayoc._base import git, limits
 from camayoc._base.errors import CamayocError, LimitError
+from camayoc._base.links import inside as inside
 
 _FOREIGN = frozenset(
     (
@@ -70,14 +71,6 @@ def entries_of(folder: Path) -> dict[str, bool]:
             return {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
     except OSError:
         return {}
-
-
-def inside(root: Path, path: str | Path) -> str | None:
-    """Where a path leads, links followed, unless that is out of the checkout or into git's own files."""
-    real = Path(os.path.realpath(root / path))
-    if not real.is_relative_to(root) or ".git" in (parts := real.relative_to(root).parts):
-        return None
-    return "/".join(parts)
 
 
 def spelt(path: str) -> str:
