@@ -119,7 +119,7 @@ def _near_enough(answer: "Settled", terms: set[str], is_loaded: Callable[["Match
 
 
 def _by_meaning(match: "Match", terms: set[str], crowd: float) -> bool:
-    # By `via` it was the overruled decision that matched, whose words this one need not share.
+    # By `via` it was the superseded decision that matched, whose words this one need not share.
     shared = len(terms if match["via"] else terms.intersection(keywords(_headline(match))))
     if match["score"] < (_LEAST_FOR_RULE if match["origin"] == "rule" else _LEAST_SCORES[min(shared, 2)]):
         return False

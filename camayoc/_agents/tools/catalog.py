@@ -141,7 +141,7 @@ def decide(
     over: Annotated[Several, Field(description="The options passed over.")] = None,
     about: Annotated[Several, Field(description="Its topics. Reuse existing names exactly.")] = None,
     path: Globs = None,
-    supersedes: Annotated[str | None, Field(description="The IRI or id of a decision it overrules.")] = None,
+    supersedes: Annotated[str | None, Field(description="The IRI or id of a decision it supersedes.")] = None,
     amends: Annotated[
         str | None, Field(description="A decision of which it changes one point. The rest stays in force.")
     ] = None,
@@ -369,7 +369,7 @@ def query(
     """Run read-only SPARQL on the live records, and get SPARQL results JSON.
 
     The prefixes cam, plane, rdf, rdfs, xsd and prov are declared. Leads are in GRAPH plane:inferred.
-    Overruled decisions are live too: GRAPH plane:standing says which are in force.
+    Superseded decisions are live too: GRAPH plane:standing says which are in force.
     Example: SELECT ?choice { ?d cam:chose ?choice GRAPH plane:standing { ?d cam:inForce true } }
     """
     return _rows(memory.query(sparql, rows=min(limit, MOST)))

@@ -227,7 +227,7 @@ def _details(match: "Match", places: dict[str, str]) -> list[tuple[str, object]]
         ("DRIFTED", match["drift"]),
         ("warning", "\n".join(broken)),
         ("replaced by", successor and places.get(successor, successor)),
-        ("reached via", via and f"{places.get(via, via)}, which was overruled"),
+        ("reached via", via and f"{places.get(via, via)}, which was superseded"),
         ("chose", None if match["chose"] == match["title"] else chose.replace("\n\n", "\n")),
         ("matched", _PARTS.get(match["part"])),
         ("passage", None if match["passage"] in chose else said),

@@ -51,7 +51,7 @@ def decide(
         typer.Option(metavar="GLOB", help="The files that it is for, from the project's root."),
     ] = None,
     supersedes: Annotated[
-        str | None, typer.Option(metavar="REF", help="The decision that it overrules.")
+        str | None, typer.Option(metavar="REF", help="The decision that it supersedes.")
     ] = None,
     amends: Annotated[
         str | None, typer.Option(metavar="REF", help="The decision of which it changes one point.")
@@ -103,7 +103,7 @@ def written(write: "Write") -> None:
 @commands.command("decisions", calls="decisions.list()")
 def decisions(
     every: Annotated[
-        bool, typer.Option("--all", help="Add the overruled, the rejected and the leads.")
+        bool, typer.Option("--all", help="Add the superseded, the rejected and the leads.")
     ] = False,
     path: Annotated[
         list[str] | None, typer.Option(metavar="P", help="Only those that bear on this file or folder.")

@@ -73,7 +73,7 @@ def serve(
         output.show(memory.facts.tick(), as_json, lambda ticked: output.say(summary(ticked)))
     else:
         is_checking = not no_checks and memory.facts._records_checks
-        checks = "without checks" if not is_checking else f"checking facts every {scheduler.seconds:g} s"
+        checks = "without checks" if not is_checking else f"verifying facts every {scheduler.seconds:g} s"
         jobs, where = [] if no_checks else [scheduler.run], ""
         if not no_http:
             from camayoc._app.web.app import Server

@@ -93,7 +93,7 @@ HYBRID = Thresholds(0.5, 0.68)
 class Match(TypedDict):
     """`passage` is quoted from under the heading `section`, and `part` is what that is to the decision.
 
-    `via` is the overruled decision whose words matched and led to this one, which takes its score.
+    `via` is the superseded decision whose words matched and led to this one, which takes its score.
     `drift` says how a source that the decision is grounded on now departs from it.
     """
 

@@ -17,14 +17,14 @@ def test_a_walk_through_every_view(filled, tab):
 
     tab.follow("Decisions")
     tab.shows("One less service to run", "In force 1", "Leads 1")
-    page.get_by_label("Overruled or rejected").check()
-    tab.shows("Overruled by PostgreSQL for the job queue")
+    page.get_by_label("No longer in force").check()
+    tab.shows("Superseded by PostgreSQL for the job queue")
     tab.follow("Redis for the job queue")
     tab.shows("No longer in force", "decide by ryu")
     expect(page.get_by_role("list", name="Chain")).to_contain_text("supersedes “Redis")
     expect(page.locator(".chain .strand")).to_have_count(1)
     page.go_back()
-    expect(page.get_by_label("Overruled or rejected")).to_be_checked()
+    expect(page.get_by_label("No longer in force")).to_be_checked()
 
     tab.follow("Facts")
     tab.shows("not usable")

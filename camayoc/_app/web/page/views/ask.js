@@ -37,8 +37,8 @@ function matchItem(match) {
     standing(match, `score ${match.score.toFixed(2)}`),
     evidence(match),
     quoted && el("figure.passage", null, quoted),
-    match.via && meta(el("span", null, "Found through ", recordLink(match.via, "a decision that it overruled"), ".")),
-    match.superseded_by && note("plain", "Overruled by ", recordLink(match.superseded_by, "a later decision"), "."),
+    match.via && meta(el("span", null, "Found through ", recordLink(match.via, "a decision that it superseded"), ".")),
+    match.superseded_by && note("plain", "Superseded by ", recordLink(match.superseded_by, "a later decision"), "."),
     match.drift && note("refuted", el("strong", null, "Drifted. "), match.drift),
   );
 }

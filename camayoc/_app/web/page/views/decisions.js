@@ -8,7 +8,7 @@ import { badge, bullets, empty, evidence, filters, heading, meta, note, place, p
 import { recordLink, region, tag, terms, tone, writtenBy } from "../parts.js";
 
 const PAGE = 20;
-const GROUPS = { "in-force": "In force", lapsed: "Overruled or rejected", leads: "Leads", all: "All" };
+const GROUPS = { "in-force": "In force", lapsed: "No longer in force", leads: "Leads", all: "All" };
 
 export const NO_DECISIONS = [
   "No decisions yet",
@@ -38,12 +38,12 @@ export function decisionItem(decision) {
     el("h3", null, recordLink(iri, title)),
     standing(decision, /^ADR-\d+$/.test(decision.ref) && decision.ref),
     evidence(decision),
-    newer && note("plain", "Overruled by ", recordLink(newer.iri, newer.title)),
+    newer && note("plain", "Superseded by ", recordLink(newer.iri, newer.title)),
     terms([
       [decision.status === "rejected" ? "Proposed" : "Chose", (chose !== title || title.length > 200) && prose(chose)],
       ["Because", prose(why)],
       ["Passed over", bullets(over.map((option) => prose(option)))],
-      ["Overrules", bullets(overrules.map((older) => recordLink(older.iri, older.title)))],
+      ["Supersedes", bullets(overrules.map((older) => recordLink(older.iri, older.title)))],
       ["About", about.join(", ")],
     ]),
   );

@@ -23,8 +23,8 @@ const isRetired = (record) => RETIRED.includes(record.status);
 function properties(record) {
   const names = new Set([...FIRST, ...Object.keys(record.properties)]);
   // What a decision says of itself may have been overruled since.
-  const mayBeOverruled = isRetired(record) || record.state === "ended" || record.provenance === "inferred";
-  if (mayBeOverruled && record.kind === "decision") STATUS.forEach((name) => names.delete(name));
+  const mayBeOutdated = isRetired(record) || record.state === "ended" || record.provenance === "inferred";
+  if (mayBeOutdated && record.kind === "decision") STATUS.forEach((name) => names.delete(name));
   if (record.line) PLACE.forEach((name) => names.delete(name));
   const values = (name) => (SHOWN_ABOVE.includes(name) ? [] : (record.properties[name] ?? []));
   return terms([...names].map((name) => [el("code", null, name), bullets(values(name).map((text) => prose(text)))]));
@@ -123,7 +123,7 @@ function envelope(record) {
   const code = (text) => text && el("code", null, text);
   const { iri, id, signer, scope, consent } = record;
   const signed = terms([["IRI", code(iri)], ["Id", code(id)], ["Signer", code(signer)], ["Scope", scope], ["Consent", consent]]);
-  const said = isRetired(record) && meta("The triples are its own words, which a later record may have overruled.");
+  const said = isRetired(record) && meta("The triples are its own words, which a later record may have superseded.");
   return folded("Envelope and triples", () => [signed, said, record.triples && el("pre", null, record.triples)]);
 }
 
