@@ -196,9 +196,7 @@ def _related(store: Store | Path, change: Change, before: Bound, after: Bound) -
         from camayoc._knowledge.checks.related import related
         from camayoc._store.checkout.documents import Statement
 
-        listed = [
-            Statement(kind, tuple(sources), *rest) for kind, sources, *rest in (*after.adrs, *before.adrs)
-        ]
+        listed = map(Statement.from_json, (*after.adrs, *before.adrs))
         with ExitStack() as stack:
             opened = store if isinstance(store, Store) else _opened(store, stack)
             return related(opened, change.after.root, change.files, [*{a.source: a for a in listed}.values()])

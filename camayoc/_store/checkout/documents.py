@@ -53,6 +53,12 @@ class Statement(NamedTuple):
     adr: Mapping[str, Any] | None = None
     other_lines: tuple[int, ...] = ()
 
+    @classmethod
+    def from_json(cls, fields: Iterable[Any]) -> "Statement":
+        """JSON has made lists of its tuples."""
+        values: list[Any] = [tuple(each) if isinstance(each, list) else each for each in fields]
+        return cls(*values)
+
     @property
     def source(self) -> str:
         return self.sources[0]

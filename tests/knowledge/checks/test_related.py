@@ -1,5 +1,8 @@
+import subprocess
+
 import pytest
 
+from camayoc import Memory
 from camayoc._base import limits
 from camayoc._formats.diffs import between
 from camayoc._knowledge.checks.related import related
@@ -56,6 +59,10 @@ def ask(project, tmp_path):
         (
             ("audit/trail.py", None, "def append(login):\n    trail.write(login)\n"),
             'Changes code about "audit trail", which ADR-5 discusses',
+        ),
+        (
+            ("upstream/connections.py", None, "def upstream(connections):\n    return connections\n"),
+            'Changes code about "upstream connections", which ADR-32 discusses',
         ),
     ],
 )
@@ -129,3 +136,13 @@ def test_recorded_decisions_in_force_count_too(memory, project):
     (found,) = related(memory._store, project, [between("net.py", "QUEUE_DEPTH = 4\n", "\n")], [])
     assert found["iri"] == new["iri"]
     assert found["why"].startswith("Removes `QUEUE_DEPTH`, which decision ")
+
+
+def test_it_answers_the_same_once_the_decisions_are_cached(memory, project):
+    write_adrs(project)
+    (memory.path / "camayoc.toml").write_text('[follow]\nadr = ["/adr/"]\n')
+    (project / "net.py").write_text(CODE)
+    subprocess.run("git init -q && git add -A && git commit -qm Start", shell=True, check=True)
+    (project / "net.py").write_text("x = 1\n")
+    for _ in range(2):
+        assert [each["source"] for each in Memory.check()["related"]] == [POOL]

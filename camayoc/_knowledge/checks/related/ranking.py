@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 from camayoc._base.globs import Globs
@@ -205,7 +206,9 @@ class _Comparison:
         )
         for stems in sorted(sorted(shared), key=weight, reverse=True)[:1]:
             spelt = (subject.title.spelling(s) or subject.terms.spelling(s) or s for s in stems.split())
-            yield _Evidence(0, f'Changes code about "{" ".join(spelt).lower()}", which', " discusses")
+            # A pair's stems are kept in alphabetical order, which may not be the decision's.
+            phrase = max(map(" ".join, permutations(map(str.lower, spelt))), key=subject.text.count)
+            yield _Evidence(0, f'Changes code about "{phrase}", which', " discusses")
 
 
 def _vector(counted: Iterable[tuple[Mapping[str, int], float]]) -> _Vector:
