@@ -69,6 +69,8 @@ class Context:
         yield fitted([*opening, "Refuted facts could not be listed. `camayoc conflicts` lists them."])
         listed = [*_refuted(memory), *_awaiting(memory, status["to_review"] or 0)]
         yield fitted([*opening, *([DATA, *listed] if listed else [])])
+        if unenforced := _unenforced(self._place):
+            yield fitted([*opening, DATA, *unenforced, *listed])
 
     def for_prompt(self, prompt: str, listener: Listener | None = None) -> Iterator[str]:
         """The last text counts as told if the caller asks for another. With no `listener`, all is news."""
@@ -88,7 +90,7 @@ class Context:
         try:
             fresh = news.News(memory._store, listener)
             with memory._store.checkout.one_look():
-                found = prompts.bearing_on(memory, said, fresh.is_loaded)
+                found = prompts.bearing_on(memory, said, fresh.is_known)
                 self._may_lack_vectors = found.by_words
                 notice.add(_MAY_APPLY, fresh.decisions(found.decisions), _SHOWN)
             notice.add("Notes and facts that may apply:", news.lessons(found.lessons), _SHOWN)
@@ -116,7 +118,7 @@ class Context:
 
         memory, files = self._open(), [self._place.root / path for path in paths]
         fresh, named = news.News(memory._store, listener), quoted(", ".join(paths))
-        rules = [rule for rule in memory.decisions._particular(files) if not fresh.is_loaded(rule)]
+        rules = [rule for rule in memory.decisions._particular(files) if not fresh.is_known(rule)]
         # One that only mentions a file need not be about it.
         sure = [rule for rule in rules if rule["applies"] != "names"]
         unsure = [rule for rule in rules if rule["applies"] == "names"]
@@ -167,6 +169,18 @@ def _followed(summary: Summary) -> list[str]:
     return [
         line + " (see `camayoc status`)" * bool(troubled) + ". `rules PATH` lists what applies to a file."
     ]
+
+
+def _unenforced(place: Workplace) -> list[str]:
+    """The edit hook passes over a malformed check, and an agent may never run `check`."""
+    if not (place.store / "checks.toml").exists():
+        return []
+    from camayoc._knowledge.checks.committed import committed_problems
+
+    if not (problems := committed_problems(place.root, place.store)):
+        return []
+    heading = "These faults keep checks from being enforced, and fail `camayoc check`. Tell the user:"
+    return [heading, *(f"- {quoted(problem, 300)}" for problem in problems[:_SHOWN])]
 
 
 def _state(status: Status) -> str:

@@ -22,8 +22,10 @@ class News:
     def __init__(self, store: "Store", listener: Listener) -> None:
         self._store, self._listener = store, listener
 
-    def is_loaded(self, row: Row) -> bool:
-        """Whether it is a rule that the host has given the model, from any file that says it."""
+    def is_known(self, row: Row) -> bool:
+        """Whether the model has just written it, or the host has given it any file that has this rule."""
+        if row["uncommitted"] and self._listener.was_told(row["source"]):
+            return True
         if row["origin"] != "rule":
             return False
         followed = self._view.overlay.rows.get(row["iri"])

@@ -48,7 +48,7 @@ _CHATTER = """
 """
 
 
-class Bearing(NamedTuple):
+class Relevant(NamedTuple):
     """What may bear on a prompt, best first. `by_words` says that some of it was not put to the model."""
 
     decisions: list["Match"]
@@ -66,8 +66,8 @@ def sentences(prompt: str) -> list[str]:
     return list(dict.fromkeys(found[:_END_SENTENCES] + found[-_END_SENTENCES:]))
 
 
-def bearing_on(memory: Memory, said: Sequence[str], is_loaded: Callable[["Match"], bool]) -> Bearing:
-    """Its decisions are trusted and have not lapsed, and none is a rule that the host has loaded."""
+def bearing_on(memory: Memory, said: Sequence[str], is_known: Callable[["Match"], bool]) -> Relevant:
+    """Its decisions are trusted and have not lapsed, and none `is_known` to the agent."""
     chatter = set(keywords(_CHATTER))
     decisions, lessons, by_words = list["Match"](), list["Lesson"](), False
     has_model = None
@@ -83,11 +83,11 @@ def bearing_on(memory: Memory, said: Sequence[str], is_loaded: Callable[["Match"
                 answer, by_words = _ask(memory, subject, "lexical"), True
         except UsageError:
             continue
-        decisions += _near_enough(answer, terms, is_loaded)
+        decisions += _near_enough(answer, terms, is_known)
         lessons += answer["notes"] if len(terms) > 1 else []
     decisions.sort(key=lambda match: -match["score"])
     lessons.sort(key=lambda lesson: (lesson["provenance"] == "inferred", -lesson["score"]))
-    return Bearing(decisions, lessons, by_words)
+    return Relevant(decisions, lessons, by_words)
 
 
 def _model_is_ready() -> bool:
@@ -103,9 +103,9 @@ def _ask(memory: Memory, proposal: str, method: str) -> "Settled":
     return memory.decisions.settled(proposal, limit=_ASKED, method=method, impatient=True)
 
 
-def _near_enough(answer: "Settled", terms: set[str], is_loaded: Callable[["Match"], bool]) -> list["Match"]:
+def _near_enough(answer: "Settled", terms: set[str], is_known: Callable[["Match"], bool]) -> list["Match"]:
     standing = [m for m in answer["matches"] if standing_of(m["status"], m["provenance"]).settles]
-    fresh = [match for match in standing if not is_loaded(match)]
+    fresh = [match for match in standing if not is_known(match)]
     if answer["method"] == "hybrid":
         scores = [match["score"] for match in answer["matches"]]
         crowd = min(scores) if len(scores) == _ASKED else 0

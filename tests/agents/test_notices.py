@@ -84,6 +84,34 @@ def test_the_two_hooks_do_not_repeat_each_other(checked):
     assert "cents" not in edited("src/billing/a.py", session_id="t")
 
 
+@pytest.mark.parametrize(
+    ("paths", "is_told"),
+    [("src/**", False), ("src/", False), ("**/*.py", False), ("src/jobs/**", True), ("**/jobs/*.py", True)],
+)
+def test_a_ban_on_all_the_code_is_not_told_with_each_file(checked, memory, paths, is_told):
+    file = Path(".camayoc/checks.toml")
+    file.write_text(file.read_text().replace("src/**", paths))
+    assert ("No Redis" in edited("src/jobs/push.py")) == is_told
+    assert "No Redis" in [rule["title"] for rule in memory.decisions.rules("src/jobs/push.py")]
+
+
+def test_an_agent_is_not_told_the_decision_that_it_has_just_written(checked):
+    edited(adr := "docs/adr/0003-totals.md", session_id="s")
+    write({adr: "# Round totals once\n\nStatus: accepted\n\n## Decision\n\nOnly `src/totals.py` rounds.\n"})
+    assert edited("src/totals.py", session_id="s") == ""
+    assert "Round totals once" in edited("src/totals.py", session_id="t")
+
+
+def test_a_session_opens_by_saying_which_check_is_not_enforced(checked):
+    def opening():
+        return [*Context(Workplace(), "claude").at_session_start()][-1]
+
+    assert "enforced" not in opening()
+    Path("docs/adr/0002-migrations.md").unlink()
+    checked()
+    assert "Check 2" in opening().partition("enforced")[2]
+
+
 def test_an_amendment_comes_with_its_decision_even_if_that_was_told(memory, queue):
     assert prompted(QUEUE, session_id="s")
     memory.decisions.decide("Thumbnails may go through SQS", amends=queue, **DECLARED)

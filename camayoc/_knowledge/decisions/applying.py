@@ -113,9 +113,12 @@ class Applying:
 
 
 def rules(store: Store, asked: Asked, *, everywhere: bool = True) -> list[Rule]:
-    """Without `everywhere`, the rules for every path are left out, and are not even decoded."""
+    """Without `everywhere`, the rules for every path are left out, and are not even decoded.
+
+    Nor does a check that only forbids something count then, unless it is for particular files.
+    """
     view = store.view
-    applying = Applying(asked, _checked(store, view, asked))
+    applying = Applying(asked, _checked(store, view, asked, everywhere))
     with view.reading():
         succession = Succession(view)
         found = [
@@ -139,7 +142,9 @@ def rules(store: Store, asked: Asked, *, everywhere: bool = True) -> list[Rule]:
         ]
 
 
-def _checked(store: Store, view: View, asked: Asked) -> dict[tuple[str, str], Particularity]:
+def _checked(
+    store: Store, view: View, asked: Asked, everywhere: bool
+) -> dict[tuple[str, str], Particularity]:
     """A check that is malformed is passed over, since `check` reports it."""
     root, folder = store.project, store.directory.name
     try:
@@ -152,7 +157,7 @@ def _checked(store: Store, view: View, asked: Asked) -> dict[tuple[str, str], Pa
     found: dict[tuple[str, str], Particularity] = {}
     with suppress(CamayocError):
         for check in binding.bind(tree, folder, binding.LocalCache(root, store.directory)).checks:
-            if (matched := reach(check, asked)) is None:
+            if (matched := reach(check, asked)) is None or (not everywhere and _is_blanket(check, asked)):
                 continue
             # A rule that several files have is one decision, whose source is the foremost of them.
             sources = view.overlay.summary.files if check.source_line else [check.source]
@@ -165,6 +170,17 @@ def reach(check: "Check", asked: Asked) -> Particularity | None:
     """How particular a check is to these paths, if it is for them at all."""
     matched = asked.matched_by([*(check.paths or ["**"]), *(f"!{glob}" for glob in check.excepted)])
     return matched if matched is not None and _may_apply(check, asked) else None
+
+
+def _is_blanket(check: "Check", asked: Asked) -> bool:
+    """Whether it bans something from all the code, which says nothing of what these files are for."""
+    particular = [glob for glob in check.paths if not _is_broad(glob)]
+    return check.kind == "forbid" and not (particular and asked.matched_by(particular))
+
+
+def _is_broad(glob: str) -> bool:
+    top, *rest = glob.removeprefix("/").split("/")
+    return bool(rest or "*" in top) and all(part in _BROAD or part[:1] in ("", "*") for part in rest)
 
 
 def _may_apply(check: "Check", asked: Asked) -> bool:
