@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from camayoc._base import limits
+from camayoc._base.errors import LimitError
 from camayoc._formats.diffs import plain
 
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
@@ -49,6 +51,8 @@ def _replaced(text: str, old: str, new: str, everywhere: bool) -> str:
         return new + text
     if old not in text and (at := text.translate(_STRAIGHT).find(old.translate(_STRAIGHT))) >= 0:
         old = text[at : at + len(old)]
+    if everywhere and len(text) + text.count(old) * (len(new) - len(old)) > limits.HOOK_FILE_BYTES:
+        raise LimitError(f"The edit makes a file of more than {limits.HOOK_FILE_BYTES:,} characters.")
     if old in text:
         return text.replace(old, new, -1 if everywhere else 1)
     # Hosts forgive more than this, each in its own way. Wherever the edit lands, it brings these lines.

@@ -140,7 +140,9 @@ def _save(edit: _Edit) -> Installed:
 def _edited_text(file: Path, edit: Callable[[Table], None], unsaved: str | None) -> str | None:
     """The text of a settings file after an edit, with its own line ends, if the edit changes anything."""
     try:
-        saved = unsaved or (read_text(file, limits.AGENT_SETTINGS_BYTES) if file.exists() else "")
+        saved = unsaved or (
+            read_text(file, limits.AGENT_SETTINGS_BYTES, regular=True) if file.exists() else ""
+        )
         text = saved.replace("\r\n", "\n")
         edited = _edited_toml(text, edit) if file.suffix == ".toml" else _edited_json(text, edit)
     except (CamayocError, ValueError, RecursionError) as error:
@@ -164,13 +166,13 @@ def _edited_json(text: str, edit: Callable[[Table], None]) -> str | None:
 
 
 def _edited_toml(text: str, edit: Callable[[Table], None]) -> str | None:
-    import tomllib
+    from camayoc._base import toml
 
-    before, wanted = tomllib.loads(text), tomllib.loads(text)
+    before, wanted = toml.loads(text), toml.loads(text)
     edit(wanted)
     changes = _changes(before, wanted)
     for name, change in changes.items():
-        text = _with_toml(text, {name: change}, {**tomllib.loads(text), name: wanted[name]})
+        text = _with_toml(text, {name: change}, {**toml.loads(text), name: wanted[name]})
     return text if changes else None
 
 

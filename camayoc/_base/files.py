@@ -19,9 +19,9 @@ POLL_SECONDS = 0.002
 _REFUSALS = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
-def read_text(file: StrPath, limit: int | None = None) -> str:
+def read_text(file: StrPath, limit: int | None = None, *, regular: bool = False) -> str:
     """The UTF-8 text of a file, or of standard input for `-`, without a byte order mark."""
-    return decode_text(read_bytes(file, limit), file)
+    return decode_text(read_bytes(file, limit, regular=regular), file)
 
 
 def read_bytes(file: StrPath, limit: int | None = None, *, regular: bool = False) -> bytes:

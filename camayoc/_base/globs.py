@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
+from itertools import accumulate
 
 from camayoc._base import limits
 
@@ -44,6 +45,11 @@ def escape(path: str) -> str:
 def is_valid(pattern: str) -> bool:
     """Whether a glob can be understood. One that cannot matches nothing."""
     return _tests(pattern.removeprefix("!")) is not None
+
+
+def exceed(most: int, patterns: Iterable[str]) -> bool:
+    """Whether they stand for more globs than that, once their braces are spelt out. None is compiled."""
+    return any(total > most for total in accumulate(len(_alternatives(each)) or 1 for each in patterns))
 
 
 def under(folder: str, pattern: str) -> list[str]:

@@ -74,8 +74,19 @@ GIT_PATHS = 1_000
 # A glob that is longer, or that stands for more alternatives, matches nothing.
 GLOB_CHARACTERS = 4_096
 GLOB_ALTERNATIVES = 256
+GLOB_LIST_ALTERNATIVES = 2_000
+SETTINGS_BYTES = 1_000_000
+CHECKS_FILE_BYTES = 1_000_000
+CHECKS = 2_000
+CHECKS_FILE_GLOBS = 10_000
+PATTERN_CHARACTERS = 10_000
+# The size of RE2's program. A Unicode class such as \pL takes about 1,200.
+PATTERN_INSTRUCTIONS = 30_000
+# In front matter, a sidecar or a manifest, each alias counts as the text that it stands for.
+YAML_REPEATED_CHARACTERS = 100_000
 # Some markup takes the inline parser quadratic time, so a longer paragraph is given to it in pieces.
 MARKDOWN_INLINE_CHARACTERS = 10_000
+MARKDOWN_MISSING_CELLS = 10_000
 # docutils reads slowly, and searches the rest of a paragraph for the end of each mark in it.
 RST_CHARACTERS = 200_000
 RST_SEARCHED_CHARACTERS = 50_000_000

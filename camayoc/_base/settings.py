@@ -1,12 +1,11 @@
 """Every setting, with its default and meaning, and reading them from a TOML file."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from camayoc._base import limits
+from camayoc._base import limits, toml
 from camayoc._base.errors import UnreadableError
 from camayoc._base.files import read_text
 
@@ -75,7 +74,7 @@ _KINDS = {
 }
 
 # By content, since a time stamp can miss an edit.
-_parse = lru_cache(maxsize=8)(tomllib.loads)
+_parse = lru_cache(maxsize=8)(toml.loads)
 
 
 def default(*path: str, keys: Keys = KEYS) -> Any:
@@ -94,7 +93,9 @@ class Settings:
         self.file = file
         self._keys = keys
         try:
-            self._tables = _parse(read_text(file)) if file.exists() else {}
+            self._tables = (
+                _parse(read_text(file, limits.SETTINGS_BYTES, regular=True)) if file.exists() else {}
+            )
         except (ValueError, RecursionError) as error:
             raise UnreadableError(f"{file} is not valid TOML: {error}.") from None
 

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
-from camayoc._base import globs
+from camayoc._base import globs, limits
 
 FILE = "checks.toml"
 
@@ -68,10 +68,12 @@ def compiled(pattern: str, *, within_lines: bool = False) -> Any:
 
 def read_checks(data: bytes, file: str) -> tuple[list[Check], list[str]]:
     """The checks that are well formed, and a sentence or two on each fault."""
-    import tomllib
+    from camayoc._base import toml
 
+    if len(data) > limits.CHECKS_FILE_BYTES:
+        return [], [f"{file} is larger than the limit of {limits.CHECKS_FILE_BYTES:,} bytes. Shorten it."]
     try:
-        tables = tomllib.loads(text := data.decode("utf-8-sig"))
+        tables = toml.loads(text := data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         return [], [f"{file} is not UTF-8. Save it as UTF-8."]
     except (ValueError, RecursionError) as error:
@@ -83,6 +85,12 @@ def read_checks(data: bytes, file: str) -> tuple[list[Check], list[str]]:
     ]
     if not isinstance(listed, list) or not all(isinstance(table, dict) for table in listed):
         return [], [f"{file} must start each check with [[check]], in double brackets."]
+    if len(listed) > limits.CHECKS:
+        return [], [f"{file} has more than {limits.CHECKS:,} checks. Merge some."]
+    if globs.exceed(limits.CHECKS_FILE_GLOBS, _globs_in(listed)):
+        return [], [
+            f"{file} has more than {limits.CHECKS_FILE_GLOBS:,} globs, counting each choice in braces."
+        ]
     starts = [at for at, line in enumerate(text.split("\n"), 1) if re.match(r"\s*\[\[\s*check\s*]]", line)]
     checks = []
     for number, table in enumerate(listed, 1):
@@ -94,14 +102,19 @@ def read_checks(data: bytes, file: str) -> tuple[list[Check], list[str]]:
     return checks, problems
 
 
+def _globs_in(tables: list[dict[str, Any]]) -> set[str]:
+    lists = (table[key] for table in tables for key in _GLOBS if isinstance(table.get(key), list))
+    return {glob for listed in lists for glob in listed if isinstance(glob, str)}
+
+
 def read_dismissals(data: bytes) -> list[list[str]]:
     """The source and reference of each `[[dismiss]]` that is well formed. `read_checks` tells of the rest."""
-    if b"dismiss" not in data:
+    if b"dismiss" not in data or len(data) > limits.CHECKS_FILE_BYTES:
         return []
-    import tomllib
+    from camayoc._base import toml
 
     try:
-        return _dismissals(tomllib.loads(data.decode("utf-8-sig")).get("dismiss", []), FILE)[0]
+        return _dismissals(toml.loads(data.decode("utf-8-sig")).get("dismiss", []), FILE)[0]
     except (ValueError, RecursionError):
         return []
 
@@ -162,13 +175,17 @@ def _validate(key: str, value: Any) -> None:
     if key in ("paths", "together", "forbid_dependency") and not (value and all(map(str.strip, value))):
         raise ValueError(f"has an empty {key}, which would check nothing. Fill it in.")
     if key in ("forbid", "require"):
+        if len(value) > limits.PATTERN_CHARACTERS:
+            raise ValueError(f"has a {key} of more than {limits.PATTERN_CHARACTERS:,} characters. Split it.")
         try:
-            compiled(value)
+            size = compiled(value).programsize
         except ValueError as error:
             raise ValueError(
                 f"has a {key} that is no regular expression: {error}. "
                 "Use RE2 syntax, which has no look-around or back-references."
             ) from None
+        if size > limits.PATTERN_INSTRUCTIONS:
+            raise ValueError(f"has a {key} that is too large. Shorten it, or repeat less in it.")
     if key in ("forbid", "require") and re.search("[\b\f]", value):
         raise ValueError(
             f"has a control character in {key}. Put it in single quotes, which keep a backslash."

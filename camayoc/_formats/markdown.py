@@ -6,13 +6,26 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from camayoc._base import limits
+from camayoc._base.errors import LimitError
+
+
+def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Short rows are filled out to the table's width, so a small text could make millions of cells."""
+    is_table = table(state, start, end, silent)
+    # Text that is really there makes fewer than four tokens to a character, and a cell is three.
+    if len(state.tokens) > 4 * len(state.src) + 3 * limits.MARKDOWN_MISSING_CELLS:
+        raise LimitError("Its tables have too many missing cells. Give each row as many as its heading.")
+    return is_table
+
 
 # HTML is off so that a wrapper such as <details> or <rules> does not hide the Markdown inside it.
 _BLOCKS = MarkdownIt("js-default").disable("inline")
+_BLOCKS.block.ruler.at("table", _table, {"alt": ["paragraph", "reference"]})
 # Inline markup is parsed only on demand, and stays flat: as a tree, deep emphasis would overflow the stack.
 _INLINE = MarkdownIt("js-default", {"maxNesting": 20})
 

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from camayoc._base import git
+from camayoc._base import git, limits
 from camayoc._base.errors import UnreachableError
 from camayoc._base.files import is_read_only, locked, read_text
 from camayoc._store import location
@@ -67,7 +67,7 @@ def ledger_url(directory: Path) -> str:
         return url
     file = directory / location.SETTINGS
     # Every command comes through here, and most stores need not load a TOML parser for it.
-    if not os.path.isfile(file) or "ledger" not in read_text(file):  # noqa: PTH113
+    if not os.path.isfile(file) or "ledger" not in read_text(file, limits.SETTINGS_BYTES):  # noqa: PTH113
         return ""
     from camayoc._base.settings import Settings
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-from camayoc._formats import markdown
+from camayoc._formats import bounded_yaml, markdown
 from camayoc._formats.adr import dates, titles, words
 from camayoc._formats.adr.outline import Block, Section, labelled, subtree
 from camayoc._formats.adr.verbatim import Said
@@ -299,14 +299,14 @@ def _read_row(row: Block, columns: list[str | None]) -> tuple[list[Field], list[
 
 def _read_front_matter(text: str) -> tuple[list[Field], list[str]]:
     try:
-        # BaseLoader builds only text, so `0012` stays a record's number and `no` a word.
-        keys = yaml.load(text, yaml.BaseLoader)
+        keys = yaml.load(text, bounded_yaml.Loader)
     except (yaml.YAMLError, RecursionError):
         keys = None
     warnings = []
     if not isinstance(keys, dict):
         # A colon in a title is enough to spoil YAML, and TOML is read this way too.
-        keys = {key: value.strip(" \"'") for key, value in re.findall(r"(?m)^([\w -]+?) *[:=] *(.*)$", text)}
+        pairs = re.findall(r"(?m)^([\w -]++)[:=](.*)$", text)
+        keys = {key.rstrip(" "): value.strip(" \"'") for key, value in pairs}
         if text and not re.match(r"\s*[\w-]+ *=", text):
             warnings.append("The front matter is not valid YAML, so only its one-line values were read.")
     fields = [Field(role_of(key) or "", list(_values(value))) for key, value in keys.items()]

@@ -24,6 +24,7 @@ _KEPT = {
 }
 _SPHINX_PROSE = {"seealso", "versionadded", "versionchanged", "deprecated", "todo"}
 _ROLE = re.compile(r":(?P<name>[\w:.+-]+):`(?P<text>[^`]*)`")
+_WIDEST_BORDER = 500
 _STRUCK = {"strike", "strikethrough", "del", "s", "line-through"}
 _UNSEEN = (nodes.Invisible, nodes.literal_block, nodes.doctest_block, nodes.footnote, nodes.citation)
 
@@ -52,8 +53,9 @@ def _refuse_costly(text: str) -> None:
     """For each mark that may open something, docutils searches the rest of its paragraph or table."""
     runs = re.split(r"\n[ \t]*\n", text)
     cost = sum(len(run) * sum(map(run.count, "*`|_[+:@")) for run in runs)
-    # It also searches the rest of a word from each hyphen or slash, and does so more slowly.
-    cost += sum(4 * len(word) * len(re.findall(r"[-/]\w", word)) for word in text.split())
+    # It also searches the rest of a word from most punctuation in it, and does so more slowly.
+    for word in text.split():
+        cost += 4 * len(word) * len(re.findall(r"[-/]\w" if len(word) <= _WIDEST_BORDER else r"\W", word))
     if len(text) > limits.RST_CHARACTERS or cost > limits.RST_SEARCHED_CHARACTERS:
         raise LimitError("It is too long for reStructuredText, or one paragraph or table is. Split it.")
 

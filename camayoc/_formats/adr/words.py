@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from camayoc._base import toml
 from camayoc._base.errors import UnreadableError
 
 # Japanese and Chinese put no spaces between words, so each of their characters counts as one.
@@ -73,7 +74,7 @@ _extended: ContextVar[_Words | None] = ContextVar("words", default=None)
 def parse(text: str) -> dict[str, Any]:
     """A user's file. An error never quotes it, since an agent may be shown the error."""
     try:
-        table = tomllib.loads(text)
+        table = toml.loads(text)
     except (ValueError, RecursionError) as error:
         place = re.search(r" \(at [\w ,]+\)$", str(error))
         raise UnreadableError(f"It is not valid TOML{place[0] if place else ''}.") from None

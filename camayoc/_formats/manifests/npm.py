@@ -20,8 +20,10 @@ def package_json(text: str) -> Declared:
 def pnpm_workspace(text: str) -> Declared:
     import yaml
 
+    from camayoc._formats import bounded_yaml
+
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text, bounded_yaml.Loader)
     except yaml.YAMLError as error:
         raise ValueError(" ".join(str(error).split())) from None
 

@@ -35,10 +35,10 @@ def declared(text: str, front_matter: str, path: str) -> tuple[str, ...]:
     if not front_matter:
         _refuse_unread(text)
     first = text.count("\n", 0, text.find(front_matter)) + 1
-    patterns = []
+    patterns: list[str] = []
     for key, line, values in _entries(front_matter, first):
         if key != "alwaysapply":
-            patterns += _patterns(values, line)
+            patterns += _patterns(values, line, patterns)
         elif values[0].partition("#")[0].strip(" \t\"'").lower() == "true":
             return ()
     included = [pattern for pattern in patterns if not pattern.startswith("!")]
@@ -105,15 +105,17 @@ def _entries(front_matter: str, first: int) -> list[tuple[str, int, list[str]]]:
     return entries
 
 
-def _patterns(values: list[str], line: int) -> list[str]:
+def _patterns(values: list[str], line: int, earlier: list[str]) -> list[str]:
     """The globs in a value, which is a list in either of YAML's forms, or text with commas."""
     rows = [re.split(r"(?:^|\s)#(?:\s|$)|^#", value)[0].strip() for value in values]
     rows = [row for row in rows if row not in ("", "-", "|", ">", "|-", ">-", "null", "~")]
     if rows and rows[0].startswith("[") and rows[-1].endswith("]"):
         rows = [" ".join(rows)[1:-1]]
     patterns = [glob for row in rows for item in _items(row.removeprefix("- ")) for glob in _items(item)]
-    if len(patterns) > limits.RULE_FILE_GLOBS:
+    if len(earlier) + len(patterns) > limits.RULE_FILE_GLOBS:
         raise UnclearScopeError(line, f"has more than {limits.RULE_FILE_GLOBS} globs")
+    if patterns and globs.exceed(limits.GLOB_LIST_ALTERNATIVES, (*earlier, *patterns)):
+        raise UnclearScopeError(line, f"has more than {limits.GLOB_LIST_ALTERNATIVES:,} choices in braces")
     patterns = [pattern.replace(", ", ",") for pattern in patterns]
     for pattern in patterns:
         is_garbled = pattern[0] in "\"'" or pattern[-1] in "\"':" or ": " in pattern or " *" in pattern

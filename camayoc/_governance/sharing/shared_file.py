@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from camayoc._base import limits
 from camayoc._base.errors import LimitError, UnreadableError
 from camayoc._base.files import read_bytes, write_atomically
 from camayoc._base.strict_json import compact
@@ -84,6 +85,7 @@ class SharedFile:
                 self.faults.append(f"Line {number}: {error.message}")
             except UnreadableError as error:
                 self.faults.append(error.message)
+            del self.faults[limits.PROBLEMS_SHOWN :]
         self._take_manifest()
         self._take_entries()
 

@@ -1,13 +1,12 @@
 """The suite: the shipped questions, a team's own, and the state of each."""
 
 import hashlib
-import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
-from camayoc._base import limits
+from camayoc._base import limits, toml
 from camayoc._base.errors import CamayocError, UnreadableError
 from camayoc._base.files import read_text
 from camayoc._knowledge.questions.question import Question, read_question
@@ -130,7 +129,7 @@ def _add_file(suite: Suite, file: Path) -> list[object]:
 
 def _tables(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(file, limits.QUESTION_FILE_BYTES))
+        return toml.loads(read_text(file, limits.QUESTION_FILE_BYTES))
     except (ValueError, RecursionError) as error:
         raise UnreadableError(f"It is not valid TOML: {error}.") from None
 

@@ -4,17 +4,12 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from camayoc._base import limits
 from camayoc._base.errors import UnreadableError
 from camayoc._knowledge.facts.predicates import values
 from camayoc._knowledge.facts.predicates.spans import Document, Span, quoted
 
 _FORMATS = {"json": "JSON", "toml": "TOML", "yaml": "YAML", "yml": "YAML"}
 _INDEX = re.compile(r"0|[1-9][0-9]{0,14}")
-# tomllib takes quadratic time and memory over a dotted key.
-_DEEP_KEY = re.compile(
-    rf"""^[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{limits.NESTING_DEPTH}}}""", re.M
-)
 
 
 class Absent(NamedTuple):
@@ -73,11 +68,9 @@ def _load(text: str, format: str, first_key: str | None) -> Any:
     if format == "JSON":
         return values.load(text)
     if format == "TOML":
-        import tomllib
+        from camayoc._base import toml
 
-        if _DEEP_KEY.search(text):
-            raise ValueError(f"a key is nested more than {limits.NESTING_DEPTH} deep")
-        return tomllib.loads(text, parse_float=lambda written: values.scalar(written.replace("_", "")))
+        return toml.loads(text, parse_float=lambda written: values.scalar(written.replace("_", "")))
     from camayoc._knowledge.facts.predicates import yaml_values
 
     documents = yaml_values.load(text)
