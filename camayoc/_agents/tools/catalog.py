@@ -345,7 +345,7 @@ def ask(
     question: Annotated[str | None, Field(description="A question in your words, to find its name.")] = None,
     as_of: AsOf = None,
 ) -> Reply:
-    """Answer a standing question about decisions, work or deployments with its stored query.
+    """Answer a named question about decisions, work or deployments with its stored query.
 
     Prefer it to `query`. With no arguments, it lists the questions and their parameters.
     """

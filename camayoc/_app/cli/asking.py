@@ -122,7 +122,7 @@ def ask(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Answer a standing question with its stored query.
+    """Answer a named question with its stored query.
 
     Example: camayoc ask decided-on --param topic=queue
     """
