@@ -18,8 +18,7 @@ DOCS = ROOT / "docs"
 MANUAL = [page for part in ("guide", "reference", "design") for page in sorted((DOCS / part).glob("*.md"))]
 PAGES = {page.name: page for page in (ROOT / "README.md", *MANUAL)}
 # A transcript that cannot be run, such as one that starts a server, is fenced as `text`.
-NOT_RUN = ("service.md",)
-RUN = [name for name, page in PAGES.items() if "```console" in page.read_text() and name not in NOT_RUN]
+RUN = [name for name, page in PAGES.items() if "```console" in page.read_text()]
 
 
 def shell(command, folder):

@@ -119,7 +119,7 @@ def calibration(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Chart how well confidence has predicted the outcomes of checks.
+    """Chart how well confidence has predicted the outcomes of verifying.
 
     Example: camayoc calibration --bins 5
     """

@@ -38,7 +38,7 @@ def ground(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Bind a source to a fact or a decision, and check it at once.
+    """Bind a source to a fact or a decision, and verify it at once.
 
     Example: camayoc ground release.owner --source 'Release.md#owner' --predicate contains
     """
@@ -73,7 +73,7 @@ def verify(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Check grounds now. Exits 4 if one refutes its claim, else 1 if one could not be checked.
+    """Verify grounds now. Exits 4 if one refutes its claim, else 1 if one could not be checked.
 
     Example: camayoc verify --all
     """
@@ -103,7 +103,7 @@ def doubt(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Make a fact unusable until a check brings new evidence.
+    """Make a fact unusable until verifying it brings new evidence.
 
     Example: camayoc doubt release.owner --reason "The runbook is out of date"
     """
@@ -131,7 +131,7 @@ def grant(
 
 @commands.command("tick", calls="facts.tick()", page="design/scheduling.md")
 def tick(store: StoreDir = None, as_json: Json = False) -> None:
-    """Check the facts whose files changed, and the most pressing of those that are due.
+    """Verify the facts whose files changed, and the most pressing of those that are due.
 
     Example: camayoc tick
     """
@@ -147,7 +147,7 @@ def stale(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """List facts by how much a check of each is worth. It records nothing.
+    """List facts by how much verifying each is worth. It records nothing.
 
     Example: camayoc stale --limit 5
     """
