@@ -110,12 +110,13 @@ def _line(opening: str, parts: Sequence[_Part], ending: str, limit: int) -> str:
     """The short texts are whole, and the long ones divide the rest of the room by their shares."""
     most = 4 * limit
     parts = [part._replace(text=part.text[:most]) for part in parts if part.text]
+    openings = [_opening(part) for part in parts]
     unit = limit
     while True:
         said, shown = "", list[str]()
-        for label, text, share in parts:
+        for (label, text, share), start in zip(parts, openings, strict=True):
             room = max(unit * share, _LEAST_QUOTED)
-            if text and (not label or not _repeats(label, text, said)):
+            if text and not (start and start in said):
                 shown.append(f"{label} {quoted(text, room)}".lstrip())
                 said += _words(one_line(text)[:room])
         line = f"{opening} {'; '.join(shown)}{ending}"
@@ -124,10 +125,12 @@ def _line(opening: str, parts: Sequence[_Part], ending: str, limit: int) -> str:
         unit = unit * 9 // 10
 
 
-def _repeats(label: str, text: str, said: str) -> bool:
-    """An option or a path that the choice mentions is news all the same."""
-    opening = _words(_FORMULA.sub("", text))[: 3 * _LEAST_QUOTED]
-    return label not in ("over", "only for", "for", "in") and bool(opening.strip()) and opening in said
+def _opening(part: _Part) -> str:
+    """The words by which a part is known to repeat another. An option or a path is news all the same."""
+    if part.label in ("", "over", "only for", "for", "in"):
+        return ""
+    words = _words(_FORMULA.sub("", part.text or ""))[: 3 * _LEAST_QUOTED]
+    return words if words.strip() else ""
 
 
 def _words(text: str) -> str:

@@ -56,10 +56,13 @@ def read_embedded(
         is_ready = vectors.is_for(db, embedder.fingerprint) and not vectors.waiting(db, Shelf.LEADS, 1)
         return [answer(snapshot)] if is_ready else []
 
+    def once_kept(snapshot: Snapshot, packed: dict[str, Packed]) -> list[T]:
+        _keep(snapshot, embedder, packed)
+        return if_ready(snapshot)
+
     def with_latecomers(snapshot: Snapshot) -> list[T]:
         """Nothing is added to the index meanwhile, so a steady writer cannot starve the reader."""
-        _keep(snapshot, embedder, _packed(embedder, _waiting(snapshot, Shelf.LEADS, _BATCH)))
-        return if_ready(snapshot)
+        return once_kept(snapshot, _packed(embedder, _waiting(snapshot, Shelf.LEADS, _BATCH)))
 
     def or_handful(snapshot: Snapshot) -> tuple[list[T], list[Record]]:
         answered = if_ready(snapshot)
@@ -69,8 +72,8 @@ def read_embedded(
     if answered:
         return answered[0]
     if nonblocking:
-        embed_records(index, embedder, handful, nonblocking=True)
-        if answered := index.read(if_ready, nonblocking=True):
+        made = _packed(embedder, handful)
+        if answered := index.write(lambda snapshot: once_kept(snapshot, made), nonblocking=True):
             return answered[0]
     else:
         for _ in range(_ROUNDS):

@@ -110,5 +110,7 @@ class ActiveShapes:
 
 
 def _axioms(sets: Iterable[ShapeSet]) -> list[Triple]:
-    triples = (triple for shapes in sets for triple in shapes.triples if triple[1] == SUBCLASS_OF)
+    """Most answers need no more of the shapes than this, so the other lines are not decoded."""
+    lines = (line for shapes in sets for line in shapes.ntriples.split("\n") if SUBCLASS_OF in line)
+    triples = (t for t in terms.decode("".join(f"{line}\n" for line in lines)) if t[1] == SUBCLASS_OF)
     return [(s, p, o) for s, p, o in triples if terms.is_iri(s) and isinstance(o, str) and terms.is_iri(o)]
