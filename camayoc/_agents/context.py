@@ -18,6 +18,7 @@ from camayoc._base import limits
 from camayoc._base.errors import BusyError, CamayocError
 from camayoc._memory import Memory
 from camayoc._model.record import SHORT_ID
+from camayoc._model.vocabulary import CAM, FACT, GROUND
 from camayoc._store.checkout.overlay import Summary
 from camayoc._store.location import INDEXES
 from camayoc._store.status import Status
@@ -95,7 +96,8 @@ class Context:
                 notice.add(_MAY_APPLY, fresh.decisions(found.decisions), _SHOWN)
             notice.add("Notes and facts that may apply:", news.lessons(found.lessons), _SHOWN)
             yield notice.text
-            facts = [fact for fact in memory.facts._mentioned(said, nonblocking=True) if not fact["usable"]]
+            named = memory.facts._mentioned(said, nonblocking=True) if _holds(memory, FACT) else []
+            facts = [fact for fact in named if not fact["usable"]]
             facts.sort(key=lambda fact: fact["groundedness"]["state"] == "ungrounded")
             if notice.add(_UNSURE, ([Item(line, line)] for line in map(_claim, facts)), _SHOWN):
                 yield notice.text
@@ -190,7 +192,15 @@ def _state(status: Status) -> str:
     )
 
 
+def _holds(memory: Memory, *classes: str) -> bool:
+    """Many stores have no facts, and the code for them is slow to import."""
+    with memory._store.ledger.reading():
+        return any(any(memory._store.instances(each)) for each in classes)
+
+
 def _refuted(memory: Memory) -> list[str]:
+    if not _holds(memory, GROUND, CAM + "Belief"):
+        return []
     refuted = memory.facts._refuted(limit=_REFUTED_SHOWN)
     when = "" if refuted["current"] else " when last checked"
     lines = []

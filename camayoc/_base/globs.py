@@ -12,6 +12,7 @@ _LITERAL = r"(?:[^\\*?\[/]|\\[^/])++"
 _PLAIN = re.compile(rf"(?P<path>{_LITERAL}(?:/{_LITERAL})*+)(?P<inside>/|/\*\*(?:/\*)?)?")
 _ENDING = re.compile(rf"(?P<folder>(?:{_LITERAL}/)*+)\*\*/\*(?P<ending>{_LITERAL})")
 
+_SURELY_VALID = r"[\w.*-][\w./*-]{0,199}"
 _Test = Callable[[str], object]
 
 
@@ -91,9 +92,14 @@ def _test(glob: str) -> _Test | None:
         if glob.startswith("**/"):
             return lambda path: name in f"/{path}{end}"
         return lambda path: f"/{path}{end}".startswith(name)
-    return _compiled(glob)
+    # Loading RE2 and calling it are slow, and most paths lack even the glob's longest plain part.
+    plain = max(re.split(r"(?s)\\.|\[.*\]|[*?/\s]", glob), key=len)
+    if not (re.fullmatch(_SURELY_VALID, glob) or _compiled(glob)):
+        return None
+    return lambda path: plain in path and (test := _compiled(glob)) and test(path)
 
 
+@lru_cache(maxsize=4_096)
 def _compiled(glob: str) -> _Test | None:
     """pathspec translates and RE2 matches, because Python's own engine backtracks on `*a*a*a*b`."""
     import re2  # type: ignore[import-untyped]
@@ -107,9 +113,7 @@ def _compiled(glob: str) -> _Test | None:
         search = re2.compile(_encoded(expression), options).search if expression else None
     except (ValueError, re2.error):
         return None
-    # A call into RE2 is slow, and most paths lack even the glob's longest plain part.
-    plain = max(re.split(r"(?s)\\.|\[.*\]|[*?/\s]", glob), key=len)
-    return (lambda path: plain in path and search(_encoded(path))) if search else None
+    return (lambda path: search(_encoded(path))) if search else None
 
 
 def _alternatives(glob: str) -> list[str]:
