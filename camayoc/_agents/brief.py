@@ -1,29 +1,23 @@
-"""Answers that are short enough to give a model often. One that is cut says how to get the rest."""
+"""The answer of `settled`, on one page. If it is cut, it says how to get the rest."""
 
 import json
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from camayoc._agents.lines import Row, decision_line, lesson_line
+from camayoc._agents.paging import CHARACTERS
 from camayoc._agents.quoting import given_up, one_line, quoted
 from camayoc._base import git
-from camayoc._base.errors import UsageError
-from camayoc._knowledge.decisions.rows import Decision, describe
+from camayoc._knowledge.decisions.rows import Decision, look_up
 from camayoc._model.record import SHORT_ID
-from camayoc._store.standing import Succession
 
 if TYPE_CHECKING:
     from camayoc._knowledge.decisions.settled import Settled
     from camayoc._memory import Memory
 
-CHARACTERS = 1_199
-"""With the newline that a command adds, 1,200."""
 SHALLOW = "This clone is shallow, so what was tried and dropped may be missed. Run `git fetch --unshallow`."
 
-_LINE = 1_000
 _BEST_WHOLE, _BEST_CUT, _OTHER = 800, 450, 230
 """The best match is whole up to the first length, else it has at least the second. Others have the third."""
 _NEAR_THE_BEST = 0.5
@@ -112,11 +106,7 @@ def is_shallow(memory: "Memory | None") -> bool:
 
 def decision(memory: "Memory | None", iri: str) -> Decision | None:
     """It has what a match lacks: the reason, the options passed over and the amendments."""
-    if memory is None:
-        return None
-    with (view := memory._store.view).reading():
-        record = view.live(iri)
-        return describe(record, Succession(view), memory._store.project) if record else None
+    return None if memory is None else look_up(iri, memory._store.view, memory._store.project)
 
 
 def amendments(memory: "Memory | None", iri: str) -> dict[str, list[Decision]]:
@@ -127,41 +117,6 @@ def amendments(memory: "Memory | None", iri: str) -> dict[str, list[Decision]]:
         for relation in ("amended_by", "amends")
         if row.get(relation)
     }
-
-
-def paged(lines: Iterable[str], page: int = 1, rest: str | None = None) -> str:
-    """As many whole lines as fit. `rest` says how to get the others, if not by the next page."""
-    ending = "Cut. " + (rest or f"For the rest, call again with `page` {page + 1}.")
-    # The same room on every page, or their breaks would depend on which is asked for.
-    # It leaves enough for the ending, and for a caller's hint.
-    room = CHARACTERS - len(rest or "") - 90
-    number, held = 1, list[str]()
-    for line in chain.from_iterable([each] if len(each) <= _LINE else pieces(each) for each in lines):
-        if held and len("\n".join([*held, line])) > room:
-            if number == page:
-                return "\n".join([*held, ending])
-            number, held = number + 1, []
-        held.append(line)
-    if number < page:
-        raise UsageError(f"The last page is {number}.")
-    return "\n".join(held)
-
-
-def pieces(whole: str, room: int = 500) -> Iterator[str]:
-    """All of a text, as quotations that each fit the room."""
-    whole, start = one_line(whole), 0
-    while start < len(whole):
-        piece = whole[start : start + room]
-        piece = piece[: _fitting(piece, room)]
-        if start + len(piece) < len(whole):
-            piece = piece.rpartition(" ")[0] or piece
-        start += len(piece)
-        yield quoted(piece, room)
-
-
-def _fitting(piece: str, room: int) -> int:
-    """How much of it fits once it is escaped."""
-    return bisect_left(range(1, len(piece) + 1), True, key=lambda end: len(quoted(piece[:end], room)) > room)
 
 
 def _near(memory: "Memory | None", answer: "Settled") -> Iterable[Row]:

@@ -1,4 +1,4 @@
-"""Decisions and lessons as the items of a notice, without the rules that the host has loaded."""
+"""Decisions and lessons as the items of a notice, without those that the agent knows."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from camayoc._agents.lines import Row, decision_line, lesson_line
 from camayoc._agents.listener import Item, Listener
 from camayoc._base import limits
-from camayoc._knowledge.decisions.rows import describe
-from camayoc._store.standing import Succession
+from camayoc._knowledge.decisions.rows import look_up
 
 if TYPE_CHECKING:
     from camayoc._knowledge.lessons import Lesson
@@ -50,8 +49,7 @@ class News:
             yield from self._amended(amendment, seen)
 
     def _described(self, iri: str) -> Row | None:
-        record = self._view.live(iri)
-        return describe(record, Succession(self._view), self._store.project) if record else None
+        return look_up(iri, self._view, self._store.project)
 
     @cached_property
     def _view(self) -> "View":

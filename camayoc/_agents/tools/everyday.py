@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, create_model
 
 from camayoc._agents import brief
 from camayoc._agents.lines import Row, attributed, decision_line
+from camayoc._agents.paging import paged, pieces
 from camayoc._agents.quoting import one_line, quoted
 from camayoc._agents.tools import catalog
 from camayoc._agents.tools.replies import Reply
@@ -75,9 +76,7 @@ def everyday(*listed: str) -> Callable[[Say], Say]:
 
 def refusal(error: CamayocError) -> str:
     mends = (f"- {each.message}".replace("with `write`", "with `camayoc write`") for each in error.violations)
-    return brief.paged(
-        [*error.message.splitlines(), *dict.fromkeys(mends)], rest="Mend these and call again."
-    )
+    return paged([*error.message.splitlines(), *dict.fromkeys(mends)], rest="Mend these and call again.")
 
 
 @everyday("proposal", "path")
@@ -106,7 +105,7 @@ def rules(memory: Memory, paths: list[str] | None, page: int) -> str:
             line += "; a check enforces it" * (rule["applies"] == "check")
             yield "For all files:\n" * (0 < place == len(found) - general) + line
 
-    return _with_why(brief.paged(lines(), page))
+    return _with_why(paged(lines(), page))
 
 
 @everyday("base", "page")
@@ -133,7 +132,7 @@ def check(memory: Memory, base: str | None, page: int) -> str:
     ]
     verdict = "Passed." if report["ok"] else "Failed. Mend it or ask the user: never waive or edit a check."
     counts = f"Checks applied: {report['checks']:,}; violations: {len(report['violations']):,}."
-    return brief.paged([f"{verdict} {counts}" + f" {_DATA}" * bool(lines), *lines], page)
+    return paged([f"{verdict} {counts}" + f" {_DATA}" * bool(lines), *lines], page)
 
 
 @everyday("choice", "why", "over", "path", "amends", "supersedes", *_TAG)
@@ -148,21 +147,21 @@ def decide(memory: Memory, **given: Any) -> str:
         for match in (each for each in earlier if each["score"] >= _NEAR_THE_BEST * earlier[0]["score"]):
             whole = brief.decision(memory, match["iri"])
             lines += [decision_line(whole, _ADR_CHARACTERS)] if whole else []
-    return _with_why(brief.paged(lines, rest="`settled` lists the earlier decisions."))
+    return _with_why(paged(lines, rest="`settled` lists the earlier decisions."))
 
 
 @everyday("content", "path", "consent", *_TAG)
 def remember(memory: Memory, **given: Any) -> str:
     """Note a trap that cost time. It is private unless the user gives `consent`. Tag as in decide."""
     write = catalog.remember.function(memory, **given)
-    return brief.paged(_written(write, given), rest="`why` shows the note.")
+    return paged(_written(write, given), rest="`why` shows the note.")
 
 
 @everyday("key", "value", *_TAG)
 def add(memory: Memory, **given: Any) -> str:
     """Record a fact that was costly to find, under a key like release.owner. Tag as in decide."""
     write = catalog.add.function(memory, **given)
-    return brief.paged(_written(write, given), rest="`why` shows the fact.")
+    return paged(_written(write, given), rest="`why` shows the fact.")
 
 
 @everyday("key")
@@ -171,7 +170,7 @@ def recall(memory: Memory, key: str, as_of: str | None) -> str:
     fact = memory.facts.recall(key, as_of=as_of)
     value = fact["value"] if isinstance(fact["value"], str) else dumps(fact["value"])
     said = f"[{_standing(fact)}] {quoted(value, _VALUE_CHARACTERS)}{attributed(fact)}"
-    return _with_why(brief.paged([one_line(plainly(fact)), said, _DATA], rest="`why` gives it whole."))
+    return _with_why(paged([one_line(plainly(fact)), said, _DATA], rest="`why` gives it whole."))
 
 
 @everyday("text", "page")
@@ -182,13 +181,13 @@ def search(memory: Memory, page: int, limit: int, **given: Any) -> str:
         return "Nothing matches. Try other words."
     more = [f"And {found['omitted']:,} more: narrow the search."] * bool(found["omitted"])
     lines = [f"Found: {found['total']:,}. {_DATA}", *map(_found, found["matches"]), *more]
-    return _with_why(brief.paged(lines, page))
+    return _with_why(paged(lines, page))
 
 
 @everyday("ref", "page")
 def why(memory: Memory, ref: str, page: int) -> str:
     """Read one record whole, by its name in a reply, such as ADR-13."""
-    return brief.paged(_record(memory.why(ref)), page)
+    return paged(_record(memory.why(ref)), page)
 
 
 def _written(write: Reply, given: Mapping[str, Any]) -> list[str]:
@@ -245,7 +244,7 @@ def _record(found: Row) -> Iterator[str]:
         properties.pop("rdfs:label", None)
     for name in dict.fromkeys([*_FIRST, *properties]):
         label = one_line(name).removeprefix("cam:").replace("rdfs:label", "title")
-        for place, piece in enumerate(brief.pieces("; ".join(properties.get(name, ())))):
+        for place, piece in enumerate(pieces("; ".join(properties.get(name, ())))):
             yield f"{'…' if place else label} {piece}"
     for link in found["linked_from"]:
         relation = one_line(link["property"]).removeprefix("cam:")

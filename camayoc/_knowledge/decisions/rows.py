@@ -60,6 +60,12 @@ class Decision(TypedDict):
     amended_by: list[str]
 
 
+def look_up(iri: str, view: View, project: Path) -> Decision | None:
+    with view.reading():
+        record = view.live(iri)
+        return describe(record, Succession(view), project) if record else None
+
+
 def describe(record: Record, succession: Succession, project: Path) -> Decision:
     standing = succession.standing(record)
     chose = "\n".join(record.texts(CAM + "chose"))

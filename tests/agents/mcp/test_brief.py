@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from mcp import Client
 
-from camayoc._agents import brief
 from camayoc._agents.mcp.memory import server
+from camayoc._agents.paging import pieces
 
 SAID = {"provenance": "declared", "by": "ryu"}
 QUEUE = "PostgreSQL for the job queue"
@@ -117,9 +117,9 @@ def test_any_answer_fits_and_says_when_it_is_cut(memory, cli, say, seed):
 
 @pytest.mark.parametrize("unit", ["word ", "<", '"\\'])
 def test_pieces_lose_nothing(unit):
-    pieces = [*brief.pieces(unit * 700)]
-    assert max(map(len, pieces)) <= 500
-    assert (" " * unit.endswith(" ")).join(map(json.loads, pieces)) == (unit * 700).strip()
+    cut = [*pieces(unit * 700)]
+    assert max(map(len, cut)) <= 500
+    assert (" " * unit.endswith(" ")).join(map(json.loads, cut)) == (unit * 700).strip()
 
 
 def test_why_and_rules_give_everything_by_pages(checked, memory, say):
