@@ -170,7 +170,8 @@ def main(source: str | None, rounds: int, without: list[str]) -> int:
         clone = Clone(source, folder)
         results = [each for name in PARTS if name not in without for each in PARTS[name](clone, rounds)]
         if "dropped" not in without:
-            results += dropped.measure(source, folder / "history", clone.programs, _COLD_ROUNDS)[1]
+            second = folder / "history" / Path(source).resolve().name
+            results += dropped.measure(source, second, clone.programs, _COLD_ROUNDS)[1]
         return report(results)
 
 
