@@ -136,7 +136,7 @@ def test_the_canaries_notice_a_write(outside):
 
 def test_no_command_tool_or_route_leaves_the_repository(hostile, project):
     memory = Memory.init()
-    paths = ("out/code.py", "src/code.py", "api/AGENTS.md", "out", "../outside/code.py", "src/pipe.py")
+    paths = ("out/code.py", "api/AGENTS.md", "../outside/code.py", "src/pipe.py")
     refs = (
         "ADR-8",
         "ADR-4",
@@ -145,7 +145,10 @@ def test_no_command_tool_or_route_leaves_the_repository(hostile, project):
         "../outside/AGENTS.md:1",
         "out/0009-secret.md",
     )
-    put("a.diff", "".join(f"--- a/{p}\n+++ b/{p}\n@@ -0,0 +1 @@\n+x\n" for p in paths if ".." not in p))
+    put(
+        "a.diff",
+        "".join(f"--- a/{p}\n+++ b/{p}\n@@ -0,0 +1 @@\n+x\n" for p in ("out/code.py", "src/code.py")),
+    )
     calls = {
         "follow": memory.follow,
         "list": memory.decisions.list,

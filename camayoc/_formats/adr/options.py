@@ -33,7 +33,7 @@ STATED = re.compile(r"(?:choo?sen|selected) (?:option|alternative|solution)s?\b 
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|。|\n|,? (?:so|but|therefore|while|whereas) ")
 _CHOOSES = re.compile(
     r"\b(?:we(?: will|['’]ll| shall)|choose|chose|chosen|select(?:ed)?|decided?|pick(?:ed)?|take"
-    r"|opt(?:ed)?|adopt(?:ed|ing)?|use|using|go(?:ing)? (?:with|for)|went with|implement"
+    r"|opt(?:ed)?|adopt(?:ed|ing)?|use|using|utili[sz]e|go(?:ing)? (?:with|for)|went with|implement"
     r"|prefer(?:red)?|recommend(?:ed)?)\b",
     re.IGNORECASE,
 )
@@ -41,6 +41,7 @@ _DENIAL = re.compile(
     r"\b(?:not|no|never|neither|against|reject\w*|stop|drop|avoid|remove|without|could|would|if)\b|n['’]t",
     re.I,
 )
+_EARLIER = re.compile(r"\b(?:previously|formerly|originally|at first)\b", re.IGNORECASE)
 _TURNS_AWAY = re.compile(
     r"\b(?:over|instead of|than|because|since|as(?= (?:it|this|they|option|we)\b)|unlike|replac\w+|from)\b",
     re.I,
@@ -213,10 +214,11 @@ def _chosen(options: list[Option], decision: str, only_others: bool) -> list[Opt
         by_number = _BY_NUMBER.match(f"option {said}" if _BARE_NUMBER.match(said) else said)
         numbered = _numbered(by_number, options) if by_number else []
         return numbered or _together(said, options) or _by_name(said, options)
-    for place, clause in enumerate(_CLAUSE_END.split(text)):
-        clause = _TURNS_AWAY.split(clause)[0]
-        if _DENIAL.search(clause):
-            continue
+    clauses = [_TURNS_AWAY.split(clause)[0] for clause in _CLAUSE_END.split(text)]
+    affirmed = {
+        at: each for at, each in enumerate(clauses) if not (_DENIAL.search(each) or _EARLIER.search(each))
+    }
+    for place, clause in affirmed.items():
         # The opening words need no verb if they are only the option: "Option 2: queues".
         lead = None if place else re.split(r"[:,(]| [-–—] ", clause)[0].strip("- ")
         if lead and (found := _BY_NUMBER.fullmatch(lead)):
@@ -225,8 +227,22 @@ def _chosen(options: list[Option], decision: str, only_others: bool) -> list[Opt
         if (is_bare or _CHOOSES.search(clause)) and (
             named := _named(clause, options, only_others)
         ) is not None:
-            return named
+            return [] if _may_be_combined(named, options, " ".join(affirmed.values())) else named
     return []
+
+
+def _may_be_combined(named: list[Option], options: list[Option], said: str) -> bool:
+    """Whether "queues + cron" is an option too, and a decision that takes queues also speaks of cron."""
+
+    def stems(text: str) -> set[str]:
+        return {word.removesuffix("s") for word in _words(text)}
+
+    if len(named) != 1 or _BY_NUMBER.search(said) or _BY_PLACE.search(said):
+        return False
+    own, spoken = stems(_short(named[0].name)), stems(said)
+    return any(
+        own < stems(name) <= spoken for option in options if _JOINS.search(name := _short(option.name))
+    )
 
 
 def _named(clause: str, options: list[Option], only_others: bool) -> list[Option] | None:
@@ -290,4 +306,4 @@ def _short(name: str) -> str:
 
 def _words(text: str) -> set[str]:
     found = re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text.casefold())
-    return set(found) - {"a", "an", "the", "use", "to", "of", "and", "we"}
+    return set(found) - {"a", "an", "the", "use", "to", "of", "and", "with", "we"}

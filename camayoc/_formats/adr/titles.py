@@ -10,9 +10,11 @@ _KIND = (
     r"(?:(?:architectur(?:e|al)|any|design|technical) )?decisions? (?:record|log)|[a-z]?adr"
     r"|entscheidung|décision|decisión|decisão"
 )
+_EMOJI = r"[\u200d\u2300-\u2bff\ufe0f\U0001f000-\U0001faff]"
 _MOST_PREFIXES = 8
 _SEPARATOR = re.compile(r"\s*[:：]\s+|\s+[-–—|·]+\s+|\s*[—：]\s*")
 _ID = re.compile(
+    rf"(?:{_EMOJI}{{1,8}} ?)?"
     rf"[\[(]?(?P<kind>(?:\w+-){{0,2}}(?:{_KIND}|decision|record|[a-z]{{0,2}}dr)(?:-[a-z]+){{0,2}}"
     r"|[a-z]{1,8})?"
     r"[-‑_ :]{0,2}(?:#|no\. ?)?(?P<number>\d{1,8}|[xn]{3,4})[a-z]?(?![^\W_]|\.\d)"

@@ -74,3 +74,24 @@ def test_a_verdict_against_an_option_is_not_the_choice(one):
         "### Option A\n\n### Option B\n\n## Decision\n\nRejected.\n\n### Option C\n\n## Decision\n\nThis one."
     )
     assert one(f"# T\n\n## Alternatives\n\n{text}").chose == "This one."
+
+
+def test_what_was_preferred_earlier_is_not_the_choice(one):
+    earlier = "We originally preferred Option 3."
+    assert one(record(NUMBERED, f"{earlier} Now we utilize Option 2.")).over == ("Redis", "NATS")
+    assert one(record(NUMBERED, earlier)).over == ()
+
+
+def test_the_choice_is_found_among_alternatives_without_its_small_words(one):
+    text = (
+        "# T\n\n## Decision\n\nWe use Kafka and keep Avro.\n\n## Alternatives\n\n- Redis\n- Kafka with Avro"
+    )
+    assert one(text).over == ("Redis",)
+
+
+@pytest.mark.parametrize(
+    ("more", "over"),
+    [("A timer runs the nightly jobs.", ()), ("No timer is needed.", ("Timers", "Queues + timers"))],
+)
+def test_a_combination_that_may_be_the_choice_is_not_called_rejected(one, more, over):
+    assert one(record("- Queues\n- Timers\n- Queues + timers", f"We will use queues. {more}")).over == over

@@ -18,7 +18,7 @@ import pytest
             "**Use queues** {#queues}",
             "Title: Use queues",
         ],
-        "Acme Platform: Decision Record: Use queues",
+        *["Acme Platform: Decision Record: Use queues", "📬 ADR-007: Use queues", "⚙️ 7. Use queues"],
     ],
 )
 def test_boilerplate_goes(one, heading):
