@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from camayoc._memory import Memory
     from camayoc._model.packs import generate_keypair, verify_pack, verify_record
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BusyError",
     "CamayocError",
