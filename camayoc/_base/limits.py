@@ -133,6 +133,9 @@ REFERENCE_HISTORY_SECONDS = 300.0
 REFERENCE_REVISIONS = 8
 REFERENCES_IN_LINE = 100
 
+# Bootstrap's report goes without what the history has not given by then.
+BOOTSTRAP_HISTORY_SECONDS = 30.0
+
 # `dropped` reads a history in batches, and only the start of a long commit message.
 DROPPED_BATCH_COMMITS = 250
 DROPPED_GIT_SECONDS = 300.0

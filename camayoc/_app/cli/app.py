@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 import camayoc
-from camayoc._app.cli import output
+from camayoc._app.cli import contents, output
 from camayoc._app.cli.declaring import every_command, find_command
 from camayoc._app.cli.options import caller, handles, running
 from camayoc._base.errors import CamayocError, LimitError, RefusedError, UnreachableError, UsageError
@@ -18,10 +18,11 @@ from camayoc._base.errors import CamayocError, LimitError, RefusedError, Unreach
 _ParseError: Any = typer.BadParameter.__base__
 """Every mistake in the arguments. Typer exports no name for it, and its module differs by version."""
 
-_HELP = """Memory for AI coding agents that can be trusted.
 
-Start with `camayoc bootstrap`. Every command takes --store DIR and --json, and its --help has an example.
-"""
+class _Program(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """Printed, as typer's own help is, so that it goes to standard output with no arguments too."""
+        print(*contents.lines(every_command()), sep="\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -46,7 +47,7 @@ def command_for(name: str | None) -> TyperGroup:
     """The command line with the named command, or with all of them if that is not one."""
     found = find_command(name) if name else None
     wanted = {name: found} if name and found else every_command()
-    root = typer.Typer(help=_HELP, no_args_is_help=True, rich_markup_mode="markdown")
+    root = typer.Typer(cls=_Program, help=contents.ABOUT, no_args_is_help=True, rich_markup_mode="markdown")
     if not found:
         root.callback()(_root)
     for each, commands in wanted.items():
@@ -65,8 +66,16 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _describe_all(context: typer.Context, wanted: bool) -> None:
+    if wanted:
+        assert isinstance(context.command, TyperGroup)
+        TyperGroup.format_help(context.command, context, context.make_formatter())
+        raise typer.Exit
+
+
 def _root(
     version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
+    help_all: bool = typer.Option(False, "--help-all", callback=_describe_all, help="Show this list."),
 ) -> None:
     pass
 

@@ -21,12 +21,13 @@ Heading = Literal[
     "Facts",
     "Bring in",
     "Records",
-    "Share",
     "Govern",
     "Audit",
-    "Work",
     "Agents",
     "Serve",
+    "Share",
+    "Work",
+    "Jev",
 ]
 """In the order of the help."""
 

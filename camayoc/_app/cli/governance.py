@@ -69,7 +69,7 @@ def reject(refs: Refs, reason: Reason, store: StoreDir = None, as_json: Json = F
 
 @commands.command("forget", calls="forget()", page="guide/review.md")
 def forget(ref: Ref, reason: OptionalReason = None, store: StoreDir = None, as_json: Json = False) -> None:
-    """End a record. It stays in history, and undo brings it back.
+    """Remove a record. It stays in history, and undo brings it back.
 
     Example: camayoc forget urn:example:d1 --reason "The service is gone"
     """
@@ -112,7 +112,7 @@ def purge(
 
 
 shapes = commands.group(
-    "shapes", "Add your own classes and SHACL rules to the gate.\n\nExample: camayoc shapes add team.ttl"
+    "shapes", "Add your own classes and SHACL shapes to the gate.\n\nExample: camayoc shapes add team.ttl"
 )
 
 

@@ -12,7 +12,7 @@ from camayoc._app.cli.options import Consent, Json, Scope, StoreDir, open_memory
 commands = Commands("Bring in")
 
 
-importers = commands.group("import", "Mirror what is already written down.")
+importers = commands.group("import", "Import what is already written down.")
 
 
 @importers.command("adr", calls="decisions.import_adr()", page="reference/files.md")
@@ -61,7 +61,7 @@ def ken(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Import a ken store's facts. They are unproven until checked here, and its programs are disabled.
+    """Import a ken store's facts. They are unproven until verified here, and its programs are disabled.
 
     Example: camayoc import ken .
     """

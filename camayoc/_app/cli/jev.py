@@ -13,7 +13,7 @@ from camayoc._base.errors import UnreadableError, UsageError
 from camayoc._base.strict_json import parse_json
 from camayoc._knowledge.jev.jev import Jev
 
-commands = Commands("Ask")
+commands = Commands("Jev")
 
 State = Annotated[str, typer.Option(metavar="TEXT", help="What to judge.")]
 Instructions = Annotated[str, typer.Option(metavar="TEXT", help="The question to answer about the state.")]

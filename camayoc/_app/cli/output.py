@@ -74,6 +74,12 @@ def short(record_id: str | None) -> str:
     return (record_id or "")[:SHORT_ID]
 
 
+def one_line(text: str, most: int = 240) -> str:
+    """A file's name could otherwise pass for a line of ours."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else f"{line[:most]}…"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

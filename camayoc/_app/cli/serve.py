@@ -35,7 +35,7 @@ def serve(
         str | None, typer.Option(metavar="D", help="The wait after each tick, such as 5m. By default 1m.")
     ] = None,
     once: Annotated[bool, typer.Option("--once", help="Tick once, and stop.")] = False,
-    no_checks: Annotated[bool, typer.Option("--no-checks", help="Do not check facts.")] = False,
+    no_checks: Annotated[bool, typer.Option("--no-checks", help="Do not verify facts.")] = False,
     no_http: Annotated[bool, typer.Option("--no-http", help="Do not listen for HTTP.")] = False,
     install: Annotated[
         bool, typer.Option("--install-launch-agent", help="Run this command now and at every login.")
@@ -46,7 +46,7 @@ def serve(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Serve SPARQL, the API and the web page, and keep facts checked, until Ctrl-C or SIGTERM.
+    """Serve SPARQL, the API and the web page, and keep facts verified, until Ctrl-C or SIGTERM.
 
     Example: camayoc serve --port 3030 --interval 5m
     """

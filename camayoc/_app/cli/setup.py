@@ -1,14 +1,14 @@
 """The commands for making a store, proving its gate, and saying how it stands."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camayoc._app.cli import history, output
+from camayoc._app.cli import output
 from camayoc._app.cli.declaring import Commands
 from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base.errors import CamayocError, UnreachableError
@@ -28,13 +28,13 @@ commands = Commands("Set up")
 Verbose = Annotated[bool, typer.Option("--verbose", help="Print a line for every probe.")]
 
 _EXIT = {"proven": 0, "accepted": 2, "no_verdict": 3}
+_READY = "camayoc: governed memory ready. Query first; record at the moment; tag honestly."
 _NEXT = """
 Next:
   camayoc decide "PostgreSQL for the job queue" --over Redis --provenance declared
   camayoc settled "put the job queue in Redis"
-  camayoc {}"""
-_MOST_NAMED = 5
-_LINE_CHARACTERS = 240
+  camayoc import adr docs/decisions"""
+_MOST_NAMED = 3
 
 
 class Agent(StrEnum):
@@ -71,10 +71,13 @@ def bootstrap(
 ) -> None:
     """Make a store here, prove its gate, and follow the project's ADRs and rules. Safe to run again.
 
+    In a repository it ends with a report: what is followed, what is broken, and what was dropped.
+
     Exits 0 if proven, 1 if it could not be set up, 2 if a bad record was accepted, 3 with no verdict.
 
     Example: camayoc bootstrap --agent claude --with-hooks
     """
+    from camayoc._app.cli import overview
     from camayoc._app.cli.embedding import embed
 
     agents = [each.value for each in agent or ()]
@@ -85,23 +88,31 @@ def bootstrap(
     if not as_json:
         _loaded(memory)
     proof = _prove(memory.prove, verbose, as_json)
-    installed = _connect(memory, agents, hooks, as_json) if proof["verdict"] == "proven" else []
-    following = _follow(memory, not no_follow, as_json) if proof["verdict"] == "proven" else None
-    team = _join_team(memory, as_json) if proof["verdict"] == "proven" else None
+    connected: dict[str, list[Installed]] = {"installed": []} if agent or hooks else {}
+    if proof["verdict"] != "proven":
+        if as_json:
+            output.print_json({**proof, **connected, "following": None, "synced": None, "report": None})
+        raise typer.Exit(_EXIT[proof["verdict"]])
+    if connected:
+        connected["installed"] = _connect(memory, agents, hooks, as_json)
+    found = None if no_follow else _follow(memory)
+    following = found or memory.status()["following"]
+    team = _join_team(memory, as_json)
+    follows = bool(following and (following["files"] or following["problems"]))
+    project = memory._store.project
+    report = overview.gather(memory) if follows or overview.has_history(project) else None
     if as_json:
-        connected = {"installed": installed} if agent or hooks else {}
-        output.print_json({**proof, **connected, "following": following, "synced": team})
-    if proof["verdict"] == "proven":
-        with history.reading() as progress, suppress(CamayocError):
-            memory._warm(progress)
-    if proof["verdict"] == "proven" and (failure := embed(memory, retry=True)) and not as_json:
+        output.print_json({**proof, **connected, "following": following, "synced": team, "report": report})
+    elif report:
+        output.say(f"{_READY}\n")
+        _following(following, found)
+        overview.show(report, project, follows=follows)
+    # Indexing takes the longest, so the report can be read meanwhile.
+    sys.stdout.flush()
+    if (failure := embed(memory, retry=True)) and not as_json:
         output.say(f"model: unavailable, so only words will be compared. {failure}")
-    if proof["verdict"] == "proven" and not as_json:
-        output.say("camayoc: governed memory ready. Query first; record at the moment; tag honestly.")
-        output.say(
-            _NEXT.format("decisions" if following and following["files"] else "import adr docs/decisions")
-        )
-    raise typer.Exit(_EXIT[proof["verdict"]])
+    if not (as_json or report):
+        output.say(f"{_READY}\n{_NEXT}")
 
 
 @commands.command("init", calls="Memory.init()")
@@ -192,24 +203,20 @@ def _prove(send: "Callable[[], Proof]", verbose: bool, as_json: bool) -> "Proof"
 def _connect(memory: Memory, agents: list[str], hooks: list[str], as_json: bool) -> "list[Installed]":
     from camayoc._agents.setup import set_up
 
-    installed = set_up(memory.path, agents=agents, hooks=hooks) if agents or hooks else []
+    installed = set_up(memory.path, agents=agents, hooks=hooks)
     for each in () if as_json else installed:
         output.say(f"{each['what']}: {each['status']} ({each['file']})")
     return installed
 
 
-def _follow(memory: Memory, look: bool, as_json: bool) -> FollowingStatus | None:
+def _follow(memory: Memory) -> "Discovered | None":
     """The store is sound whatever goes wrong here, so a failure is only a warning."""
-    found = None
     try:
         with output.working("Looking for ADRs and instruction files"):
-            found = memory.follow() if look else None
+            return memory.follow()
     except CamayocError as error:
         output.warn(f"warning: Nothing new is followed. {error.message}")
-    following = found or memory.status()["following"]
-    if following and not as_json:
-        _following(following, found)
-    return following
+        return None
 
 
 def _join_team(memory: Memory, as_json: bool) -> "Synced | None":
@@ -234,14 +241,14 @@ def _join_team(memory: Memory, as_json: bool) -> "Synced | None":
     return None
 
 
-def _following(following: FollowingStatus, found: "Discovered | None") -> None:
-    if not (following["files"] or following["problems"]):
-        return
-    output.say(f"following: {_counts(following)}")
-    if found:
-        places = [("ADRs in", _some(found["adr_folders"])), ("rules in", _some(found["rule_files"]))]
-        output.fields([*places, ("settings", found["settings"])])
-    output.fields(_problems(following, _MOST_NAMED))
+def _following(following: FollowingStatus | None, found: "Discovered | None") -> None:
+    if following and (following["files"] or following["problems"]):
+        output.say(f"following: {_counts(following)}")
+        places = [("ADRs in", found["adr_folders"]), ("rules in", found["rule_files"])] if found else []
+        output.fields([*((label, _some(names)) for label, names in places), *_problems(following)])
+    elif found:
+        output.say("following: nothing, since no ADRs or instruction files were found.")
+        output.say("  `camayoc import adr DIR` follows a folder, and `camayoc decide --as-adr` starts one.")
 
 
 def _counts(following: FollowingStatus) -> str:
@@ -251,20 +258,14 @@ def _counts(following: FollowingStatus) -> str:
 
 def _some(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
-    return ", ".join(map(_one_line, names[:_MOST_NAMED])) + f" and {more:,} more" * (more > 0)
+    return ", ".join(map(output.one_line, names[:_MOST_NAMED])) + f" and {more:,} more" * (more > 0)
 
 
-def _problems(following: FollowingStatus, most: int) -> list[tuple[str, str]]:
-    lines = [_one_line(f"{each['source']}: {each['reason']}") for each in following["problems"][:most]]
-    if (more := len(following["problems"]) - most) > 0:
+def _problems(following: FollowingStatus) -> list[tuple[str, str]]:
+    lines = [output.one_line(f"{each['source']}: {each['reason']}") for each in following["problems"][:1]]
+    if (more := len(following["problems"]) - 1) > 0:
         lines.append(f"and {more:,} more, which `camayoc status --json` lists")
     return [("problems", "\n".join(lines))]
-
-
-def _one_line(text: str) -> str:
-    """A file's name could otherwise pass for a line of ours."""
-    line = " ".join(text.split())
-    return line if len(line) <= _LINE_CHARACTERS else f"{line[:_LINE_CHARACTERS]}…"
 
 
 def _verdict(proof: "Proof", verbose: bool) -> None:
@@ -294,7 +295,7 @@ def _status(found: Status) -> None:
     output.say(f"camayoc: {found['state'].upper()}. {found['message']}")
     said = [("store", found["store"]), ("records", found["records"]), ("to review", found["to_review"])]
     if following := found["following"]:
-        said += [("following", _counts(following) if following["files"] else None), *_problems(following, 1)]
+        said += [("following", _counts(following) if following["files"] else None), *_problems(following)]
     if (team := found["sync"]) and team["state"]:
         private = team["private_rulings"]
         said += [("shared state", team["state"][:16]), ("private rulings", private or None)]

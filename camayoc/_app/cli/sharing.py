@@ -53,7 +53,9 @@ def remember(
         list[str] | None,
         typer.Option(metavar="GLOB", help="The files that it concerns, from the project's root."),
     ] = None,
-    supersedes: Annotated[str | None, typer.Option(metavar="REF", help="The note that it corrects.")] = None,
+    supersedes: Annotated[
+        str | None, typer.Option(metavar="REF", help="The note that it supersedes.")
+    ] = None,
     provenance: Provenance = None,
     evidence: Evidence = None,
     by: By = None,

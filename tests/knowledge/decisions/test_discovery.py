@@ -166,7 +166,7 @@ def test_bootstrap_and_status_say_what_is_followed(project, cli):
     assert "following" not in skipped.out and "import adr" in skipped.out and saved(project) is None
     run = cli("bootstrap")
     assert run.status == 0 and "following: 1 ADR and 1 rule, from 9 files\n" in run.out
-    assert "docs/adr" in run.out and "and 2 more, which" in run.out and "import adr" not in run.out
+    assert "docs/adr" in run.out and "and 6 more, which" in run.out and "import adr" not in run.out
     assert not any(line.strip().startswith("gate: BROKEN") for line in run.out.splitlines())
     assert "1 ADR and 1 rule" in cli("status").out
     following = cli("status", "--json").json["following"]
