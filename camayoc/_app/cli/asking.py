@@ -95,7 +95,7 @@ def search(
     entity: Annotated[str | None, typer.Option(help="Only facts about this entity.")] = None,
     relation: Annotated[str | None, typer.Option(help="Only facts with this relation.")] = None,
     grounded: Annotated[str | None, typer.Option(metavar="STATE", help="Only facts in this state.")] = None,
-    due: Annotated[bool, typer.Option("--due", help="Only facts that are due for a check.")] = False,
+    due: Annotated[bool, typer.Option("--due", help="Only facts that are due to be verified.")] = False,
     limit: Annotated[int, typer.Option(help="The most matches to show.")] = 20,
     store: StoreDir = None,
     as_json: Json = False,

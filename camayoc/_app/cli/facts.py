@@ -51,7 +51,7 @@ def add(
     half_life: Annotated[
         str | None, typer.Option(metavar="D", help="Such as P3D, 12h, P1M or never.")
     ] = None,
-    ground: Annotated[str | None, typer.Option(metavar="HINT", help="Where it could be checked.")] = None,
+    ground: Annotated[str | None, typer.Option(metavar="HINT", help="Where it could be verified.")] = None,
     confidence: Annotated[
         float | None, typer.Option(metavar="P", help="How sure you are, from 0 to 1.")
     ] = None,
@@ -66,7 +66,7 @@ def add(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Record or correct a fact. It is not usable until a ground confirms it.
+    """Record a fact, or its new version. It is not usable until a ground confirms it.
 
     Example: camayoc add release.owner ryu --half-life P3D --provenance declared
     """

@@ -33,7 +33,7 @@ def ground(
     command: Annotated[str | None, typer.Option(help="A command that the settings allow.")] = None,
     generator: Annotated[str | None, typer.Option(metavar="FILE", help="A Deno script.")] = None,
     independent: Annotated[
-        bool, typer.Option("--independent", help="Accept a check that passes whatever the value is.")
+        bool, typer.Option("--independent", help="Accept a predicate that passes whatever the value is.")
     ] = False,
     store: StoreDir = None,
     as_json: Json = False,
