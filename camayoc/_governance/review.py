@@ -1,5 +1,6 @@
 """Leads and challenges: seeing them, and ruling on them."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Literal, TypedDict, cast
@@ -112,19 +113,26 @@ def review(
     if kind not in (None, "lead", "challenge"):
         raise UsageError(f"{kind!r} is not a kind that awaits review. Use lead or challenge.")
     view, words = store.view, _folded(text or "").split()
-    waiting = sorted(
-        store.ledger.shelved([Shelf.QUARANTINE]), key=lambda record: CHALLENGE not in record.classes
-    )
-    shown = [
+    wanted = (
         record
-        for record in waiting
-        if kind in (None, "challenge" if CHALLENGE in record.classes else "lead")
-        and (not writer or _folded(_proposer(record)[0]) == _folded(writer))
+        for record in _queue(store.ledger, kind)
+        if (not writer or _folded(_proposer(record)[0]) == _folded(writer))
         and (not words or _holds(record, words, view))
-    ][:limit]
+    )
+    with store.ledger.reading():
+        shown = [*islice(wanted, limit and min(limit, sys.maxsize))]
     leads = [record for record in shown if CHALLENGE not in record.classes]
     nearest = store.search.nearest_trusted(leads) if leads else {}
     return [_pending(record, nearest.get(record.id), view, store.identity.actor.name) for record in shown]
+
+
+def _queue(ledger: Ledger, kind: str | None) -> Iterator[Record]:
+    """The challenges and then the leads, oldest first, read only as far as they are wanted."""
+    if kind != "lead":
+        challenges = ledger.linking_to(CHALLENGE, TYPE)
+        yield from (each for each in challenges if CHALLENGE in each.classes and not each.trusted)
+    if kind != "challenge":
+        yield from (each for each in ledger.shelved([Shelf.QUARANTINE]) if CHALLENGE not in each.classes)
 
 
 def _folded(text: str) -> str:

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from camayoc._knowledge.decisions.rows import Decision
     from camayoc._model.change import Write
 
+_ON_A_TERMINAL = 1_000
+
 commands = Commands("Decide")
 
 _LINE = 120
@@ -126,12 +128,17 @@ def decisions(
     Example: camayoc decisions --origin adr --status superseded
     """
     memory = history.warmed(open_memory(store))
+    # Nobody reads more than this on a screen, and a large store takes seconds to list.
+    most = _ON_A_TERMINAL if limit is None and not as_json and sys.stdout.isatty() else None
+    limit = most + 1 if most else limit
     listed = memory.decisions.list(
         all=every, as_of=as_of, path=path or (), about=about, status=status, origin=origin, limit=limit
     )
     warn_of_files(memory, as_of)
     if listed or as_json:
-        output.show(listed, as_json, _lines)
+        output.show(listed[:most], as_json, _lines)
+        if most and len(listed) > most:
+            output.warn(f"These are the first {most:,}. For more, give --limit, or send the list to a pipe.")
     elif path or about or status or origin:
         output.say("No decisions match.")
     elif as_of:
