@@ -22,6 +22,7 @@ SCRIPTS = (
     "growth",
     "listing",
     "audit",
+    "peaks",
     "million",
     "work",
     "server",

@@ -5,8 +5,9 @@ import fcntl
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 
 from camayoc._base import limits
@@ -63,13 +64,27 @@ def expand_home(path: StrPath) -> Path:
         raise NotFoundError(f"{path} starts in the home folder of no known user. Spell it out.") from None
 
 
-def write_atomically(file: Path, text: str, *, mode: int = 0o666, replace: bool = True) -> None:
+@contextmanager
+def streamed(file: Path) -> Iterator[BufferedReader]:
+    """As `read_bytes` of a regular file, for one that is too large to hold at once."""
+    try:
+        if not file.is_file() or file.stat().st_size > limits.FILE_BYTES:
+            read_bytes(file, regular=True)  # It raises, and says why.
+        with file.open("rb") as stream:
+            yield stream
+    except OSError as error:
+        raise UnreadableError(f"{file} cannot be read: {error.strerror}.") from None
+
+
+def write_atomically(
+    file: Path, text: str | Iterable[bytes], *, mode: int = 0o666, replace: bool = True
+) -> None:
     """Write so that a reader sees the whole text or none. Without `replace`, an existing file wins."""
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f".{file.name}.{os.urandom(6).hex()}")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
-            stream.write(text.encode())
+            stream.writelines([text.encode()] if isinstance(text, str) else text)
             stream.flush()
             make_durable(stream.fileno())
         if replace:

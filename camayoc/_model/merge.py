@@ -7,11 +7,13 @@ input get the same outcome, whatever they heard first, so `sync` only has to car
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
+from sys import intern
 from typing import NamedTuple
 
 from camayoc._model.authority import Rank, may_end
 from camayoc._model.record import Record
+from camayoc._model.signing import one_copy
 from camayoc._model.stances import ENDINGS, Bridge, Stance, Trust, latest, link_id, request_id
 from camayoc._model.standing import claimed_links
 from camayoc._model.vocabulary import AMENDS, CAM, DECLARED_BY, EVIDENCE, PROV, PROVENANCE, nfc
@@ -25,6 +27,8 @@ _HOW_KNOWN = tuple(
 )
 # How far a head overreaches: it was written over another person's record, which is gone or which stands.
 _OVER_AN_ENDED, _OVER_A_HEAD = 1, 2
+# There is a version for each shared record, so what many have in common is held once.
+_rank = cache(Rank)
 
 
 class Version(NamedTuple):
@@ -45,11 +49,11 @@ class Version(NamedTuple):
         said = [line for line in lines if not line[len(nfc(record.iri)) + 1 :].startswith(_HOW_KNOWN)]
         gist = repr([sorted(said), *(members[name] for name in ("scope", "consent", "kind", "subject"))])
         return cls(
-            record.id,
+            intern(record.id),
             record.iri,
-            record.signer,
-            str(members["agent"]),
-            Rank(record.trusted, record.writer.role == "owner"),
+            one_copy(record.signer),
+            intern(str(members["agent"])),
+            _rank(record.trusted, record.writer.role == "owner"),
             hashlib.sha256(gist.encode(errors="replace")).digest()[:16],
             tuple(claimed_links(record)),
             tuple(record.links(AMENDS)) if record.trusted else (),

@@ -2,6 +2,7 @@
 
 import binascii
 import os
+from functools import lru_cache
 
 
 class Signer:
@@ -30,6 +31,12 @@ def is_signed(digest: bytes, signature: bytes, public_key: bytes) -> bool:
     except (InvalidSignature, ValueError):
         return False
     return True
+
+
+@lru_cache(maxsize=256)
+def one_copy(public_key: bytes) -> bytes:
+    """The same object for equal keys, where a key is kept for each of many records."""
+    return public_key
 
 
 def to_base64(data: bytes) -> str:

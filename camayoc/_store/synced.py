@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from camayoc._base.errors import CamayocError
-from camayoc._base.files import read_bytes
+from camayoc._base.files import streamed
 from camayoc._store import location
 
 if TYPE_CHECKING:
@@ -76,9 +76,12 @@ def _mark(file: Path, seen: list[Any] | None) -> list[Any]:
         found = os.stat(file)  # noqa: PTH116
         if seen and seen[:2] == [found.st_size, found.st_mtime_ns]:
             return seen
-        # Git may check the same lines out with other endings.
-        lines = read_bytes(file, regular=True).replace(b"\r\n", b"\n")
-        return [found.st_size, found.st_mtime_ns, hashlib.sha256(lines).hexdigest()]
+        digest = hashlib.sha256()
+        with streamed(file) as stream:
+            while lines := stream.readlines(2**20):
+                # Git may check the same lines out with other endings.
+                digest.update(b"".join(lines).replace(b"\r\n", b"\n"))
+        return [found.st_size, found.st_mtime_ns, digest.hexdigest()]
     except (OSError, CamayocError):
         return [0, 0, ""]
 

@@ -1,6 +1,7 @@
 """The commands for notes, and sharing records with other stores."""
 
 import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
@@ -137,7 +138,11 @@ def share(
 
     Example: camayoc pack share --scope travel > travel.json
     """
-    output.print_json(open_memory(store).packs.share(scope=scope, subject=subject, min_consent=min_consent))
+    packs = open_memory(store).packs
+    if sys.stdout.isatty():
+        output.print_json(packs.share(scope=scope, subject=subject, min_consent=min_consent))
+    else:
+        sys.stdout.writelines(packs._share_as_text(scope, subject, min_consent))
 
 
 @pack.command("verify", calls="verify_pack()")

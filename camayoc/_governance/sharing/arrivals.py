@@ -6,6 +6,7 @@ from typing import Any
 from camayoc._base import limits
 from camayoc._base.errors import CamayocError, LimitError, RefusedError, UsageError, Violation
 from camayoc._base.strict_json import compact
+from camayoc._governance.sharing.record_set import RecordSet
 from camayoc._knowledge.facts.belief import Belief
 from camayoc._knowledge.facts.fact import Claim
 from camayoc._knowledge.notes import CONTENT, json_copy, note_draft
@@ -44,20 +45,21 @@ def as_draft(envelope: Envelope) -> Draft:
 
 
 def admissible(
-    envelopes: Iterable[Envelope], trusted: Collection[bytes], ledger: Ledger
-) -> tuple[dict[str, Record], list[Remark]]:
+    filed: RecordSet, trusted: Collection[bytes], ledger: Ledger
+) -> tuple[RecordSet, list[Remark]]:
     """The well-formed records that trusted keys signed, by id, and why their others are left out."""
-    records, refused = {}, list[Remark]()
-    for each in (each for each in envelopes if each.signer in trusted):
+    ids, refused = [], list[Remark]()
+    for record_id, record in filed.signed_by(trusted).items():
+        each = Envelope(record_id, record.members, record.body or "", record.signer, record.signature)
         try:
             if is_plain(each):
                 reason = "Camayoc did not write it. `camayoc pack import` takes such records."
                 refused.append({"source": each.id, "reason": reason})
             elif ledger.record(each.id) or as_draft(each):
-                records[each.id] = Record(each.id, each.body, each.signer, each.signature)
+                ids.append(each.id)
         except (RefusedError, UsageError, LimitError) as error:
             refused.append({"source": each.id, "reason": why_refused(error)})
-    return records, refused
+    return filed.only(ids), refused
 
 
 def _wrapped(envelope: Envelope) -> Draft:

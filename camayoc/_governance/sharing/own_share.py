@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
+from sys import intern
 
 from camayoc._governance.sharing.arrivals import admissible
 from camayoc._governance.sharing.heard import Heard
 from camayoc._governance.sharing.keys import Team
+from camayoc._governance.sharing.record_set import RecordSet
 from camayoc._governance.sharing.send import hint_of, may_sync
 from camayoc._governance.sharing.shared_file import Entry, SharedFile
 from camayoc._model.change import Change, Operation
@@ -23,12 +26,13 @@ class OwnShare:
     """Use it inside `Ledger.writing`.
 
     It starts from the file, which may hold more than a ledger that was restored or copied.
+    That is not `read` again, if it is given.
     """
 
-    def __init__(self, store: Store, folder: Path) -> None:
+    def __init__(self, store: Store, folder: Path, read: SharedFile | None = None) -> None:
         self._store, self._ledger = store, store.ledger
         self.team = Team(store)
-        self.file = SharedFile(folder / _file_name(store))
+        self.file = read or SharedFile(folder / _file_name(store), self._ledger)
         self.heard = Heard(store, self.team, self.file.path.name)
         self._keys = set(self.team.own) - self.team.revoked
         self._sign_again()
@@ -37,11 +41,12 @@ class OwnShare:
     def write(self, *, create: bool) -> int:
         """Returns how many entries the file has."""
         heard, file, team = self.heard, self.file, self.team
-        filed, _ = admissible(file.records.values(), team.trusted, self._ledger)
-        records = {each.id: each for each in self.written_here()} | filed
+        filed, _ = admissible(file.records, team.trusted, self._ledger)
+        records = RecordSet(self._ledger, self.written_here())
+        records.absorb(filed)
         entries = {topic: Entry(stance) for topic, stance in heard.own.items()}
         for record in filter(self._may_leave, records.values()):
-            stance = Stance(team.own[-1], "keeps", record.id)
+            stance = Stance(team.own[-1], "keeps", intern(record.id))
             stance = heard.own.get(stance.topic, stance)
             if stance.verb == "keeps":
                 hint = hint_of(record, self._ledger) or file.hints.get(record.id, "")
@@ -57,7 +62,7 @@ class OwnShare:
         """This store's own versions that it has not withdrawn, even those that gave way to another."""
         withdrawn = {each.target for each in self.heard.own.values() if each.verb in ENDINGS}
         ended = (each for each in self._ledger.ended() if not each.purged and each.id not in withdrawn)
-        for record in (*ended, *self._ledger.shelved()):
+        for record in chain(ended, self._ledger.shelved()):
             if self._is_written_here(record) and self._ledger.original(record).id == record.id:
                 yield record
 

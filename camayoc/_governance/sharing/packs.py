@@ -1,16 +1,15 @@
 """`memory.packs`."""
 
-import json
+from collections.abc import Iterator
 from typing import cast
 
 from camayoc._base.errors import RefusedError, UsageError, Violation
 from camayoc._governance.sharing.keys import Team
 from camayoc._governance.sharing.receive import Received, Receiver
-from camayoc._governance.sharing.send import Selection, gather
+from camayoc._governance.sharing.send import Parcel, Selection
 from camayoc._governance.sharing.sync import Synced, sync
 from camayoc._model.envelopes import Invalid, Keys, pinned
-from camayoc._model.packs import SharedPack, SignedRecord, as_pack, open_pack
-from camayoc._model.record import ENVELOPE_VERSION
+from camayoc._model.packs import SharedPack, as_pack, open_pack
 from camayoc._store.store import Store
 
 
@@ -27,16 +26,14 @@ class Packs:
 
         Nothing private leaves, whatever `min_consent` is. Raises `UsageError` for an unknown consent.
         """
-        store = self._store
-        store.identity.require_owner("share")
-        lines, manifest, time = gather(store, Selection(scope, subject, min_consent))
-        return {
-            "version": ENVELOPE_VERSION,
-            "agent": manifest.store,
-            "subject": subject,
-            "records": [json.loads(line) for line in lines],
-            "manifest": cast("SignedRecord", manifest.seal(store.identity.signer, time)),
-        }
+        parcel = Parcel(self._store, Selection(scope, subject, min_consent))
+        return cast(
+            "SharedPack", {**parcel.heading, "records": [*parcel.records()], "manifest": parcel.manifest()}
+        )
+
+    def _share_as_text(self, scope: str | None, subject: str | None, min_consent: str) -> Iterator[str]:
+        """As `share`, in pieces of JSON."""
+        return Parcel(self._store, Selection(scope, subject, min_consent)).as_text()
 
     def receive(self, pack: object, *, trusted_keys: Keys) -> Received:
         """Verify a pack, or one record, and pass it through the gate; all or nothing.

@@ -1,14 +1,14 @@
 """Choosing what leaves a store. Nothing private does, and nothing reserved."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from camayoc._base.strict_json import compact
+from camayoc._base.strict_json import compact, dumps
 from camayoc._knowledge.facts.ground import grounds_of
 from camayoc._knowledge.notes import consents_from
 from camayoc._model.envelopes import Envelope
 from camayoc._model.packs import Manifest
-from camayoc._model.record import Record
+from camayoc._model.record import ENVELOPE_VERSION, Record
 from camayoc._model.signing import to_base64
 from camayoc._model.vocabulary import FACT, SOURCE
 from camayoc._store.checkout.overlay import is_filed
@@ -36,14 +36,6 @@ class Selection(NamedTuple):
         return "" if everything else compact(self)
 
 
-class Parcel(NamedTuple):
-    """Envelopes as lines of JSON, their manifest, and the time of the state that they show."""
-
-    lines: list[str]
-    manifest: Manifest
-    time: str
-
-
 def may_sync(record: Record, store: Store) -> bool:
     """Whether a record belongs in `shared/`."""
     is_reserved = not store.gate.shapes.reserved.isdisjoint(record.classes)
@@ -55,28 +47,54 @@ def is_followed(record: Record) -> bool:
     return is_filed(record.iri) and not (record.text(SOURCE) or "").startswith(("/", "../", "-"))
 
 
-def gather(store: Store, selection: Selection) -> Parcel:
-    """The live records, and a withdrawal of each ended one that could have left."""
-    ledger, reserved = store.ledger, store.gate.shapes.reserved
-    consents_from(selection.min_consent)
+class Parcel:
+    """A pack, a record at a time. Its `manifest` lists those that were taken so far."""
 
-    def may_leave(record: Record) -> bool:
-        return selection.takes(record) and reserved.isdisjoint(record.classes)
+    def __init__(self, store: Store, selection: Selection) -> None:
+        store.identity.require_owner("share")
+        consents_from(selection.min_consent)
+        self._store, self._selection = store, selection
+        self._ids: dict[str, None] = {}
+        self._hints: dict[str, str] = {}
 
-    lines, hints = {}, {}
-    with ledger.reading():
-        head, time = ledger.tip()
-        for record in (_as_signed(each, store) for each in ledger.shelved() if may_leave(each)):
-            lines[record.id] = compact(record.as_envelope())
-            if hint := hint_of(record, ledger):
-                hints[record.id] = hint
-        # What a purged record was is not known any more, so it is withdrawn in any case.
-        ended = (record for record in ledger.ended() if record.purged or may_leave(record))
-        ended = (record for record in ended if record.id not in lines)
-        lines |= {each.id: compact(each.as_json()) for each in _withdrawals(ended, store)}
-    sender = store.identity.signer.public_key
-    manifest = Manifest(sender, ledger.store_id, selection.subject, head.tx, selection.name, [*lines], hints)
-    return Parcel([*lines.values()], manifest, time)
+    @property
+    def heading(self) -> dict[str, Any]:
+        agent = self._store.ledger.store_id
+        return {"version": ENVELOPE_VERSION, "agent": agent, "subject": self._selection.subject}
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The live records, and a withdrawal of each ended one that could have left."""
+        store, ledger, reserved = self._store, self._store.ledger, self._store.gate.shapes.reserved
+
+        def may_leave(record: Record) -> bool:
+            return self._selection.takes(record) and reserved.isdisjoint(record.classes)
+
+        with ledger.reading():
+            self._tip = ledger.tip()
+            for record in (_as_signed(each, store) for each in ledger.shelved() if may_leave(each)):
+                self._ids[record.id] = None
+                if hint := hint_of(record, ledger):
+                    self._hints[record.id] = hint
+                yield record.as_envelope()
+            # What a purged record was is not known any more, so it is withdrawn in any case.
+            ended = (record for record in ledger.ended() if record.purged or may_leave(record))
+            for withdrawal in _withdrawals((each for each in ended if each.id not in self._ids), store):
+                self._ids[withdrawal.id] = None
+                yield withdrawal.as_json()
+
+    def manifest(self) -> dict[str, Any]:
+        (head, time), signer, selection = self._tip, self._store.identity.signer, self._selection
+        sender = signer.public_key, self._store.ledger.store_id
+        return Manifest(*sender, selection.subject, head.tx, selection.name, [*self._ids], self._hints).seal(
+            signer, time
+        )
+
+    def as_text(self) -> Iterator[str]:
+        """The pack's JSON in pieces, so that none need be held."""
+        yield dumps(self.heading).removesuffix("}") + ', "records": ['
+        for number, record in enumerate(self.records()):
+            yield ", " * bool(number) + dumps(record)
+        yield f'], "manifest": {dumps(self.manifest())}}}\n'
 
 
 def _as_signed(live: Record, store: Store) -> Record:

@@ -5,27 +5,37 @@ the entry before it, so that a dropped one shows. Entries keep their places, and
 as the change. A file of the first release has records, withdrawals and one manifest instead.
 """
 
+import hashlib
+import io
 import json
 import os
+import re
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from sys import intern
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple
 
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, UnreadableError
-from camayoc._base.files import read_bytes, write_atomically
+from camayoc._base.files import streamed, write_atomically
 from camayoc._base.strict_json import compact
 from camayoc._governance.sharing.arrivals import is_plain
+from camayoc._governance.sharing.record_set import RecordSet
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
 from camayoc._model.packs import Manifest
 from camayoc._model.record import SHORT_ID, Record
-from camayoc._model.signing import Signer
+from camayoc._model.signing import Signer, from_base64, one_copy
 from camayoc._model.stances import Stance
 from camayoc._model.vocabulary import CAM, DECLARED_BY, SUPERSEDES
+from camayoc._store.ledger import Ledger
 
 _ENTRY = "camayoc/entry/v1"
 _UPGRADE = "upgrade"
 _SENTENCE_CHARACTERS = 300
+_HELD_BYTES = 4_000_000
+_ID = re.compile('"id":"([A-Za-z0-9+/]{43}=)"')
 _CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _GAP = "\n" * 4
 """Git shows three lines of context, and three records would be most of a diff."""
@@ -53,31 +63,40 @@ class Entry(NamedTuple):
 
 
 class _Line(NamedTuple):
+    """`offset` is where its text was put aside."""
+
     entry: Entry
     after: str
-    text: str
+    offset: int
 
 
 class SharedFile:
-    """`faults` say why it is not whole. What it still holds is good for its own writer, and nobody else."""
+    """`faults` say why it is not whole. What it still holds is good for its own writer, and nobody else.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    It is read a line at a time, and keeps no copy of a record that the `ledger` has.
+    """
+
+    def __init__(self, path: Path, ledger: Ledger | None = None) -> None:
+        self.path, self._ledger, self._stamp = path, ledger, _stamp(path)
         self.faults: list[str] = []
-        self.records: dict[str, Envelope] = {}
+        self.records = RecordSet(ledger)
         self.stances: list[Stance] = []
         self.hints: dict[str, str] = {}
         # By signer too, so that a line which some other key has added hides nothing.
         self._lines: dict[tuple[bytes, tuple[str, str]], _Line] = {}
-        self._envelopes: dict[str, Envelope] = {}
+        self._envelopes = RecordSet(ledger)
         self._manifests: list[Manifest] = []
-        self._text = _text_of(path) if os.path.lexists(path) else ""
-        # Not `splitlines`, which also breaks at characters that JSON leaves as they are.
-        for number, line in enumerate(self._text.split("\n"), 1):
+        self._texts, self._filled, self._is_blank = _scratch(), hashlib.sha256(), True
+        weakref.finalize(self, self._texts.close)
+        for number, line in enumerate(_lines_of(path) if os.path.lexists(path) else (), 1):
+            if not line.strip():
+                continue
+            self._is_blank = False
+            self._filled.update(f"{line.strip()}\n".encode())
             try:
                 if line.startswith(_CONFLICT):
                     self.faults.append(f"Line {number} is left from a merge conflict. Keep both sides.")
-                elif line.strip():
+                else:
                     self._read(line.strip(), number)
             except (Invalid, ValueError) as error:
                 self.faults.append(f"Line {number} does not verify: {error}.")
@@ -88,6 +107,10 @@ class SharedFile:
             del self.faults[limits.PROBLEMS_SHOWN :]
         self._take_manifest()
         self._take_entries()
+
+    @property
+    def is_as_read(self) -> bool:
+        return self._stamp == _stamp(self.path)
 
     @property
     def is_of_first_release(self) -> bool:
@@ -102,26 +125,38 @@ class SharedFile:
 
     @property
     def signers(self) -> list[bytes]:
-        said: list[Envelope | Stance] = [*self.records.values(), *self.stances]
-        return [*dict.fromkeys(each.signer for each in said)]
+        keys = [*map(self.records.signer_of, self.records), *(each.signer for each in self.stances)]
+        return [*dict.fromkeys(keys)]
 
     def _read(self, line: str, number: int) -> None:
+        if held := self._held(line):
+            self._envelopes.update([held])
+            return
         envelope = Envelope.open(parse_signed(line, f"Line {number}"))
         # A record's kind is its writer's choice, or the name of its class.
         kind, content = envelope.members["kind"] if is_plain(envelope) else "", envelope.members["content"]
         if kind == "manifest":
             self._manifests.append(Manifest.of(envelope))
         elif not kind.startswith("camayoc/entry/"):
-            self._envelopes[envelope.id] = envelope
+            self._envelopes.update([Record(envelope.id, envelope.body, envelope.signer, envelope.signature)])
         elif kind != _ENTRY or not isinstance(content, dict):
             raise Invalid("it was written by a newer Camayoc. Upgrade to read it")
         else:
             shares = content.get("verb") == "shares"
             stance = Stance.from_json(envelope.signer, {**content, "verb": "keeps"} if shares else content)
+            stance = stance._replace(signer=one_copy(stance.signer), target=intern(stance.target))
             entry = Entry(stance, shares, str(content.get("hint", "")))
             known = self._lines.get((stance.signer, stance.topic))
             if known is None or known.entry.stance.precedence < stance.precedence:
-                self._lines[stance.signer, stance.topic] = _Line(entry, str(content.get("after", "")), line)
+                after = str(content.get("after", ""))
+                self._lines[stance.signer, stance.topic] = _Line(entry, after, self._texts.tell())
+                self._texts.write(f"{line}\n".encode())
+
+    def _held(self, line: str) -> Record | None:
+        """The ledger's record that this line spells to the letter, which needs no second verifying."""
+        named = _ID.match(line, line.rfind('"id":"'))
+        held = self._ledger.record(from_base64(named[1]).hex()) if named and self._ledger else None
+        return held if held and not held.purged and _in_order(held.as_envelope()) == line else None
 
     def _take_manifest(self) -> None:
         self._require(each for found in self._manifests if found.selection == _UPGRADE for each in found.ids)
@@ -130,13 +165,13 @@ class SharedFile:
             return
         if not self._lines:
             self._require(manifest.ids)
-        listed = [self._envelopes[each] for each in manifest.ids if each in self._envelopes]
-        self.records |= {each.id: each for each in listed if not each.members["revoked"]}
-        heirs = {each.target: each.id for each in self.records.values()}
+        listed = self._envelopes.only(manifest.ids)
+        self.records = listed.only(each.id for each in listed.values() if not each.members["revoked"])
+        heirs = {each.previous: each.id for each in self.records.values()}
         self.stances += [
-            Stance(each.signer, "withdraws", each.target, heirs.get(each.target))
-            for each in listed
-            if each.members["revoked"] and each.target
+            Stance(each.signer, "withdraws", each.previous, heirs.get(each.previous))
+            for each in listed.values()
+            if each.members["revoked"] and each.previous
         ]
         self.hints |= manifest.hints
 
@@ -144,7 +179,7 @@ class SharedFile:
         entries = [line.entry for line in self._lines.values()]
         shared = {entry.stance.target: entry.hint for entry in entries if entry.shares}
         self._require(shared)
-        self.records |= {each: self._envelopes[each] for each in shared if each in self._envelopes}
+        self.records.absorb(self._envelopes.only(shared))
         self.hints |= {each: hint for each, hint in shared.items() if hint}
         self.stances += [entry.stance for entry in entries if entry.stance.turn or not entry.shares]
         named = {entry.stance.target for entry in entries}
@@ -152,7 +187,7 @@ class SharedFile:
         places = {"", *(each[:SHORT_ID] for each in named)}
         is_mixed = any(manifest.selection != _UPGRADE for manifest in self._manifests)
         if self.path.exists() and not (self._lines or self._manifests):
-            lacks = "has no manifest" if self._text.strip() else "is empty"
+            lacks = "is empty" if self._is_blank else "has no manifest"
             self.faults.append(f"It {lacks}. Its writer should run `camayoc sync` again.")
         elif any(line.after not in places for line in self._lines.values()) or not (
             is_mixed or named.issuperset(self._envelopes)
@@ -172,39 +207,67 @@ class SharedFile:
         travels: Callable[[bytes], bool],
     ) -> None:
         """A line is kept as it is if it says the same, and was signed with a key that still `travels`."""
+        for left_by_a_kill in self.path.parent.glob(f".{self.path.name}.*"):
+            left_by_a_kill.unlink()
+        written = hashlib.sha256()
+        with _scratch() as text:
+            for group in self._groups(entries, records, signer, time, travels):
+                text.write(f"{group}{_GAP}".encode())
+                written.update(f"{group}\n".encode())
+            # Left alone unless its content changes, so that syncing gives git nothing to commit.
+            if written.digest() != self._filled.digest():
+                text.seek(0)
+                write_atomically(self.path, text)
+                write_atomically(self.path.with_name(".gitattributes"), _GIT_ATTRIBUTES, replace=False)
+
+    def _groups(
+        self,
+        entries: Iterable[Entry],
+        records: Mapping[str, Record],
+        signer: Signer,
+        time: str,
+        travels: Callable[[bytes], bool],
+    ) -> Iterator[str]:
+        """The notice, and then each entry's line with that of its record."""
         wanted = {entry.stance.topic: entry for entry in entries}
         places = {"", *(target[:SHORT_ID] for _, target in wanted)}
-        groups, before = [_notice(signer)], ""
         lines = {topic: line for (_, topic), line in self._lines.items() if topic in wanted}
+        before = ""
+        yield _notice(signer)
         for topic in dict.fromkeys([*lines, *wanted]):
             entry, known = wanted[topic], lines.get(topic)
             record = records[entry.stance.target] if entry.shares else None
             after = known.after if known and known.after in places else before
             if known and known.after == after and _is_same(known.entry, entry, travels):
-                line = known.text
+                self._texts.seek(known.offset)
+                line = self._texts.readline()[:-1].decode()
             else:
                 line = _seal(signer, _ENTRY, _content(entry, record, after), time)
-            groups.append(f"{line}\n{_in_order(record.as_envelope())}" if record else line)
+            yield f"{line}\n{_in_order(record.as_envelope())}" if record else line
             before = entry.stance.target[:SHORT_ID]
-        text = _GAP.join([*groups, ""])
-        for left_by_a_kill in self.path.parent.glob(f".{self.path.name}.*"):
-            left_by_a_kill.unlink()
-        # Left alone unless its content changes, so that syncing gives git nothing to commit.
-        if [*_filled(text)] != [*_filled(self._text)]:
-            write_atomically(self.path, text)
-            write_atomically(self.path.with_name(".gitattributes"), _GIT_ATTRIBUTES, replace=False)
 
 
-def _text_of(path: Path) -> str:
+def _lines_of(path: Path) -> Iterator[str]:
     """A byte that is no text spoils only its own line, so that the writer can still mend the file."""
     if not path.is_file():
         raise UnreadableError(f"{path} is not a regular file. Delete it.")
-    data = read_bytes(path)
-    return data.decode(json.detect_encoding(data), errors="replace")
+    with streamed(path) as stream:
+        encoding = json.detect_encoding(stream.peek(4)[:4])
+        with io.TextIOWrapper(stream, encoding, errors="replace", newline="\n") as text:
+            yield from text
 
 
-def _filled(text: str) -> Iterator[str]:
-    return filter(None, map(str.strip, text.split("\n")))
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        found = path.stat()
+    except OSError:
+        return ()
+    return found.st_ino, found.st_size, found.st_ctime_ns
+
+
+def _scratch() -> IO[bytes]:
+    """Text that goes to a nameless file once there is much of it."""
+    return SpooledTemporaryFile(_HELD_BYTES)
 
 
 def _is_same(known: Entry, wanted: Entry, travels: Callable[[bytes], bool]) -> bool:

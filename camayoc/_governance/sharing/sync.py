@@ -15,6 +15,7 @@ from camayoc._governance.sharing.arrivals import (
 from camayoc._governance.sharing.keys import line_that_trusts
 from camayoc._governance.sharing.own_share import OwnShare
 from camayoc._governance.sharing.receive import Received
+from camayoc._governance.sharing.record_set import RecordSet
 from camayoc._governance.sharing.send import is_followed
 from camayoc._governance.sharing.shared_file import SharedFile
 from camayoc._model.merge import Merge, Outcome, Owners, Version
@@ -56,11 +57,13 @@ def sync(store: Store, *, write: bool = True) -> Synced:
     store.identity.require_owner("sync")
     folder = synced.shared_folder(store)
     with store.ledger.writing():
-        result = _Intake(store, OwnShare(store, folder)).take_in()
+        own = OwnShare(store, folder)
+        result, head = _Intake(store, own).take_in(), store.ledger.head()
     if write:
         # Only once the ledger has it for good, so that a file never holds what a crash could take back.
         with store.ledger.writing():
-            result["shared"] = OwnShare(store, folder).write(create=True)
+            is_still = own.file.is_as_read and store.ledger.head() == head
+            result["shared"] = OwnShare(store, folder, own.file if is_still else None).write(create=True)
     return result
 
 
@@ -93,7 +96,7 @@ class _Intake:
         owners = Owners({*map(team.name_of, self._heard.hearers)}, self._ledger.store_id)
         here = merge.outcome(owners)
         self._warn_of_lost(merge)
-        listed = {each: r for each, r in records.items() if r.signer in team.trusted | team.revoked}
+        listed = records.signed_by(team.trusted | team.revoked)
         applier = Applier(self._store, merge, listed, partial(team.label, alone=len(owners.people) == 1))
         applier.apply(here, hints)
         self._remember(merge, here, versions)
@@ -116,20 +119,21 @@ class _Intake:
             "private_rulings": len(apart),
         }
 
-    def _gather(self) -> tuple[dict[str, Record], dict[str, str]]:
+    def _gather(self) -> tuple[RecordSet, dict[str, str]]:
         """Every shared record and its hint, by id. The stances in the files are heard on the way."""
-        records = {each.id: each for each in self._synced_here()}
+        records = RecordSet(self._ledger, self._synced_here())
         hints = dict(self._own.file.hints)
-        records |= self._admissible(self._own.file)
+        records.absorb(self._admissible(self._own.file))
         for file in self._files():
-            records |= self._admissible(file)
+            records.absorb(self._admissible(file))
             self._heard.hear(each for each in file.stances if each.signer in self._team.trusted)
             hints |= file.hints
         self._own.follow_other_clones()
-        return records | {each.id: each for each in self._own.written_here()}, hints
+        records.update(self._own.written_here())
+        return records, hints
 
-    def _admissible(self, file: SharedFile) -> dict[str, Record]:
-        records, refused = admissible(file.records.values(), self._team.trusted, self._ledger)
+    def _admissible(self, file: SharedFile) -> RecordSet:
+        records, refused = admissible(file.records, self._team.trusted, self._ledger)
         self._skipped += refused
         return records
 
@@ -154,7 +158,7 @@ class _Intake:
         """The teammates' files that are whole. Whatever is wrong with one is reported."""
         for path in sorted(set(self._own.file.path.parent.glob("*.jsonl")) - {self._own.file.path}):
             try:
-                file = SharedFile(path)
+                file = SharedFile(path, self._ledger)
             except CamayocError as error:
                 self._skip(path.name, str(error))
                 continue
@@ -209,10 +213,10 @@ class _Intake:
                 reason = f"{self._team.label(ruled.signer)} ruled against your record {loser[:SHORT_ID]}."
                 self._warn(head.iri, reason)
 
-    def _kept_unlisted(self, records: Mapping[str, Record]) -> list[str]:
+    def _kept_unlisted(self, records: RecordSet) -> list[str]:
         """A key that is merely left out may be a former teammate's, or be missing from an old branch."""
         known = self._team.trusted | self._team.revoked
-        kept = [each.iri for each in records.values() if each.signer not in known]
+        kept = [records[each].iri for each in records if records.signer_of(each) not in known]
         if kept:
             reason = f"{len(kept):,} of the records here are from keys that are no longer listed. They stay "
             self._warn(location.SETTINGS, f"{reason}until the key is listed with revoked = true.")
