@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [writes startup ...]
 
-All of them take about half an hour on two cores, and want the machine to themselves.
+All of them take about an hour on two cores, and want the machine to themselves.
 """
 
 import subprocess
