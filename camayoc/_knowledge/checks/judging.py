@@ -117,6 +117,8 @@ class _File:
     def _brought(self) -> list[tuple[int, str]]:
         """The added lines, less those that were only indented anew, and with those that lost a waiver."""
         change = self.change
+        if not change.removed:
+            return [*change.added]
         old = Counter(text.strip() for text in change.removed)
         brought = [
             (at, text) for at, text in change.added if old.subtract([text.strip()]) or old[text.strip()] < 0
