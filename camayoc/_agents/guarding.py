@@ -82,9 +82,11 @@ def begin_turn(place: Workplace, session: Session) -> None:
 
 def at_stop(host: Host, event: Event, store: str | None, offer: Offer) -> None:
     place = Workplace(store, host.folder(event))
+    if not place.has_store():
+        return
     session = Session(place, host.session(event))
     begun = session.turn()
-    if not (begun.has_checks if begun else place.has_store() and committed_checks(place.root, place.store)):
+    if not (begun.has_checks if begun else committed_checks(place.root, place.store)):
         return
     from camayoc._knowledge.checks import binding, changes, versions
 

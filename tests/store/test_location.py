@@ -99,7 +99,7 @@ def test_an_older_store_in_a_worktree_is_excluded_once_by_its_next_write(project
         with Memory(store) as memory:
             memory.facts.add("db.port", value, provenance="inferred")
     assert untracked(store) == {"camayoc.toml"}
-    assert exclude.read_bytes() == b"caf\xe9\n/store/ledger.*\n/store/index/\n"
+    assert exclude.read_bytes() == b"caf\xe9\n/store/ledger.*\n/store/index/\n/store/shared/.*.jsonl.*\n"
 
 
 def test_a_git_folder_that_cannot_be_written_to_stops_nothing(project):
