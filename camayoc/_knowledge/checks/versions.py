@@ -101,9 +101,17 @@ def on_disk(root: Path, paths: Iterable[str]) -> dict[str, Entry]:
             mode = os.lstat(whole).st_mode
             if kind := {stat.S_IFREG: FILE, stat.S_IFLNK: LINK}.get(stat.S_IFMT(mode)):
                 found[path] = Entry(kind)
-            elif os.path.lexists(f"{whole}/.git"):
+            elif os.path.lexists(f"{whole}/.git") or _is_empty(whole):
                 found[path] = Entry(SUBMODULE)
     return found
+
+
+def _is_empty(folder: str) -> bool:
+    """A clone leaves an empty folder for each submodule that it does not check out."""
+    try:
+        return not any(Path(folder).iterdir())
+    except OSError:
+        return False
 
 
 def head(root: Path) -> str | None:

@@ -101,6 +101,17 @@ def test_a_slow_history_is_given_up_and_never_kept_as_an_answer(aged, memory, mo
     assert len(overview.gather(memory)["broken"]) == 4
 
 
+def test_a_submodule_that_is_not_checked_out_is_not_broken(memory):
+    commit("Start", {"AGENTS.md": "- Never log a password.\n", "src/a.py": ""})
+    Path("src/locales").mkdir()
+    subprocess.run(
+        ["git", "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},src/locales"], check=True
+    )
+    commit("Add the translations", {"AGENTS.md": "- Always read `src/locales/` and `src/locales/en.py`.\n"})
+    memory.follow()
+    assert overview.gather(memory)["broken"] == []
+
+
 @pytest.mark.parametrize(
     ("names", "host"),
     [
