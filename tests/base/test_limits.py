@@ -74,6 +74,7 @@ DOCUMENTED = {
     "A hook's input": "HOOK_INPUT_BYTES HOOK_INPUT_SECONDS",
     "A file that a hook": "HOOK_FILE_BYTES",
     "A hook's time": "HOOK_SECONDS HOOK_CHECK_SECONDS",
+    "The history that `bootstrap`": "BOOTSTRAP_HISTORY_SECONDS",
     "A reply": "REPLY_CHARACTERS",
 }
 
