@@ -22,7 +22,7 @@ def results():
     with kept(100_000) as large, kept(1_000) as small:
         for name, call in CALLS.items():
             sides = (repeat(partial(call, memory)) for memory in (large, small))
-            times = medians(*sides, rounds=1 if name.startswith("review") else 30)  # Its calls take seconds.
+            times = medians(*sides, rounds=30)
             yield at_most(f"{name}, at 100,000 records against 1,000", 1.5, *times)
 
 

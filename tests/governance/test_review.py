@@ -24,6 +24,17 @@ def test_each_lead_and_challenge_is_shown_beside_its_trusted_record(memory, agen
     assert (near["kind"], near["resembles"]["iri"], far["resembles"]) == ("lead", queue["iri"], None)
 
 
+@pytest.mark.parametrize("lead", ["Retry the queue", "Retry with jitter and a cap"])
+def test_an_old_record_is_found_behind_many_that_share_a_common_word(memory, agent, lead):
+    old = memory.decisions.decide("Retry the queue with jitter", provenance="declared")
+    newer = (
+        "<urn:x:{0}> a cam:Note ; cam:content '{1} {0}' ; cam:provenance 'declared' ; cam:declaredBy 'a' ."
+    )
+    memory.write("\n".join(newer.format(n, ("Retry", "Queue")[n % 2]) for n in range(240)))
+    agent.decisions.decide(lead, provenance="inferred")
+    assert memory.review()[0]["resembles"]["iri"] == old["iri"]
+
+
 def test_a_promoted_lead_is_the_same_triples_declared_by_the_promoter(memory, agent):
     lead = agent.decisions.decide("Redis", why="Fast", by="the cat", provenance="inferred", scope="db")
     promoted = memory.promote(lead["id"][:8], lead["iri"], reason="Checked")

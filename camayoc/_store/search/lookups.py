@@ -1,6 +1,8 @@
 """Finding records of any class, by their words or by a substring. Users' text is never query syntax."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from heapq import nlargest
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict, cast
 
@@ -156,23 +158,31 @@ def facts_sharing(snapshot: Snapshot, keywords: Iterable[str], limit: int) -> li
 # The trusted record that a lead is most like, for a reviewer to read beside it.
 
 _MOST_WORDS = 30
+_MOST_HOLDERS = 100
+_SHORT_LIST = 5
 _LEAST_SHARED = 0.25
 
-_NEAREST = """
-    SELECT key FROM terms JOIN records ON key = terms.rowid
+_NEWEST_HOLDERS = """
+    SELECT key FROM terms CROSS JOIN records ON key = terms.rowid
     WHERE terms MATCH ? AND trusted AND NOT retired
-    ORDER BY bm25(terms, 2, 1) LIMIT 5"""
+    ORDER BY terms.rowid DESC LIMIT ?"""
 
 
 def nearest_trusted(snapshot: Snapshot, lead: Record) -> Record | None:
+    """BM25 would read every record that shares a word. Here a common word counts for its newest only."""
     wanted = list(dict.fromkeys(words.keywords(lead.claim)))[:_MOST_WORDS]
     if not wanted:
         return None
-    keys = snapshot.db.execute(_NEAREST, (" OR ".join(f'"{term}"' for term in wanted),)).fetchall()
+    quoted = [f'"{term}"' for term in wanted]
+    scores: defaultdict[int, float] = defaultdict(float)
+    for query, weight in [*((each, 1) for each in quoted), (" AND ".join(quoted), len(quoted))]:
+        holders = snapshot.db.execute(_NEWEST_HOLDERS, (query, _MOST_HOLDERS)).fetchall()
+        for (key,) in holders:
+            scores[key] += weight * (1 + 1 / len(holders))
 
-    # In a small store BM25 gives every word the same weight, so it only draws up the short list.
     def shared(record: Record) -> float:
         return len(set(wanted).intersection(words.keywords(Document.of_literals(record).body))) / len(wanted)
 
-    best = max((snapshot.record(key) for (key,) in keys), key=shared, default=None)
+    keys = nlargest(_SHORT_LIST, scores, key=scores.__getitem__)
+    best = max(map(snapshot.record, keys), key=shared, default=None)
     return best if best and shared(best) >= _LEAST_SHARED else None
