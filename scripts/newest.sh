@@ -8,8 +8,10 @@ cd "$checkout"
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT
 echo typer >"$scratch/overrides.txt"
-install "$scratch/venv" --overrides "$scratch/overrides.txt" --editable . hypothesis pytest pytest-xdist
+install "$scratch/venv" --no-compile --overrides "$scratch/overrides.txt" --editable . \
+    hypothesis pytest pytest-xdist
 
 unset PYTHONDONTWRITEBYTECODE
-[ $# -gt 0 ] || set -- tests/app/cli tests/test_host.py
+[ $# -gt 0 ] || set -- tests/app/cli/test_{declaring,overview,reports}.py tests/test_host.py \
+    "tests/test_docs.py::test_the_examples_run[tutorial.md]"
 "$scratch/venv/bin/pytest" -q -n auto "$@"

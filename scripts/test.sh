@@ -8,9 +8,9 @@ environment="${CAMAYOC_VENV:-$checkout/.venv}"
 if command -v uv >/dev/null; then
     # The versions in uv.lock, from whichever index this machine uses.
     uv export --quiet --frozen --extra dev --no-emit-project |
-        install "$environment" --constraints - --editable ".[dev]"
+        install "$environment" --no-compile --constraints - --editable ".[dev]"
 else
-    install "$environment" --editable ".[dev]"
+    install "$environment" --no-compile --editable ".[dev]"
 fi
 export PATH="$environment/bin:$PATH"
 

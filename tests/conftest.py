@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -65,6 +66,17 @@ def model(model_folder, project, monkeypatch):
     """Turns the model on, for this process and for `cli`. Other tests compare words alone."""
     monkeypatch.setenv("CAMAYOC_MODEL", str(model_folder))
     return load_embedder()
+
+
+def pytest_collection_finish():
+    """Or every full collection of garbage would walk all the tests and libraries."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a server or a deadline."""
+    return min(os.cpu_count() or 1, 8) + 1
 
 
 def pytest_generate_tests(metafunc):

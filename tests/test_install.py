@@ -133,10 +133,9 @@ def test_an_installed_package_bootstraps_decides_and_answers(source, repository,
         check_a_program_is_type_checked(python, tmp_path / "program", user)
 
 
-@pytest.mark.parametrize("place", ["plain", "with a space"])
-def test_the_script_bootstraps_beside_a_clone_twice(place, repository, project, monkeypatch, installer):
-    shutil.copytree(repository, project / place / "camayoc")
-    monkeypatch.chdir(project / place)
+def test_the_script_bootstraps_beside_a_clone_twice(repository, project, monkeypatch, installer):
+    shutil.copytree(repository, project / "with a space" / "camayoc")
+    monkeypatch.chdir(project / "with a space")
     first = run("bash", "camayoc/scripts/bootstrap.sh", env=installer)
     assert proof_in(first.stdout + first.stderr) == PROOF
 

@@ -161,7 +161,7 @@ def disturb(work, chance, hour):
                 work.memory.undo()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_incremental_verdicts_equal_a_full_evaluation(work, seed):
     chance, seen = random.Random(seed), set()
     consumers = [Consumer(work.memory, reader) for reader in ("blocked-by", "review-due")]

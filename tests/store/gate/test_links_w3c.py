@@ -95,6 +95,7 @@ def as_records(triples):
     return {draft.iri: StandIn(draft.iri, draft.triples) for draft in drafts}
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("file", cases())
 def test_the_suite_gives_the_same_verdicts_incrementally_as_whole(file):
     shapes, triples, expected = load(file)

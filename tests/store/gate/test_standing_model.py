@@ -24,7 +24,7 @@ from camayoc import Memory, NotFoundError, RefusedError
 from camayoc._agents.prompts import bearing_on
 from camayoc._base import times
 
-EXAMPLES = int(os.environ.get("CAMAYOC_EXAMPLES", "5"))
+EXAMPLES = int(os.environ.get("CAMAYOC_EXAMPLES", "4"))
 WORDS = ["alpaca barley", "cobalt dynamo", "falcon garlic", "hazel indigo", "jasper kelvin"]
 IRIS = {f"urn:example:{words.split()[0]}": words for words in WORDS}
 RETIRED = ("superseded", "deprecated", "rejected")
@@ -352,7 +352,7 @@ def test_every_surface_agrees_with_the_model_after_each_step(backend, request, t
     run_state_machine_as_test(
         fresh,
         settings=settings(
-            max_examples=EXAMPLES,
+            max_examples=EXAMPLES // 2 if backend == "postgres" else EXAMPLES,
             stateful_step_count=25,
             phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),

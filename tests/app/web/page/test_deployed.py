@@ -19,7 +19,7 @@ HOST, PREFIX = "memory.localhost", "/team/memory"
 
 
 class Forwarding(BaseHTTPRequestHandler):
-    """As docs/server.md asks: it takes its prefix off, and passes the Host header on."""
+    """As the manual asks: it takes its prefix off, and passes the Host header on."""
 
     def do_GET(self):
         if not self.path.startswith(f"{PREFIX}/") or self.server.is_cut_off:
@@ -91,7 +91,7 @@ def test_reading_and_ruling_on_postgresql_behind_tls_and_a_prefix(repository, me
     proxy.is_cut_off = True
     tab.follow("Decisions")
     expect(tab.page.get_by_role("alert")).to_have_text("The server answered 502.Try again")
-    tab.expected("502")
     proxy.is_cut_off = False
     tab.press("Try again")
     tab.shows("Workers poll every second", "Log with structlog")
+    tab.expected("502")
