@@ -162,21 +162,21 @@ _MOST_HOLDERS = 100
 _SHORT_LIST = 5
 _LEAST_SHARED = 0.25
 
-_NEWEST_HOLDERS = """
+_FIRST_HOLDERS = """
     SELECT key FROM terms CROSS JOIN records ON key = terms.rowid
     WHERE terms MATCH ? AND trusted AND NOT retired
-    ORDER BY terms.rowid DESC LIMIT ?"""
+    ORDER BY terms.rowid LIMIT ?"""
 
 
 def nearest_trusted(snapshot: Snapshot, lead: Record) -> Record | None:
-    """BM25 would read every record that shares a word. Here a common word counts for its newest only."""
+    """BM25 would read every record that shares a word, so a common word counts for its first holders only."""
     wanted = list(dict.fromkeys(words.keywords(lead.claim)))[:_MOST_WORDS]
     if not wanted:
         return None
     quoted = [f'"{term}"' for term in wanted]
     scores: defaultdict[int, float] = defaultdict(float)
     for query, weight in [*((each, 1) for each in quoted), (" AND ".join(quoted), len(quoted))]:
-        holders = snapshot.db.execute(_NEWEST_HOLDERS, (query, _MOST_HOLDERS)).fetchall()
+        holders = snapshot.db.execute(_FIRST_HOLDERS, (query, _MOST_HOLDERS)).fetchall()
         for (key,) in holders:
             scores[key] += weight * (1 + 1 / len(holders))
 
