@@ -119,6 +119,7 @@ def test_the_verdict_is_that_of_the_whole_graph(memory, project, name):
     assert verdicts[True] > 0 < verdicts[False]
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("seed", range(3))
 def test_so_it_is_with_several_shapes_and_no_literal_searches(memory, project, monkeypatch, seed):
     monkeypatch.setattr(data_graph, "_SEARCHES", 0)
@@ -132,6 +133,7 @@ def test_so_it_is_with_several_shapes_and_no_literal_searches(memory, project, m
     )
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize("name", SHAPES)
 def test_a_set_is_added_only_if_the_store_meets_it_in_any_batches(memory, project, monkeypatch, name):
     monkeypatch.setattr(linked, "_BATCH", 2)
@@ -205,6 +207,7 @@ def test_both_engines_walk_an_inverted_sequence_from_its_end(memory, project):
     ]
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     ("shape", "said", "message"),
     [

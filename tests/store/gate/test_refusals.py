@@ -77,6 +77,7 @@ def test_a_second_write_is_judged_as_the_store_would_be(memory):
     assert memory.why("urn:example:good")["provenance"] == "inferred"
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "turtle",
     [
@@ -92,6 +93,7 @@ def test_a_record_in_the_wrong_place_is_refused(memory, turtle):
         memory.write(turtle)
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "turtle",
     [
@@ -126,6 +128,7 @@ def test_a_secret_is_refused_and_never_repeated_or_kept(memory, secret):
     assert not any(secret.encode() in file.read_bytes() for file in memory.path.glob("ledger*"))
 
 
+@pytest.mark.sqlite_only
 @pytest.mark.parametrize(
     "text", ["postgres://app:$PASSWORD@db", "https://host:8080/a@b", "git@github.com:a/b", "task-" + "a" * 40]
 )

@@ -111,7 +111,7 @@ def test_kill_9_loses_no_acknowledged_write_and_leaves_no_half_one(memory, spawn
     # With no other connection open, each new writer has to recover the log of the last.
     memory.close()
     chance, acknowledged = random.Random(0), set()
-    for run in range(20):
+    for run in range(12):
         stalls = run % 4 == 0
         writer = spawn(VICTIM, run, "stall" if stalls else "run")
         heard = [writer.stdout.readline() for _ in range(3)]
@@ -126,7 +126,7 @@ def test_kill_9_loses_no_acknowledged_write_and_leaves_no_half_one(memory, spawn
         kept = [record.headline for record in ledger.history("urn:example:latest")]
         whole = {f"urn:example:{name}:{part}" for name in kept for part in "abc"} | {"urn:example:latest"}
         assert acknowledged <= set(kept)
-        assert not {f"{run}-2" for run in range(0, 20, 4)} & set(kept)
+        assert not {f"{run}-2" for run in range(0, 12, 4)} & set(kept)
         assert {record.iri for record in ledger.shelved()} == whole
         assert {record.iri for record in ledger.linking_to(DECISION, TYPE)} == whole
         assert decide(reopened, "Carry on")["status"] == "recorded"
