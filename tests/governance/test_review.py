@@ -26,7 +26,7 @@ def test_each_lead_and_challenge_is_shown_beside_its_trusted_record(memory, agen
 
 @pytest.mark.parametrize("lead", ["Retry the queue", "Retry with jitter and a cap"])
 def test_a_record_is_found_behind_many_that_share_a_common_word(memory, agent, lead):
-    newer = (
+    other = (
         "<urn:x:{0}> a cam:Note ; cam:content '{1} {0}' ; cam:provenance 'declared' ; cam:declaredBy 'a' ."
     )
     memory.write("\n".join(other.format(n, ("Retry", "Queue")[n % 2]) for n in range(240)))
