@@ -40,8 +40,7 @@ def ruling(current: Record | None, ledger: Ledger) -> str | None:
 
 def arrived_by(record: Record, ledger: Ledger) -> str:
     """The operation that first wrote it, however often `undo` has written it again."""
-    transaction = ledger.transaction(ledger.original(record).added)
-    return transaction.operation if transaction else ""
+    return ledger.operation(ledger.original(record).added)
 
 
 def outcome(record: Record, ledger: Ledger) -> Outcome | None:

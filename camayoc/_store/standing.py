@@ -23,8 +23,7 @@ def rank_of(record: Record, ledger: Ledger) -> Rank:
         return Rank(record.trusted, owner=True)
     while not record.restores and (earlier := ledger.restored_by(record)):
         record = earlier
-    added = ledger.transaction(record.added)
-    return Rank(record.trusted, owner=bool(added and added.operation in ("promote", SYNC_RULING.name)))
+    return Rank(record.trusted, owner=ledger.operation(record.added) in ("promote", SYNC_RULING.name))
 
 
 class Succession(Standings):

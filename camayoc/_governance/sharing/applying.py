@@ -85,7 +85,7 @@ class Applier:
         if wanted and not self._ledger.record(wanted.id):
             return False
         undone = self._ledger.record(current.previous or "") if transaction.operation == "undo" else None
-        if undone and (before := self._ledger.transaction(undone.added)) and before.operation in SYNCING:
+        if undone and self._ledger.operation(undone.added) in SYNCING:
             self.apart.add(current.iri)
             return True
         # Whoever else writes to this ledger has yet to sync.
@@ -163,11 +163,7 @@ class Applier:
         drafts = [*filter(None, (*map(self._challenge, challenges), *self._collisions()))]
         wanted = {draft.iri: draft for draft in drafts}
         waiting = (each for each in ledger.linking_to(CHALLENGE, TYPE) if each.iri not in wanted)
-        moot = [
-            each.iri
-            for each in [*waiting]
-            if (raised := ledger.transaction(ledger.original(each).added)) and raised.operation in SYNCING
-        ]
+        moot = [each.iri for each in [*waiting] if ledger.operation(ledger.original(each).added) in SYNCING]
         fresh = [draft for iri, draft in wanted.items() if not ledger.live(iri)]
         self._note(self._store.gate.admit(Change(_HOLD, fresh, moot)))
         self.challenges = len(wanted)

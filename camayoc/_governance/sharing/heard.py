@@ -205,8 +205,7 @@ class Heard:
 
     def _operation(self, record: Record) -> str:
         if record.added not in self._operations:
-            transaction = self._ledger.transaction(record.added)
-            self._operations[record.added] = transaction.operation if transaction else ""
+            self._operations[record.added] = self._ledger.operation(record.added)
         return self._operations[record.added]
 
     def was_synced(self, record: Record) -> bool:

@@ -72,6 +72,9 @@ class View(Ledger):
     def transaction(self, tx: int) -> Transaction | None:
         return self.ledger.transaction(tx) if tx else _FOLLOWING
 
+    def operation(self, tx: int) -> str:
+        return self.ledger.operation(tx) if tx else _FOLLOWING.operation
+
     def shelved(self, shelves: Collection[Shelf] = LIVE, as_of: int | None = None) -> Iterator[Record]:
         held = self.ledger.shelved(shelves, as_of)
         if as_of is not None:

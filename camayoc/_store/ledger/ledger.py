@@ -136,7 +136,7 @@ class Ledger(ABC):
             return None
         if record.restores:
             return signed if (signed := self.record(record.restores)) and not signed.purged else None
-        if not (added := self.transaction(record.added)) or added.operation != "undo":
+        if self.operation(record.added) != "undo":
             return None
         earlier = [r for r in self.history_of(record) if r.added < record.added and r.id != record.previous]
         same = [each for each in earlier if each.says_the_same_as(record)]
@@ -250,6 +250,11 @@ class Ledger(ABC):
     def transaction(self, tx: int) -> Transaction | None:
         found = self._first(f"SELECT {TRANSACTION} FROM transactions WHERE tx = ?", tx)
         return rows.to_transaction(found) if found else None
+
+    def operation(self, tx: int) -> str:
+        """A transaction's operation alone. Reading the whole costs as much as it has records."""
+        found = self._first("SELECT operation FROM transactions WHERE tx = ?", tx)
+        return str(found[0]) if found else ""
 
     def transactions(
         self, after: int = 0, until: int = _LAST, *, newest_first: bool = False

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from camayoc._store.ledger import rows
+
 RULES = (
     "# Rules\n\n- Use uv to install every Python dependency.\n- Never commit to main.\n- Write tests first.\n"
 )
@@ -97,3 +99,12 @@ def test_what_the_owner_forgot_or_corrected_stands(memory, rules):
     assert rules(RULES) == (0, 1, 0, 2)
     assert rules("") == (0, 0, 1, 1)
     assert in_force(memory).keys() == {"Commit to main."}
+
+
+def test_importing_again_does_not_read_the_first_import_for_each_rule(memory, project, monkeypatch):
+    (project / "rules.md").write_text("".join(f"- Keep module {n} small.\n" for n in range(40)))
+    memory.decisions.import_rules("rules.md")
+    read, to_transaction = [], rows.to_transaction
+    monkeypatch.setattr(rows, "to_transaction", lambda row: read.append(row) or to_transaction(row))
+    assert memory.decisions.import_rules("rules.md")["unchanged"] == 40
+    assert len(read) < 10
