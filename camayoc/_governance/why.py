@@ -165,7 +165,7 @@ def _links_to(iri: str, ledger: Ledger) -> Iterator[Link]:
 
 
 def _version(record: Record, ledger: Ledger) -> Version:
-    transaction = ledger.transaction(record.added)
+    transaction = ledger.heading(record.added)
     if transaction is None:
         raise NotFoundError(f"tx:{record.added} is missing from the ledger. Run `camayoc audit`.")
     kept = not record.purged

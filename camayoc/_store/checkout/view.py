@@ -10,6 +10,7 @@ from camayoc._model.record import Draft, Record
 from camayoc._model.vocabulary import AMENDS, CAM, DECISION, DESCRIPTION, SUPERSEDES, TYPE
 from camayoc._store.checkout.overlay import Followed, Overlay, Row, is_filed
 from camayoc._store.ledger import LIVE, Actor, Delta, Ledger, Position, Shelf, Transaction
+from camayoc._store.ledger.rows import Heading
 
 Manifest = Mapping[str, Sequence[Any]]
 """What an index holds of the overlay: for each subject its version, and the subjects that it supersedes."""
@@ -72,8 +73,8 @@ class View(Ledger):
     def transaction(self, tx: int) -> Transaction | None:
         return self.ledger.transaction(tx) if tx else _FOLLOWING
 
-    def operation(self, tx: int) -> str:
-        return self.ledger.operation(tx) if tx else _FOLLOWING.operation
+    def heading(self, tx: int) -> Heading | None:
+        return self.ledger.heading(tx) if tx else Heading("", _FOLLOWING.actor, _FOLLOWING.operation, None)
 
     def shelved(self, shelves: Collection[Shelf] = LIVE, as_of: int | None = None) -> Iterator[Record]:
         held = self.ledger.shelved(shelves, as_of)

@@ -251,10 +251,13 @@ class Ledger(ABC):
         found = self._first(f"SELECT {TRANSACTION} FROM transactions WHERE tx = ?", tx)
         return rows.to_transaction(found) if found else None
 
+    def heading(self, tx: int) -> rows.Heading | None:
+        """Reading a whole transaction costs as much as it has records, and this does not."""
+        found = self._first(f"SELECT {rows.HEADING} FROM transactions WHERE tx = ?", tx)
+        return rows.to_heading(found) if found else None
+
     def operation(self, tx: int) -> str:
-        """A transaction's operation alone. Reading the whole costs as much as it has records."""
-        found = self._first("SELECT operation FROM transactions WHERE tx = ?", tx)
-        return str(found[0]) if found else ""
+        return heading.operation if (heading := self.heading(tx)) else ""
 
     def transactions(
         self, after: int = 0, until: int = _LAST, *, newest_first: bool = False

@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from camayoc._base.errors import UnreachableError
 from camayoc._model.record import Description, Record
@@ -39,6 +39,7 @@ SCHEMA = (
 )
 
 RECORD = "r.id, r.body, r.signer, r.signature, r.added, r.ended"
+HEADING = "time, actor, role, surface, operation, reason"
 TRANSACTION = (
     "tx, time, actor, role, surface, operation, reason, reason_salt, reason_digest, "
     "added, ended, purged, signer, hash, signature"
@@ -97,6 +98,20 @@ def to_record(row: Sequence[Any]) -> Record:
 def from_record(seq: int, record: Record, tx: int) -> tuple[Any, ...]:
     looked_up_by = (bytes.fromhex(record.id), subject_key(record.iri), int(shelf_of(record)))
     return (seq, *looked_up_by, tx, record.signer, record.signature, record.body)
+
+
+class Heading(NamedTuple):
+    """Who did what, when and why: a transaction without its records."""
+
+    time: str
+    actor: Actor
+    operation: str
+    reason: str | None
+
+
+def to_heading(row: Sequence[Any]) -> Heading:
+    time, name, role, surface, operation, reason = row
+    return Heading(time, Actor(name, role, surface), operation, reason)
 
 
 def to_transaction(row: Sequence[Any]) -> Transaction:
