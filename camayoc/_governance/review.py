@@ -207,13 +207,13 @@ def _unchanged(store: Store, ref: str) -> Record:
     if seen.purged or (seen.ended is None and not seen.is_tombstone):
         return store.resolve_live(ref)
     now = ledger.current(seen.iri)
-    if not (now and not now.purged and (last := ledger.transaction(now.added))):
+    if not (now and not now.purged and (last := ledger.heading(now.added))):
         return store.resolve_live(ref)
     name, who = repr(ref) if seen.is_tombstone else _quoted(seen), last.actor.name
     if now.is_tombstone or now.trusted:
         ruled = outcome(now if now.is_tombstone else seen, ledger)
         happened = (
-            f"was {ruled or ('forgotten' if now.is_tombstone else 'replaced')} by {who} in tx:{last.tx}"
+            f"was {ruled or ('forgotten' if now.is_tombstone else 'replaced')} by {who} in tx:{now.added}"
         )
         advice = "It awaits no ruling, so leave it out."
     else:

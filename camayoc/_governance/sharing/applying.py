@@ -77,19 +77,20 @@ class Applier:
                 self.skipped.append({"source": wanted.id, "reason": "It was purged here, and stays so."})
             self.apart.update([wanted.iri] if wanted else [])
             return True
-        transaction = self._ledger.transaction(current.added)
-        if transaction is None or transaction.operation in SYNCING:
+        heading = self._ledger.heading(current.added)
+        if heading is None or heading.operation in SYNCING:
             return False
         if is_followed(self._records[wanted.id] if wanted else current):
             return True
         if wanted and not self._ledger.record(wanted.id):
             return False
-        undone = self._ledger.record(current.previous or "") if transaction.operation == "undo" else None
+        undone = self._ledger.record(current.previous or "") if heading.operation == "undo" else None
         if undone and self._ledger.operation(undone.added) in SYNCING:
             self.apart.add(current.iri)
             return True
         # Whoever else writes to this ledger has yet to sync.
-        return bool(wanted) and transaction.signer not in self._store.identity.public_keys
+        transaction = self._ledger.transaction(current.added) if wanted else None
+        return transaction is not None and transaction.signer not in self._store.identity.public_keys
 
     def _is_outside(self, live: Record) -> bool:
         """Whether the team knows nothing of it, as of a private record or one from a pack."""

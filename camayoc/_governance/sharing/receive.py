@@ -85,7 +85,7 @@ class SenderAuthority:
 
     def is_theirs(self, record: Record, key: bytes) -> bool:
         """Whether the holder of this key signed the record, or delivered it here."""
-        keys, transaction = self._aliases(key), self._ledger.transaction(record.added)
+        keys, transaction = self._aliases(key), self._ledger.heading(record.added)
         note = transaction.reason if transaction and is_import(transaction.operation) else None
         return record.signer in keys or (note or "").startswith(tuple(map(_delivered_by, keys)))
 
@@ -187,7 +187,7 @@ class Receiver:
 
     def _was_forgotten_here(self, ending: Record, draft: Draft) -> bool:
         """Rejecting a guess bars only that version, which is in the ledger unless it was wrapped."""
-        transaction = self._ledger.transaction(ending.added)
+        transaction = self._ledger.heading(ending.added)
         barring = ("forget",) if draft.signed else ("forget", "reject")
         return ending.purged or transaction is None or transaction.operation in barring
 
@@ -243,9 +243,7 @@ class Receiver:
         if self._pack.manifest and not self._pack.manifest.selection:
             waiting = (c for c in self._ledger.linking_to(CHALLENGE, TYPE) if c.iri not in self._held)
             moot = [
-                c.iri
-                for c in waiting
-                if (t := self._ledger.transaction(c.added)) and t.reason == self._reason
+                c.iri for c in waiting if (t := self._ledger.heading(c.added)) and t.reason == self._reason
             ]
             self._store.gate.admit(Change(_PACK_IMPORT, forget=moot, reason=self._reason))
 

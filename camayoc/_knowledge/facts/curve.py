@@ -100,7 +100,7 @@ def _sampled(
 
 
 def _events(record: Record, before: float, ledger: Ledger) -> Iterator[Event]:
-    belief, transaction = Belief.of(record), ledger.transaction(record.added)
+    belief, transaction = Belief.of(record), ledger.heading(record.added)
     if transaction is None or transaction.operation == "undo":
         return
     doubts = [(None, "doubted", before)] if transaction.operation == "doubt" else []

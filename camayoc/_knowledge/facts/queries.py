@@ -111,7 +111,7 @@ def past_beliefs(iri: str, ledger: Ledger) -> Iterator[Record]:
 def past_checks(iri: str, ledger: Ledger) -> Iterator[PastCheck]:
     """The checks of a claim's present value, newest first."""
     for record in past_beliefs(iri, ledger):
-        transaction = ledger.transaction(record.added)
+        transaction = ledger.heading(record.added)
         for sample in (
             reversed(Belief.of(record).samples) if transaction and transaction.operation != "undo" else ()
         ):

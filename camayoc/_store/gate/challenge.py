@@ -95,7 +95,7 @@ def hold(
 
 def was_turned_down(held: Step, ledger: Ledger) -> bool:
     """Whether the owner has ended this very challenge before."""
-    ending = ledger.transaction(held.current.added) if held.current and not held.live else None
+    ending = ledger.heading(held.current.added) if held.current and not held.live else None
     return ending is not None and ending.operation in ("reject", "forget", "purge")
 
 
