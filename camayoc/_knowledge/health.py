@@ -23,7 +23,7 @@ from camayoc._knowledge.decisions.applying import Rule, reach, rules
 from camayoc._knowledge.lessons import Lesson, lessons_for
 from camayoc._knowledge.paths import Asked
 from camayoc._knowledge.references.serving import all_broken, is_scanned, mark_broken
-from camayoc._model.vocabulary import CAM, DESCRIPTION, URN, nfc
+from camayoc._model.vocabulary import ADR, CAM, DESCRIPTION, nfc
 from camayoc._store.checkout.overlay import Row
 from camayoc._store.status import FileProblem, following_status
 from camayoc._store.store import Store
@@ -221,7 +221,12 @@ class Health:
         rows = [row for _, row in self._rows[source]]
         deciding = [row for row in rows if row.of_class != DESCRIPTION]
         first = (deciding or rows)[0]
-        return {"source": source, "is_adr": _is_adr(first), "decisions": len(deciding), "iri": first.iri}
+        return {
+            "source": source,
+            "is_adr": first.iri.startswith(ADR),
+            "decisions": len(deciding),
+            "iri": first.iri,
+        }
 
     def _iri_of(self, check: Check) -> str | None:
         if check.source_line:
@@ -234,7 +239,8 @@ class Health:
         before = [(start, row) for start, row in self._rows.get(source, ()) if start <= line]
         for row in (row for start, row in before if start == before[-1][0]):
             record = self._overlay.record(row)
-            if _is_adr(row) or nfc(words) in (record.text(CAM + "chose") or record.text(CAM + "text") or ""):
+            said = record.text(CAM + "chose") or record.text(CAM + "text") or ""
+            if row.iri.startswith(ADR) or nfc(words) in said:
                 return row.iri
         return None
 
@@ -246,10 +252,6 @@ class Health:
 
 def _shown(rule: Rule) -> ShownRule:
     return {**rule, "content": render(rule["chose"], lambda _: None) if rule["origin"] == "rule" else []}
-
-
-def _is_adr(row: Row) -> bool:
-    return row.iri.startswith(URN + "adr:")
 
 
 def _around(reference: str, line: str) -> str:

@@ -13,6 +13,7 @@ SH = "http://www.w3.org/ns/shacl#"
 OWL = "http://www.w3.org/2002/07/owl#"
 URN = "urn:camayoc:"
 PURGED = URN + "purged:"
+ADR = URN + "adr:"
 """The start of the IRI of a tombstone that keeps what must outlast a purge, and none of the text."""
 
 PREFIXES = {"cam": CAM, "plane": PLANE, "rdf": RDF, "rdfs": RDFS, "xsd": XSD, "prov": PROV}

@@ -8,7 +8,7 @@ from camayoc._model.record import Description, Draft, Record, Tag, Values
 from camayoc._model.stances import Bridge
 from camayoc._model.standing import Standing, Standings, Subject, claimed_links, own_standing, stated_status
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import AMENDS, CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE, URN
+from camayoc._model.vocabulary import ADR, AMENDS, CAM, PROV, PURGED, SUPERSEDES, TOMBSTONE
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.ledger import Ledger
 from camayoc._store.rulings import SYNC_RULING
@@ -83,7 +83,7 @@ class Succession(Standings):
 
     def _names(self, record: Record) -> list[Record]:
         """A record, and the tombstones of the decisions that gave way to it."""
-        if (iri := record.iri).startswith(URN + "adr:") and iri not in self._gave_way:
+        if (iri := record.iri).startswith(ADR) and iri not in self._gave_way:
             self._gave_way[iri] = [*filter(gave_way_to, self.ledger.keeping_link(iri, HEIR, self._as_of))]
         return [record, *self._gave_way.get(iri, ())]
 

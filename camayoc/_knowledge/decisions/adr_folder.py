@@ -16,6 +16,7 @@ from camayoc._formats import adr_files
 from camayoc._formats.adr import layout, placing, titles, writer
 from camayoc._formats.adr.folder import is_template
 from camayoc._knowledge.decisions import discovery
+from camayoc._model.vocabulary import ADR
 from camayoc._store.checkout import following, tree
 from camayoc._store.store import Store
 
@@ -30,11 +31,7 @@ class AdrFolder:
 
     def _survey(self, near: Collection[str]) -> None:
         store = self._store
-        followed = {
-            row.source or ""
-            for row in store.view.overlay.followed()
-            if row.iri.startswith("urn:camayoc:adr:")
-        }
+        followed = {row.source or "" for row in store.view.overlay.followed() if row.iri.startswith(ADR)}
         found, empty = (sorted(followed), "") if followed else discovery.unfollowed_adrs(store)
         found = [file for file in found if adr_files.file_of(file) == file] or found
         folders = {file: discovery.folder_and_name(file)[0] for file in found}

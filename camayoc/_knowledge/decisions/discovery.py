@@ -15,7 +15,7 @@ from camayoc._base.files import read_bytes, read_text, write_atomically
 from camayoc._base.globs import Globs, escape
 from camayoc._formats import adr_files
 from camayoc._formats.adr_files import file_of
-from camayoc._model.vocabulary import mint
+from camayoc._model.vocabulary import ADR, mint
 from camayoc._store import location
 from camayoc._store.checkout import following, tree
 from camayoc._store.checkout.following import Lists
@@ -72,7 +72,7 @@ class Discovered(FollowingStatus):
 def follow(store: Store) -> Discovered:
     settings = _look(store) if _is_in_a_project(store) else None
     overlay = store.view.overlay
-    adrs = {file_of(row.source or "") for row in overlay.followed() if row.iri.startswith("urn:camayoc:adr:")}
+    adrs = {file_of(row.source or "") for row in overlay.followed() if row.iri.startswith(ADR)}
     return {
         **following_status(overlay.summary),
         "adr_folders": sorted({folder_and_name(file)[0] or "." for file in adrs}),

@@ -17,6 +17,7 @@ from camayoc._knowledge.paths import paths_of
 from camayoc._model.change import Change, Operation, Write
 from camayoc._model.record import Description, Draft, Record
 from camayoc._model.vocabulary import (
+    ADR,
     AMENDS,
     BOUND_TO,
     CAM,
@@ -25,7 +26,6 @@ from camayoc._model.vocabulary import (
     LABEL,
     SOURCE,
     SUPERSEDES,
-    URN,
     nfc,
 )
 from camayoc._store.checkout.overlay import Followed, Row, is_filed
@@ -198,7 +198,7 @@ class Filing:
 
 
 def _is_adr(subject: Record | Row) -> bool:
-    return subject.iri.startswith(URN + "adr:")
+    return subject.iri.startswith(ADR)
 
 
 def _differs(adr: Record) -> UsageError:

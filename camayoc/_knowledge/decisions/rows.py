@@ -11,7 +11,7 @@ from camayoc._knowledge.paths import paths_of
 from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import SHORT_ID, Record
 from camayoc._model.standing import DecisionStatus, Standing
-from camayoc._model.vocabulary import CAM, DECLARED_BY, LABEL, SOURCE, URN
+from camayoc._model.vocabulary import ADR, CAM, DECLARED_BY, LABEL, SOURCE
 from camayoc._store.attribution import Writer, attribution, decided_on
 from camayoc._store.checkout.naming import adr_number
 from camayoc._store.checkout.overlay import LINE, UNCOMMITTED, Followed, Overlay, is_filed
@@ -21,8 +21,6 @@ from camayoc._store.rulings import ruling
 from camayoc._store.standing import Succession
 
 Origin = Literal["adr", "rule", "recorded"]
-
-_ADR = URN + "adr:"
 
 
 class Decision(TypedDict):
@@ -106,14 +104,14 @@ def title_of(record: Record) -> str:
 def origin_of(record: Record, ledger: Ledger) -> Origin:
     if not isinstance(record, Followed) and (not is_filed(record.iri) or ruling(record, ledger)):
         return "recorded"
-    return "adr" if record.iri.startswith(_ADR) else "rule"
+    return "adr" if record.iri.startswith(ADR) else "rule"
 
 
 def _name(iri: str, source: str | None, line: int | None, ledger: Ledger) -> str | None:
     """What people call a followed record, unless that could mean another."""
     if not (source and line and isinstance(ledger, View)):
         return None
-    if not iri.startswith(_ADR):
+    if not iri.startswith(ADR):
         return f"{source}:{line}" if _starts(ledger.overlay)[source, b"%d" % line] == 1 else None
     number = adr_number(source)
     return f"ADR-{number}" if number is not None and _numbers(ledger.overlay)[number] == 1 else source
@@ -121,14 +119,14 @@ def _name(iri: str, source: str | None, line: int | None, ledger: Ledger) -> str
 
 @lru_cache(maxsize=1)
 def _numbers(overlay: Overlay) -> Counter[int | None]:
-    return Counter(adr_number(row.source or "") for row in overlay.rows.values() if row.iri.startswith(_ADR))
+    return Counter(adr_number(row.source or "") for row in overlay.rows.values() if row.iri.startswith(ADR))
 
 
 @lru_cache(maxsize=1)
 def _starts(overlay: Overlay) -> Counter[tuple[str | None, bytes]]:
     """How many passages start on each line. Decoding every record for this would be slow."""
     before = f'<{LINE}> \\"'.encode()
-    rules = (row for row in overlay.followed() if not row.iri.startswith(_ADR))
+    rules = (row for row in overlay.followed() if not row.iri.startswith(ADR))
     return Counter((row.source, overlay.body(row).partition(before)[2].partition(b"\\")[0]) for row in rules)
 
 

@@ -9,7 +9,7 @@ from camayoc._base.errors import CamayocError
 from camayoc._base.files import decode_text, read_bytes
 from camayoc._formats import adr_files
 from camayoc._model.record import Record
-from camayoc._model.vocabulary import CAM, SOURCE, URN
+from camayoc._model.vocabulary import ADR, CAM, SOURCE
 from camayoc._store.checkout import tree
 from camayoc._store.checkout.overlay import LINE, Followed
 from camayoc._store.checkout.view import View
@@ -17,8 +17,6 @@ from camayoc._store.store import Store
 
 if TYPE_CHECKING:
     from camayoc._formats.rendering import Element
-
-_ADR = URN + "adr:"
 
 
 class Whole(TypedDict):
@@ -31,7 +29,7 @@ class Whole(TypedDict):
 def whole(store: Store, record: Record, view: View) -> Whole | None:
     from camayoc._formats.rendering import render, verbatim
 
-    if record.purged or not record.iri.startswith(_ADR):
+    if record.purged or not record.iri.startswith(ADR):
         return None
     if (text := as_written(record, store.project)) is None:
         kept = record.text(CAM + "text")
@@ -39,14 +37,14 @@ def whole(store: Store, record: Record, view: View) -> Whole | None:
     file = adr_files.file_of(record.text(SOURCE) or "")
     if not file.lower().endswith(adr_files.MARKDOWN):
         return {"content": [verbatim(text)], "from_file": True}
-    adrs = {row.source: row.iri for row in view.overlay.rows.values() if row.iri.startswith(_ADR)}
+    adrs = {row.source: row.iri for row in view.overlay.rows.values() if row.iri.startswith(ADR)}
     content = render(text, lambda target: next(filter(None, map(adrs.get, _meant(target, file))), None))
     return {"content": content, "from_file": True}
 
 
 def as_written(record: Record, root: Path) -> str | None:
     """A followed ADR's file, or its part of a log. Any other record could name any file, so it has none."""
-    if not (isinstance(record, Followed) and record.iri.startswith(_ADR)):
+    if not (isinstance(record, Followed) and record.iri.startswith(ADR)):
         return None
     source = record.text(SOURCE) or ""
     if (file := tree.inside(root, named := adr_files.file_of(source))) is None:

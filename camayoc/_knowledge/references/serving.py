@@ -22,7 +22,7 @@ from camayoc._base.files import read_bytes
 from camayoc._formats.adr_files import file_of
 from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.decisions.rows import Decision, standing_of
-from camayoc._model.vocabulary import CAM, URN
+from camayoc._model.vocabulary import ADR, CAM
 from camayoc._store.checkout.overlay import Overlay, Row, is_filed
 from camayoc._store.standing import Succession
 from camayoc._store.store import Store
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
     from camayoc._knowledge.dropped import Dropped
 
 Progress = Callable[[int, int], None] | None
-
-_ADR = URN + "adr:"
 
 
 class _Kept(NamedTuple):
@@ -68,7 +66,7 @@ def all_broken(store: Store) -> list[BrokenReference]:
     with view.reading():
         succession = Succession(view)
         for iri, places in kept.of.items():
-            if iri.startswith(_ADR) and not ((adr := view.live(iri)) and succession.standing(adr).in_force):
+            if iri.startswith(ADR) and not ((adr := view.live(iri)) and succession.standing(adr).in_force):
                 retired.update(places)
     return [each for place, each in enumerate(kept.broken) if place not in retired]
 
@@ -161,7 +159,7 @@ def _scanned(store: Store, overlay: Overlay, state: str, progress: Progress) -> 
     from camayoc._knowledge.references.finding import Document, find_broken
 
     root, rows, checks = store.project, [*overlay.followed()], f"{store.directory.name}/{FILE}"
-    documents = {source: row.iri.startswith(_ADR) for row in rows for source, _ in row.places}
+    documents = {source: row.iri.startswith(ADR) for row in rows for source, _ in row.places}
     files = {*versions.of_working_tree(root).files}
     if git.folders(root):
         files.update(versions.of_commit(root, versions.head(root)).files)
@@ -230,7 +228,7 @@ def _shared_out(
 
 
 def _holds(overlay: Overlay, row: Row, reference: str) -> bool:
-    if row.iri.startswith(_ADR):
+    if row.iri.startswith(ADR):
         return True
     text = overlay.record(row).text(CAM + "chose") or overlay.record(row).text(CAM + "text") or ""
     return bool(re.search(rf"(?<![\w/-]){re.escape(reference)}(?![\w-]|[./]\w)", text))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from camayoc._base import limits
 from camayoc._model.record import Record
-from camayoc._model.vocabulary import CAM, LABEL, SOURCE, URN, mint, nfc
+from camayoc._model.vocabulary import ADR, CAM, LABEL, SOURCE, mint, nfc
 from camayoc._store.checkout.documents import Statement
 from camayoc._store.checkout.naming import adr_number
 from camayoc._store.checkout.sketches import LIKENESS, resemblance, sketch
@@ -39,7 +39,7 @@ class Known(NamedTuple):
 
     @property
     def is_adr(self) -> bool:
-        return self.iri.startswith(URN + "adr:")
+        return self.iri.startswith(ADR)
 
     @property
     def is_live(self) -> bool:

@@ -12,13 +12,13 @@ from typing import NamedTuple
 from camayoc._base import limits
 from camayoc._model.record import Draft, Record
 from camayoc._model.terms import Literal
-from camayoc._model.vocabulary import AMENDS, CAM, EVIDENCE, SOURCE, URN
+from camayoc._model.vocabulary import ADR, AMENDS, CAM, EVIDENCE, SOURCE, URN
 
 LINE, UNCOMMITTED = CAM + "line", CAM + "uncommitted"
 
 _EDITION = 6
 """Raise it when a reader's results or the layout of a cached file change."""
-_FILED = (URN + "adr:", URN + "rule:")
+_FILED = (ADR, URN + "rule:")
 
 
 def is_filed(iri: str) -> bool:
