@@ -12,7 +12,7 @@ from camayoc._base.files import read_text
 Keys = Mapping[str, tuple[object, str]]
 """Each key's default, whose type a value must have, and its meaning. `*` stands for a table of any name."""
 
-# `CAMAYOC_PIN=1 pytest tests/base/test_settings.py` makes docs/reference/settings.md from this.
+# scripts/reference.py makes docs/reference/settings.md from this.
 KEYS: Keys = {
     "agents.tags": (["observed", "declared", "inferred"], "These are the tags that an agent may claim."),
     "agents.writes_per_minute": (limits.AGENT_WRITES_PER_MINUTE, "This caps each agent; 0 is no limit."),

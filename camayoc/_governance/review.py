@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import Literal, TypedDict, cast
 
 from camayoc._base.errors import NotFoundError, UsageError, Violation, check_limit
@@ -377,8 +377,6 @@ class Awaiting(TypedDict):
 
 
 def awaiting(store: Store, limit: int) -> list[Awaiting]:
-    ledger = store.ledger
-    leads = (record for record in ledger.shelved([Shelf.QUARANTINE]) if CHALLENGE not in record.classes)
     return [
         {
             "iri": r.iri,
@@ -387,5 +385,5 @@ def awaiting(store: Store, limit: int) -> list[Awaiting]:
             "text": r.claim,
             "writer": r.writer.name,
         }
-        for r in islice(chain(ledger.linking_to(CHALLENGE, TYPE), leads), limit)
+        for r in islice(_queue(store.ledger, None), limit)
     ]

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from camayoc._agents import hosts
+from camayoc._base import links
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import read_bytes
 
@@ -29,10 +30,9 @@ def likeliest(project: Path) -> tuple[str, str | None]:
 def is_connected(project: Path) -> bool:
     """Whether some host's settings in the project already start Camayoc's server."""
     for name in {hosts.named(host).server_file for host in hosts.NAMES}:
-        file = project / name
         with suppress(CamayocError, OSError, RuntimeError):
-            if file.resolve().is_relative_to(project.resolve()):
-                text = read_bytes(file, regular=True)
+            if links.inside(project.resolve(), name):
+                text = read_bytes(project / name, regular=True)
                 if b'"camayoc"' in text or b"mcp_servers.camayoc" in text:
                     return True
     return False
