@@ -41,6 +41,17 @@ def refuse_in(folder: Path, *, harmless: tuple[str, ...]) -> None:
             raise _refusal(link)
 
 
+def is_tracked(path: Path) -> bool:
+    """Whether git tracks this, or anything in it. If git cannot say, it is taken to."""
+    folder = Path(os.path.realpath(path.parent))
+    if (found := git.folders(folder)) is None:
+        return False
+    listed = git.run(found.root, "ls-files", "-z", seconds=limits.GIT_SECONDS)
+    # In any letter case, since the file system may ignore it.
+    name, names = os.fsencode((folder / path.name).relative_to(found.root)).lower(), listed.out.lower()
+    return bool(listed.status) or any(b"\0" + name + end in b"\0" + names for end in (b"\0", b"/"))
+
+
 def _links_under(folder: Path) -> Iterator[Path]:
     waiting = [os.fspath(folder)]
     while waiting:
@@ -55,13 +66,10 @@ def _links_under(folder: Path) -> Iterator[Path]:
 def _is_planted(link: Path, *, may_stay_inside: bool) -> bool:
     if not os.path.islink(link):  # noqa: PTH114 (Path.is_symlink raises where it may not look)
         return False
-    folder = Path(os.path.realpath(link.parent))
-    if (found := git.folders(folder)) is None or (may_stay_inside and inside(found.root, link) is not None):
+    found = git.folders(Path(os.path.realpath(link.parent)))
+    if found is None or (may_stay_inside and inside(found.root, link) is not None):
         return False
-    # In any letter case, since the file system may ignore it. If git cannot say, the link is not trusted.
-    listed = git.run(found.root, "ls-files", "-z", seconds=limits.GIT_SECONDS)
-    name = os.fsencode((folder / link.name).relative_to(found.root))
-    return bool(listed.status) or b"\0%s\0" % name.lower() in b"\0" + listed.out.lower()
+    return is_tracked(link)
 
 
 def _refusal(link: Path) -> UnreachableError:

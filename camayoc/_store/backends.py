@@ -10,6 +10,7 @@ from camayoc._base import git, limits
 from camayoc._base.errors import UnreachableError
 from camayoc._base.files import is_read_only, locked, read_text
 from camayoc._store import location
+from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, SqliteLedger
 
 if TYPE_CHECKING:
@@ -63,8 +64,25 @@ def install_ledger(source: Ledger, directory: Path) -> None:
 
 
 def ledger_url(directory: Path) -> str:
-    if url := os.environ.get("CAMAYOC_LEDGER", "").strip():
-        return url
+    if url := url_in_settings(directory):
+        from camayoc._store import joining
+
+        joining.require_leave(directory, url)
+    return url or _url_in_environment()
+
+
+def join_ledger(directory: Path, identity: Identity) -> None:
+    """The owner who sets a store up accepts the ledger that its settings name."""
+    if identity.agent is None and (url := url_in_settings(directory)):
+        from camayoc._store import joining
+
+        joining.join(directory, url)
+
+
+def url_in_settings(directory: Path) -> str:
+    """Nothing, if the environment overrules it."""
+    if _url_in_environment():
+        return ""
     file = directory / location.SETTINGS
     # Every command comes through here, and most stores need not load a TOML parser for it.
     if not os.path.isfile(file) or "ledger" not in read_text(file, limits.SETTINGS_BYTES):  # noqa: PTH113
@@ -72,6 +90,10 @@ def ledger_url(directory: Path) -> str:
     from camayoc._base.settings import Settings
 
     return str(Settings(file).get("ledger", "url")).strip()
+
+
+def _url_in_environment() -> str:
+    return os.environ.get("CAMAYOC_LEDGER", "").strip()
 
 
 def _postgres(url: str) -> "PostgresLedger":

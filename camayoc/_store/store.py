@@ -12,7 +12,7 @@ from camayoc._model.change import Change, Operation, Receipt
 from camayoc._model.record import Record, Tag
 from camayoc._model.vocabulary import SOURCE, TYPE, fact_iri
 from camayoc._store import location
-from camayoc._store.backends import OpenLedger, create_ledger
+from camayoc._store.backends import OpenLedger, create_ledger, join_ledger
 from camayoc._store.checkout.freshness import Checkout
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.checkout.view import View
@@ -80,6 +80,7 @@ class Store:
         """Make a store, or bring an existing one's core shapes up to this installation's."""
         shipped = ShapeSet.shipped()
         location.lay_out(directory)
+        join_ledger(directory, identity)
         create_ledger(directory)
         store = cls(directory, identity)
 

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +15,7 @@ from camayoc._app.cli.options import Json, StoreDir, open_memory
 from camayoc._base.errors import CamayocError, UnreachableError
 from camayoc._memory import Memory
 from camayoc._store import location
+from camayoc._store.backends import url_in_settings
 from camayoc._store.status import FollowingStatus, Plane, Status, unreachable
 from camayoc._store.synced import SYNC_WAITS
 
@@ -183,9 +185,23 @@ def planes(store: StoreDir = None, as_json: Json = False) -> None:
 def _set_up(store: str | None, *, create: bool) -> Memory:
     """Any failure here exits 1: for these commands, 2 and 3 are verdicts on the gate."""
     try:
+        if create and sys.stdin.isatty():
+            _ask_before_joining(location.find(store))
         return open_memory(store, create=create)
     except CamayocError as error:
         raise UnreachableError(error.message, error.violations) from None
+
+
+def _ask_before_joining(store: Path) -> None:
+    from camayoc._store.joining import has_leave
+
+    location.refuse_links(store)
+    if (url := url_in_settings(store)) and not has_leave(store, url):
+        output.warn(f"This repository's settings keep your records in the PostgreSQL database {url!r}.")
+        if not typer.confirm("Join it?", err=True):
+            raise UnreachableError(
+                f"Not joined. To keep them here, remove [ledger] from {location.SETTINGS}."
+            )
 
 
 def _loaded(memory: Memory) -> None:

@@ -21,7 +21,7 @@ from camayoc._base.files import StrPath
 from camayoc._governance.audit.audit import check_rows
 from camayoc._governance.audit.checks import Problems
 from camayoc._store import location
-from camayoc._store.backends import install_ledger, ledger_url
+from camayoc._store.backends import install_ledger, join_ledger, ledger_url
 from camayoc._store.identity import Identity
 from camayoc._store.ledger import Ledger, SqliteLedger, copying
 from camayoc._store.store import Store
@@ -53,6 +53,7 @@ def restore(file: StrPath, directory: Path, identity: Identity) -> None:
         f"There is already a store at {directory}. Restore into another folder with --store, "
         f"or move {location.LEDGER} and any {location.LEDGER}-wal away first."
     )
+    join_ledger(directory, identity)
     if ledger_url(directory):
         taken = RefusedError("That database has a ledger already. Restore into an empty one.")
     elif os.path.lexists(directory / location.LEDGER):

@@ -19,7 +19,7 @@ from camayoc._knowledge.checks.changes import Change
 from camayoc._knowledge.checks.judging import Findings, judge, reads, warning, wrong_examples
 from camayoc._knowledge.checks.results import CheckReport, CheckWarning, RelatedDecision
 from camayoc._store import location
-from camayoc._store.backends import ledger_url
+from camayoc._store.backends import url_in_settings
 from camayoc._store.identity import Identity
 from camayoc._store.store import Store
 
@@ -210,7 +210,7 @@ def _related(store: Store | Path, change: Change, before: Bound, after: Bound) -
 def _opened(folder: Path, stack: ExitStack) -> Store | None:
     """Not a ledger that the settings name, since a stranger's change could name any host there."""
     try:
-        if ledger_url(folder) != os.environ.get("CAMAYOC_LEDGER", "").strip():
+        if url_in_settings(folder):
             return None
         return stack.enter_context(closing(Store(folder, Identity(agent=None, surface="cli"))))
     except CamayocError:
