@@ -18,6 +18,7 @@ from camayoc._store.search.embedding import require_embedder
 
 RECORDS = 10_000
 PEER = "@modelcontextprotocol/server-memory"
+SERVE = (sys.executable, "-m", "camayoc", "mcp", "--store")
 _SAID = ("title", "choice", "why", "over", "about")
 TRIVIAL = """
 from mcp.server import MCPServer
@@ -33,11 +34,10 @@ def main() -> int:
     with scratch() as folder, ExitStack() as stack:
         with filled(folder / "store", RECORDS) as memory:
             print("Search method:", memory.decisions.settled("build the index")["method"])
+        filled(folder / "other", RECORDS).close()
         peer_command = _install_peer(folder)
         start = time.perf_counter()
-        ours = stack.enter_context(
-            _client([sys.executable, "-m", "camayoc", "mcp", "--store", f"{folder}/store"])
-        )
+        ours = stack.enter_context(_client([*SERVE, f"{folder}/store"]))
         print(f"Spawn to tools/list: {time.perf_counter() - start:.2f} s")
         trivial = stack.enter_context(_client([sys.executable, "-c", TRIVIAL]))
         peer = stack.enter_context(_client(peer_command, MEMORY_FILE_PATH=str(folder / "peer.jsonl")))
@@ -52,8 +52,10 @@ def main() -> int:
         echoes = (partial(trivial, "echo", text=str(n)) for n in numbers)
         entities = (partial(peer, "create_entities", entities=[_entity(n)]) for n in numbers)
         # Apart, or the search would also pay for indexing what the other sides wrote.
-        results = [*_compare(searching, echoes, entities), *_compare(plain, echoes, entities)]
-        results.append(_against_its_parts(searching["decide"], plain["decide, earlier=false"]))
+        other = stack.enter_context(_client([*SERVE, f"{folder}/other"]))
+        writes = (partial(other, "decide", **decision(n), earlier=False) for n in numbers)
+        results = [_against_its_parts(searching["decide"], writes)]
+        results += [*_compare(searching, echoes, entities), *_compare(plain, echoes, entities)]
         print("Largest default reply:", max(_reply_sizes(ours)), "characters")
         return report(results)
 
