@@ -46,8 +46,9 @@ def lessons_on(
     store: "Store", query: "Query", embedded: "Embedded | None", asked: Asked | None, *, nonblocking: bool
 ) -> list[Lesson]:
     """The few that are on a proposal's subject. Leads take only the places that the others leave."""
-    if not any(any(store.ledger.linking_to(each, TYPE)) for each in (NOTE, FACT)):
-        return []
+    with store.ledger.reading():
+        if not any(any(store.ledger.linking_to(each, TYPE)) for each in (NOTE, FACT)):
+            return []
     from camayoc._store.search.on_subject import on_subject
 
     try:

@@ -175,6 +175,7 @@ def decide(
     )
     reply = _written(write)
     if close is not None:
+        memory.decisions._read_ahead(write)
         reply["earlier"] = [_brief(match) for match in close if match["iri"] != write["iri"]]
     elif earlier:
         reply |= {"earlier": None, "left_out": "Earlier decisions could not be searched now. Ask `settled`."}

@@ -127,6 +127,13 @@ class Decisions:
                 asked=self._asked(path),
             )
 
+    def _read_ahead(self, write: Write) -> None:
+        """For a process that will search again, and has the model loaded."""
+        from camayoc._store.search.embed_queue import read_ahead
+
+        if write["status"] == "recorded" and (record := self._store.ledger.record(write["id"] or "")):
+            read_ahead(record)
+
     def rules(self, *paths: StrPath) -> "Sequence[camayoc.types.Rule]":
         """Return what is in force for these files or folders, the most particular first.
 

@@ -1,5 +1,6 @@
 """Embedding the records that are waiting. The model runs outside the locks, but for a last few."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from camayoc._base.errors import BusyError
 from camayoc._model.record import Record
 from camayoc._store.search import vectors
 from camayoc._store.search.documents import Document
-from camayoc._store.search.embedding import Embedder
+from camayoc._store.search.embedding import Embedder, load_embedder
 from camayoc._store.search.snapshot import Readable, Snapshot
 from camayoc._store.search.vectors import Packed, Shelf
 
@@ -20,6 +21,8 @@ Progress = Callable[[int, int], None]
 _BATCH = 32
 _ROUNDS = 4
 """Writers may add more than a batch while others are embedded, but not hold a reader up for ever."""
+_READ_AHEAD = 3
+"""In chunks, and in records: fewer than the model keeps."""
 
 
 def work_off(
@@ -68,7 +71,12 @@ def read_embedded(
         answered = if_ready(snapshot)
         return answered, _handful(snapshot) if nonblocking and not answered else []
 
-    answered, handful = index.read(or_handful, nonblocking=nonblocking)
+    def put_recalled(snapshot: Snapshot) -> None:
+        waiting = _waiting(snapshot, Shelf.LEADS, _READ_AHEAD)
+        if known := [each for each in waiting if all(map(embedder.recall, _chunks(each)))]:
+            _put(snapshot, embedder, _packed(embedder, known))
+
+    answered, handful = index.read(or_handful, nonblocking=nonblocking, along=put_recalled)
     if answered:
         return answered[0]
     if nonblocking:
@@ -83,6 +91,21 @@ def read_embedded(
     raise BusyError("Some decisions are not embedded yet. Run `camayoc bootstrap`.")
 
 
+def read_ahead(record: Record) -> None:
+    """Have the model read a short new record on another thread, so that the next search need not wait."""
+
+    def read() -> None:
+        if len(chunks := _chunks(record)) <= _READ_AHEAD and (embedder := load_embedder(download=False)):
+            for chunk in (chunk for chunk in chunks if not embedder.recall(chunk)):
+                embedder.read(chunk, keep=True)
+
+    threading.Thread(target=read, name="read ahead", daemon=False).start()
+
+
+def _chunks(record: Record) -> list[str]:
+    return Document.of_record(record).chunks()
+
+
 def _waiting(snapshot: Snapshot, through: Shelf, most: int) -> list[Record]:
     return [snapshot.record(key) for key in vectors.waiting(snapshot.db, through, most)]
 
@@ -90,7 +113,7 @@ def _waiting(snapshot: Snapshot, through: Shelf, most: int) -> list[Record]:
 def _handful(snapshot: Snapshot) -> list[Record]:
     handful, room = [], limits.NONBLOCKING_CHUNKS
     for record in _waiting(snapshot, Shelf.LEADS, room):
-        if (chunks := len(Document.of_record(record).chunks())) <= room:
+        if (chunks := len(_chunks(record))) <= room:
             handful.append(record)
             room -= chunks
     return handful
@@ -110,9 +133,12 @@ def _packed(embedder: Embedder, records: Sequence[Record]) -> dict[str, Packed]:
 
 
 def _keep(snapshot: Snapshot, embedder: Embedder, packed: dict[str, Packed]) -> None:
-    db = snapshot.db
-    db.execute("BEGIN")
-    vectors.adopt(db, embedder.fingerprint)
+    snapshot.db.execute("BEGIN")
+    _put(snapshot, embedder, packed)
+    snapshot.db.commit()
+
+
+def _put(snapshot: Snapshot, embedder: Embedder, packed: dict[str, Packed]) -> None:
+    vectors.adopt(snapshot.db, embedder.fingerprint)
     for record_id, meaning in packed.items():
-        vectors.put(db, bytes.fromhex(record_id), meaning)
-    db.commit()
+        vectors.put(snapshot.db, bytes.fromhex(record_id), meaning)

@@ -24,7 +24,7 @@ from camayoc._store.search import embed_queue, tables, vectors
 from camayoc._store.search.embedding import require_embedder
 from camayoc._store.search.lookups import Found, find, nearest_trusted, with_similar
 from camayoc._store.search.model import is_turned_off
-from camayoc._store.search.snapshot import Snapshot
+from camayoc._store.search.snapshot import Along, Snapshot
 from camayoc._store.search.vectors import Shelf
 from camayoc._store.search.words import is_prose
 from camayoc._store.standing import Restatement
@@ -93,13 +93,13 @@ class SearchIndex:
         """Apply what is new in the ledger. After a purge, this is what erases the index's copy."""
         self.read(lambda _: None)
 
-    def read(self, answer: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T:
+    def read(self, answer: Callable[[Snapshot], T], *, nonblocking: bool = False, along: Along = None) -> T:
         """Catch up and call `answer`, which is called again if the index proves to be damaged.
 
         Call it outside `Ledger.reading`: an index that is ahead of an old view would be rebuilt.
         If `nonblocking`, a lock that is held or a long way to catch up is a `BusyError`.
         """
-        return self._mending(lambda index, damaged: index._read(answer, damaged, nonblocking))
+        return self._mending(lambda index, damaged: index._read(answer, damaged, nonblocking, along))
 
     def write(self, change: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T:
         """As `read`, with the index to itself, so that `change` may commit to it."""
@@ -127,22 +127,24 @@ class SearchIndex:
             "Check that its folder can be written and that the disk has room."
         )
 
-    def _read(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
+    def _read(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool, along: Along) -> T:
         if not damaged:
             with self._locked(nonblocking, shared=True), self._ledger.reading(), self._open() as db:
                 db.execute("BEGIN")  # Or SQLite would lock and check the file for every statement.
                 if tables.is_level(db, view := View(self._ledger, self._overlay)):
                     return answer(Snapshot(db, view, self._vector_caches))
-        return self._alone(answer, damaged, nonblocking)
+        return self._alone(answer, damaged, nonblocking, along)
 
-    def _alone(self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool) -> T:
+    def _alone(
+        self, answer: Callable[[Snapshot], T], damaged: bool, nonblocking: bool, along: Along = None
+    ) -> T:
         with self._locked(nonblocking), self._ledger.reading():
             view = View(self._ledger, self._overlay)
             if not damaged:
                 self._start_as_copy()
                 with self._open() as db:
-                    if _advance(db, view, nonblocking):
-                        return answer(Snapshot(db, view, self._vector_caches))
+                    if _advance(snapshot := Snapshot(db, view, self._vector_caches), nonblocking, along):
+                        return answer(snapshot)
             self._rebuild(view, damaged, nonblocking)
             with self._open() as db:
                 return answer(Snapshot(db, view, self._vector_caches))
@@ -229,8 +231,9 @@ class _Copy(SearchIndex):
             db.rollback()
 
 
-def _advance(db: sqlite3.Connection, view: View, nonblocking: bool) -> bool:
+def _advance(snapshot: Snapshot, nonblocking: bool, along: Along) -> bool:
     """Bring the file level with the view, unless it has to be rebuilt."""
+    db, view = snapshot.db, snapshot.ledger
     position = tables.position(db)
     delta = view.delta(position) if position else None
     if delta and not tables.is_level(db, view):
@@ -238,6 +241,8 @@ def _advance(db: sqlite3.Connection, view: View, nonblocking: bool) -> bool:
         changes = delta, tables.difference(db, view)
         restatement = Restatement(view, from_nothing=False)
         tables.apply(db, *(_short(*changes) if nonblocking else changes), view, restatement)
+        if along:
+            along(snapshot)
         db.commit()
     return delta is not None
 

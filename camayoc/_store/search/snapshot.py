@@ -50,9 +50,15 @@ class Snapshot(NamedTuple):
         return record
 
 
+Along = Callable[[Snapshot], None] | None
+"""A change to make in the commit that catches the index up, if there is one, which saves a second."""
+
+
 class Readable(Protocol):
     """An index that hands out snapshots: one to share, or one to change."""
 
-    def read(self, answer: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T: ...
+    def read(
+        self, answer: Callable[[Snapshot], T], *, nonblocking: bool = False, along: Along = None
+    ) -> T: ...
 
     def write(self, change: Callable[[Snapshot], T], *, nonblocking: bool = False) -> T: ...

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import threading
 
 import pytest
 
@@ -130,3 +131,16 @@ def test_replies_about_many_records_are_bounded_and_say_so(call, memory):
         call("write", rdf="".join(record.format(n, "") for n in range(500)))
     refusal = failure(raised.value)
     assert len(json.dumps(refusal)) < 8_100 and "items of violations" in refusal["left_out"]
+
+
+def test_decide_waits_for_the_model_once(call, model, monkeypatch):
+    def decide(choice):
+        reply = call("decide", choice=choice, why="The team runs it already", over="Kafka", **SAID)
+        for thread in (each for each in threading.enumerate() if each.name == "read ahead"):
+            thread.join()
+        return reply
+
+    first, waited, run = decide(QUEUE), [], model._run
+    monkeypatch.setattr(model, "_run", lambda text: waited.append(threading.current_thread()) or run(text))
+    assert [match["iri"] for match in decide("Put the job queue in Redis")["earlier"]] == [first["iri"]]
+    assert waited.count(threading.current_thread()) == 1
