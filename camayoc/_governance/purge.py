@@ -37,6 +37,7 @@ _PURGE = Operation("purge")
 _WORDING = (LABEL, *(CAM + name for name in ("chose", "rationale", "value", "content", "observedValue")))
 _OWN_REASONS = ("undo", "sync", "pack import")
 """Camayoc words the reasons of these itself, so they hold none of a user's text."""
+_BLOCK_BYTES = 2**22
 _SHORTEST_TRACED = 8
 """In characters. Shorter text turns up elsewhere by chance."""
 
@@ -188,13 +189,18 @@ def _scrub(store: Store) -> list[str]:
 
 def _other_files(directory: Path, extent: _Extent) -> Iterator[str]:
     """Files in the store's folder that are the user's and not ours to change, such as a backup."""
-    import mmap
-
     spellings = [text.encode() for text in (*_spellings(extent.wordings), *extent.signatures)]
     for file in directory.rglob("*"):
         ours = file.relative_to(directory).parts[0] == location.INDEXES or file.name in location.LEDGER_FILES
-        if ours or not file.is_file() or not file.stat().st_size:
-            continue
-        with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:
-            if any(content.find(spelling) >= 0 for spelling in spellings):
-                yield f"{file} holds the text, and is not Camayoc's to change."
+        if not ours and file.is_file() and _has_any(file, spellings):
+            yield f"{file} holds the text, and is not Camayoc's to change."
+
+
+def _has_any(file: Path, spellings: list[bytes]) -> bool:
+    window, overlap = b"", max(map(len, spellings), default=1)
+    with file.open("rb") as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            window = window[-overlap:] + block
+            if any(spelling in window for spelling in spellings):
+                return True
+    return False

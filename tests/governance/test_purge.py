@@ -7,6 +7,7 @@ import pytest
 
 from camayoc import RefusedError, UsageError
 from camayoc._base import limits
+from camayoc._governance import purge
 
 SECRET = "xyzzyplughfrobnitz"
 ATTACHED = """
@@ -92,6 +93,12 @@ def test_other_records_and_files_with_the_text_are_named_and_left_alone(memory):
     purged = memory.purge("urn:example:a")
     assert purged["also_in"] == ["urn:example:b"]
     assert "notes.txt" in purged["unreached"][0]
+
+
+def test_text_is_found_where_a_large_file_is_cut_into_blocks(memory):
+    put(memory, SECRET)
+    (memory.path / "large.backup").write_bytes(b" " * (purge._BLOCK_BYTES - 3) + SECRET.encode())
+    assert "large.backup" in memory.purge("urn:example:a")["unreached"][0]
 
 
 def test_nothing_is_erased_without_yes_or_with_a_reason_that_repeats_the_text(memory, cli):
