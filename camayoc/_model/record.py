@@ -341,6 +341,12 @@ class Record(Description):
             self._triples = terms.decode(self.ntriples)
         return self._triples
 
+    def objects(self, predicate: str) -> list[Term]:
+        """A pass over many records wants a property or two of each, and need not decode the rest."""
+        if self._triples is None:
+            return terms.objects_in(self.ntriples, self.iri, predicate)
+        return super().objects(predicate)
+
     @property
     def writer(self) -> Writer:
         return Writer(**self.members["content"]["writer"])

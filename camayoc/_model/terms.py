@@ -72,5 +72,11 @@ def decode(ntriples: str) -> list[Triple]:
     return [(_decode_node(s), p[1:-1], decode_term(o)) for s, p, o in rows]
 
 
+def objects_in(ntriples: str, iri: str, predicate: str) -> list[Term]:
+    """One subject's values for a property, in text that `encode` wrote."""
+    _, *rests = f"\n{ntriples}".split(f"\n<{iri}> <{predicate}> ")
+    return [decode_term(rest.partition("\n")[0][:-2]) for rest in rests]
+
+
 def _decode_node(text: str) -> str:
     return text[1:-1] if text[0] == "<" else text

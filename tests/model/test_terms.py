@@ -3,12 +3,12 @@ import random
 import pytest
 import rememberkit
 import rfc8785
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from camayoc import LimitError, RefusedError, UnreadableError
 from camayoc._formats import rdf
-from camayoc._model import terms
+from camayoc._model import canonical, terms
 from camayoc._model.record import Draft, Record, Writer
 from camayoc._model.signing import Signer, to_base64
 from camayoc._model.terms import Literal
@@ -21,6 +21,7 @@ literals = st.one_of(
     ),
     st.builds(Literal, st.text(), st.just(LANG_STRING), st.sampled_from(["en", "zh-hant"])),
 )
+names = st.sampled_from(["urn:example:a", "urn:example:ab"])
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**53) + 1, 2**53 - 1) | st.text(),
     lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
@@ -34,6 +35,26 @@ def test_our_spelling_reads_back_the_same_with_either_parser(values):
     text = terms.encode(triples)
     assert set(terms.decode(text)) == triples
     assert set(rdf.parse(text, "ntriples")) == triples
+
+
+@given(st.lists(st.tuples(names, names, literals | names)), names, names)
+def test_one_property_reads_the_same_without_decoding_the_rest(triples, iri, predicate):
+    # A literal that spells such a line must not pass for one.
+    text = terms.encode([*triples, (iri, "urn:example:q", Literal(f"\n<{iri}> <{predicate}> <{iri}> .\n"))])
+    wanted = [o for s, p, o in terms.decode(text) if (s, p) == (iri, predicate)]
+    assert terms.objects_in(text, iri, predicate) == wanted
+
+
+@given(json_values | st.floats(allow_nan=False, allow_infinity=False).map(lambda number: {"a": [number]}))
+@example({"\U0001f9f6": 1, "\uff5e": 2, "a": [1.0, 1e21, "\x7f\u2028"]})
+def test_canonical_json_is_that_of_rfc_8785(value):
+    assert canonical.of_any(value) == rfc8785.dumps(value).decode()
+
+
+@pytest.mark.parametrize("value", [2**53, -(2**53), "\ud800", {1: 2}, float("nan")], ids=ascii)
+def test_what_canonical_json_cannot_hold_is_refused(value):
+    with pytest.raises(ValueError):
+        canonical.of_any({"a": [value]})
 
 
 @given(st.text(), st.none() | st.text(), st.just({}) | st.fixed_dictionaries({"value": json_values}))
