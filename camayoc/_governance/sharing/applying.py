@@ -46,7 +46,8 @@ class Applier:
         forget, self._bridges = [], outcome.bridges
         for iri in dict.fromkeys(record.iri for record in self._records.values()):
             side, current = outcome.live.get(iri), self._ledger.current(iri)
-            wanted, live = side[0] if side else None, self._ledger.live(iri) if current else None
+            wanted = side[0] if side else None
+            live = None if current is None or current.purged or current.is_tombstone else current
             is_lifted = bool(wanted and wanted.id in outcome.accepted and not wanted.rank.owner)
             if self._shows(live, wanted, is_lifted):
                 self.unchanged += bool(wanted)

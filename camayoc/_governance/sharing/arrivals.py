@@ -49,7 +49,11 @@ def admissible(
 ) -> tuple[RecordSet, list[Remark]]:
     """The well-formed records that trusted keys signed, by id, and why their others are left out."""
     ids, refused = [], list[Remark]()
-    for record_id, record in filed.signed_by(trusted).items():
+    for record_id in filed.signed_by(trusted):
+        if filed.is_held(record_id):
+            ids.append(record_id)
+            continue
+        record = filed[record_id]
         each = Envelope(record_id, record.members, record.body or "", record.signer, record.signature)
         try:
             if is_plain(each):

@@ -19,7 +19,7 @@ class RecordSet(Mapping[str, Record]):
 
     def update(self, records: Iterable[Record]) -> None:
         for record in records:
-            self._kept[intern(record.id)] = one_copy(record.signer) if self._is_held(record) else record
+            self._kept[intern(record.id)] = one_copy(record.signer) if self._is_in_ledger(record) else record
 
     def absorb(self, other: "RecordSet") -> None:
         self._kept |= other._kept
@@ -31,6 +31,10 @@ class RecordSet(Mapping[str, Record]):
 
     def signed_by(self, keys: Collection[bytes]) -> "RecordSet":
         return self.only(each for each in self if self.signer_of(each) in keys)
+
+    def is_held(self, record_id: str) -> bool:
+        """Whether the ledger has this very record."""
+        return isinstance(self._kept[record_id], bytes)
 
     def signer_of(self, record_id: str) -> bytes:
         kept = self._kept[record_id]
@@ -52,8 +56,10 @@ class RecordSet(Mapping[str, Record]):
     def __len__(self) -> int:
         return len(self._kept)
 
-    def _is_held(self, record: Record) -> bool:
-        held = self._ledger.record(record.id) if self._ledger else None
+    def _is_in_ledger(self, record: Record) -> bool:
+        if self._ledger is None:
+            return False
+        held = record if record.added else self._ledger.record(record.id)
         return bool(
             held and not held.purged and (held.signer, held.signature) == (record.signer, record.signature)
         )

@@ -20,7 +20,6 @@ from typing import IO, Any, NamedTuple
 from camayoc._base import limits
 from camayoc._base.errors import LimitError, UnreadableError
 from camayoc._base.files import streamed, write_atomically
-from camayoc._base.strict_json import compact
 from camayoc._governance.sharing.arrivals import is_plain
 from camayoc._governance.sharing.record_set import RecordSet
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
@@ -37,6 +36,7 @@ _SENTENCE_CHARACTERS = 300
 _HELD_BYTES = 4_000_000
 _ID = re.compile('"id":"([A-Za-z0-9+/]{43}=)"')
 _CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _GAP = "\n" * 4
 """Git shows three lines of context, and three records would be most of a diff."""
 
@@ -312,7 +312,7 @@ def _notice(signer: Signer) -> str:
     content = {"says": "`camayoc sync` writes and signs this file.", "version": "camayoc/v2", "triples": ""}
     notice = Envelope.seal(signer, kind="notice", consent="shareable", timestamp=time, content=content)
     manifest = Manifest(signer.public_key, "", None, 2**50, _UPGRADE, [notice.id], {})
-    return f"{_in_order(notice.as_json())}\n{compact(manifest.seal(signer, time))}"
+    return f"{_in_order(notice.as_json())}\n{_compact(manifest.seal(signer, time))}"
 
 
 def _seal(signer: Signer, kind: str, content: dict[str, Any], time: str) -> str:
@@ -325,4 +325,4 @@ def _in_order(envelope: Mapping[str, Any]) -> str:
     content = envelope["content"]
     first = {name: content[name] for name in ("says", "triples") if name in content}
     rest = {name: envelope[name] for name in sorted(envelope) if name != "content"}
-    return compact({"content": first | dict(sorted(content.items())), **rest})
+    return _compact({"content": first | dict(sorted(content.items())), **rest})

@@ -256,11 +256,15 @@ def _differences(shared: Outcome, here: Outcome) -> Iterator[str]:
 
 def _digest(shared: Outcome, refused: list[str], records: Mapping[str, Record]) -> str:
     """Copies of followed files are left out, as only stores of the first release share them."""
-    live = [side[0].id for side in shared.live.values() if not is_followed(records[side[0].id])]
+
+    def counts(version: Version) -> bool:
+        return not (is_filed(version.iri) and is_followed(records[version.id]))
+
+    live = [side[0].id for side in shared.live.values() if counts(side[0])]
     waiting = [
         (each.ids[0], each.disputed)
         for each in shared.challenges
-        if not is_followed(records[(each.side or each.replaces[0])[0].id])
+        if counts((each.side or each.replaces[0])[0])
     ]
     bridges = [each for each in shared.bridges.values() if each.holds]
     state = (live, waiting, shared.accepted.intersection(live), bridges, refused)
