@@ -175,10 +175,16 @@ def nearest_trusted(snapshot: Snapshot, lead: Record) -> Record | None:
         return None
     quoted = [f'"{term}"' for term in wanted]
     scores: defaultdict[int, float] = defaultdict(float)
-    for query, weight in [*((each, 1) for each in quoted), (" AND ".join(quoted), len(quoted))]:
+
+    def count_holders(query: str, weight: int) -> int:
         holders = snapshot.db.execute(_FIRST_HOLDERS, (query, _MOST_HOLDERS)).fetchall()
         for (key,) in holders:
             scores[key] += weight * (1 + 1 / len(holders))
+        return len(holders)
+
+    # Asking for all the words at once costs the most, and finds nothing if one of them has no holder.
+    if min(count_holders(each, 1) for each in quoted):
+        count_holders(" AND ".join(quoted), len(quoted))
 
     def shared(record: Record) -> float:
         return len(set(wanted).intersection(words.keywords(Document.of_literals(record).body))) / len(wanted)
