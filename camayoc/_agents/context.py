@@ -117,6 +117,8 @@ class Context:
     def add_for_files(self, notice: Notice, paths: Sequence[str], listener: Listener) -> None:
         """The decisions and lessons that are particular to these files, the closest first."""
         from camayoc._agents import news
+        from camayoc._knowledge.lessons import lessons_for
+        from camayoc._knowledge.paths import Asked
 
         memory, files = self._open(), [self._place.root / path for path in paths]
         fresh, named = news.News(memory._store, listener), quoted(", ".join(paths))
@@ -129,7 +131,8 @@ class Context:
         notice.add(f"Decisions that name {named}, and may apply:", fresh.decisions(unsure), room)
         if more := sum(not notice.covers(rule["id"]) for rule in rules):
             notice.remark(f"- And {more:,} more, which `rules PATH` lists.")
-        notice.add(f"Notes and facts for {named}:", news.lessons(memory.notes._for_paths(files)), _SHOWN)
+        lessons = lessons_for(memory._store, Asked(memory._store.project, files))
+        notice.add(f"Notes and facts for {named}:", news.lessons(lessons), _SHOWN)
 
     def catch_up(self) -> None:
         """Bring the search index and the history up to date, for next time. Call it once nobody waits."""

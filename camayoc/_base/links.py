@@ -14,10 +14,10 @@ from camayoc._base.errors import UnreachableError
 
 def inside(root: Path, path: str | Path) -> str | None:
     """Where a path leads, links followed, unless that is out of the checkout or into git's own files."""
-    real = Path(os.path.realpath(root / path))
-    if not real.is_relative_to(root) or ".git" in (parts := real.relative_to(root).parts):
-        return None
-    return "/".join(parts)
+    top, real = root.parts, Path(os.path.realpath(root / path)).parts
+    # Not `relative_to`, which costs more than following the links.
+    within = real[len(top) :]
+    return "/".join(within) if top and real[: len(top)] == top and ".git" not in within else None
 
 
 def leads_out(path: Path) -> bool:

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from camayoc._base.errors import CamayocError, UsageError
-from camayoc._base.files import StrPath
 from camayoc._base.strict_json import compact, refuse_deep_json
-from camayoc._knowledge.lessons import Lesson, lessons_for
-from camayoc._knowledge.paths import Asked, checked_globs, paths_of
+from camayoc._knowledge.paths import checked_globs, paths_of
 from camayoc._model import canonical
 from camayoc._model.change import Change, Consent, Operation, Provenance, Write, WriterRole, provenance_of
 from camayoc._model.envelopes import Envelope, Invalid, parse_signed
@@ -121,10 +119,6 @@ class Notes:
         notes = (record for record in alike if NOTE in record.classes and _holds(record, value))
         notes = (note for note in notes if set(paths_of(note)) == set(paths))
         return next((note for note in notes if scope in (None, note.members["scope"])), None)
-
-    def _for_paths(self, paths: Iterable[StrPath]) -> list[Lesson]:
-        """The notes for these files, and the usable facts that they ground. It uses no index or model."""
-        return lessons_for(self._store, Asked(self._store.project, paths))
 
     def list(
         self,

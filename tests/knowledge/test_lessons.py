@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from camayoc._knowledge.facts.plain import plainly
+from camayoc._knowledge.lessons import lessons_for
+from camayoc._knowledge.paths import Asked
 from camayoc._store.search.embedding import Embedder
 from tests.knowledge.jev.conftest import stub  # noqa: F401
 
@@ -13,6 +15,10 @@ SAID = {"provenance": "declared", "by": "ann"}
 
 def texts(memory, proposal, **options):
     return [lesson["text"] for lesson in memory.decisions.settled(proposal, **options)["notes"]]
+
+
+def for_file(memory, path):
+    return lessons_for(memory._store, Asked(memory._store.project, [path]))
 
 
 def grounded(memory, project, name="release.md"):
@@ -96,7 +102,7 @@ def test_a_fact_comes_back_only_while_it_can_be_relied_on(memory, project):
     assert texts(memory, "Ask the release owner") == ["release.owner = ryu"]
     (project / "release.md").write_text("The owner is kim.\n")
     assert texts(memory, "Ask the release owner") == []
-    assert memory.notes._for_paths(["release.md"]) == []
+    assert for_file(memory, "release.md") == []
 
 
 def test_the_lessons_for_a_file_come_most_particular_first_and_leads_last(memory, agent, project):
@@ -104,7 +110,7 @@ def test_the_lessons_for_a_file_come_most_particular_first_and_leads_last(memory
     for text, path in (("Exact", "/a@b.md"), ("Wide", "*.md"), ("Other", "src/**"), ("Nowhere", ())):
         memory.notes.remember(text, path=path, **SAID)
     grounded(memory, project, "a@b.md")
-    found = memory.notes._for_paths(["a@b.md"])
+    found = for_file(memory, "a@b.md")
     assert [lesson["text"] for lesson in found] == ["Exact", "Wide", "release.owner = ryu", "A guess"]
     assert (found[2]["key"], found[2]["paths"]) == ("release.owner", ["a@b.md"])
 

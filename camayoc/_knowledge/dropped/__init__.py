@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 
 from camayoc._base import git
 from camayoc._base.errors import UnreadableError
+from camayoc._base.head import Head
 
 if TYPE_CHECKING:
     from camayoc._formats.diffs import FileChange
@@ -52,7 +53,7 @@ def history(
     if (found := _kept(cache, name := _name(root, cache, at))) is None:
         import json
 
-        if at == "HEAD" and (commit := git.head_commit(root)):
+        if at == "HEAD" and (commit := Head(root).commit()):
             # By its hash, a commit is known again after a switch of branch.
             found = history(root, cache, at=commit, progress=progress)
             cache.write(_latest(root, cache), json.dumps(found))

@@ -19,6 +19,7 @@ import camayoc
 from camayoc._base import git, limits, links
 from camayoc._base.errors import CamayocError
 from camayoc._base.files import read_bytes
+from camayoc._base.head import Head
 from camayoc._formats.adr_files import file_of
 from camayoc._knowledge.checks.results import BrokenReference
 from camayoc._knowledge.decisions.rows import Decision, standing_of
@@ -114,7 +115,7 @@ def _scan(store: Store, wait: bool, progress: Progress = None) -> _Kept | None:
             return kept
     if wait:
         with suppress(CamayocError):
-            commit = cache.name([name, camayoc.__version__, overlay.name, git.head_commit(root), shallow])
+            commit = cache.name([name, camayoc.__version__, overlay.name, Head(root).commit(), shallow])
             if not (found := _seen_before(cache.read(commit), state, root)):
                 cache.write(commit, json.dumps(found := _scanned(store, overlay, state, progress)))
             cache.write(name, json.dumps(found))
