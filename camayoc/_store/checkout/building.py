@@ -14,7 +14,7 @@ from camayoc._model import canonical
 from camayoc._model.record import Draft, Record
 from camayoc._model.standing import claimed_links
 from camayoc._model.terms import Literal, Triple
-from camayoc._model.vocabulary import DECISION, DESCRIPTION, EVIDENCE, PATH, SOURCE, XSD, nfc
+from camayoc._model.vocabulary import ADR, DECISION, DESCRIPTION, EVIDENCE, PATH, SOURCE, XSD, nfc
 from camayoc._store.checkout import tree
 from camayoc._store.checkout.documents import Reader, Statement
 from camayoc._store.checkout.following import Following
@@ -206,7 +206,7 @@ class Builder:
     def _summary(self, rows: Sequence[Row], held: Iterable[Record]) -> Summary:
         reader = self.reader
         decisions = [row for row in rows if row.place is not None and row.of_class == DECISION]
-        adrs = [row.source or "" for row in decisions if ":adr:" in row.iri]
+        adrs = [row.source or "" for row in decisions if row.iri.startswith(ADR)]
         failed = [
             (path, why)
             for path, why in reader.skipped

@@ -10,6 +10,7 @@ from camayoc._base.errors import CamayocError, NotFoundError, UsageError
 from camayoc._base.files import read_text
 from camayoc._formats import adr_files
 from camayoc._model.record import Record
+from camayoc._model.vocabulary import ADR
 from camayoc._store.checkout import tree
 from camayoc._store.checkout.overlay import Row
 from camayoc._store.checkout.view import View
@@ -25,7 +26,7 @@ def named(ref: str, view: View, root: Path) -> Record | None:
     """Raises if the name is one of these, and fits no record or several."""
     rows = [row for row in view.overlay.rows.values() if row.source]
     if number := _ADR.fullmatch(ref):
-        adrs = [(row, adr_number(row.source or "")) for row in rows if ":adr:" in row.iri]
+        adrs = [(row, adr_number(row.source or "")) for row in rows if row.iri.startswith(ADR)]
         found = [row for row, own in adrs if own == int(number[1])] or [
             row
             for row, own in adrs
@@ -40,7 +41,7 @@ def named(ref: str, view: View, root: Path) -> Record | None:
         [here] if place[1].startswith(("./", "../")) else (tree.inside(root, place[1]), here, place[1])
     ):
         if found := [row for row in rows if source in (row.source, *dict(row.places))]:
-            is_whole = place[2] is None or ":adr:" in found[0].iri
+            is_whole = place[2] is None or found[0].iri.startswith(ADR)
             if is_whole and place[2] and len(found) > 1:
                 begun = [row for row in found if row.places and row.places[0][1] <= int(place[2])]
                 found = sorted(begun, key=lambda row: row.places[0][1])[-1:]

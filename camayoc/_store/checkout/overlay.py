@@ -107,7 +107,9 @@ class Overlay:
     @cached_property
     def amending(self) -> list[Row]:
         """The followed rows that may amend another."""
-        return [row for row in self.followed() if ":adr:" in row.iri and AMENDS.encode() in self.body(row)]
+        return [
+            row for row in self.followed() if row.iri.startswith(ADR) and AMENDS.encode() in self.body(row)
+        ]
 
     def followed(self) -> Iterator[Row]:
         return (row for row in self.rows.values() if row.place is not None)
