@@ -75,6 +75,17 @@ def folders(within: Path) -> Folders | None:
     return Folders(root, own, common)
 
 
+def worktrees(found: Folders) -> list[Path]:
+    """The roots of a repository's linked worktrees that are still there. Git is not run."""
+    roots = []
+    for note in sorted(found.common_dir.glob("worktrees/*/gitdir")):
+        with suppress(OSError, CamayocError):
+            root = (note.parent / read_text(note).strip()).parent.resolve()
+            if (there := folders(root)) and (there.root, there.common_dir) == (root, found.common_dir):
+                roots.append(root)
+    return roots
+
+
 def exclude(folder: Path, patterns: Sequence[str]) -> None:
     """Have git ignore these patterns in a folder, on every branch and in every worktree, if possible."""
     with suppress(OSError, CamayocError):

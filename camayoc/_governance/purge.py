@@ -86,13 +86,14 @@ def purge(store: Store, ref: str, reason: str | None, *, dry_run: bool) -> Purge
         return Change(_PURGE, forget=live, reason=reason, purge=digests, remains=_sketched(record, store))
 
     tx = store.gate.admit(plan, dry_run=dry_run).tx
-    unreached = [] if dry_run else _scrub(store)
+    folders, unreached = _folders(store)
+    unreached += [] if dry_run else _scrub(store, folders)
     return {
         "tx": tx,
         "records": len(extent.records),
         "reasons": len(extent.reasons),
         "also_in": _also_in(extent, ledger),
-        "unreached": [*unreached, *_other_files(store.directory, extent)],
+        "unreached": [*unreached, *(said for each in folders for said in _other_files(each, extent))],
         "out_of_reach": [*ledger.out_of_reach],
         "dry_run": dry_run,
     }
@@ -175,7 +176,19 @@ def _spellings(wordings: set[str]) -> set[str]:
     return found
 
 
-def _scrub(store: Store) -> list[str]:
+def _folders(store: Store) -> tuple[list[Path], list[str]]:
+    """The store's folder and its copies in worktrees, and why any of those is left alone."""
+    folders, refusals = [store.directory], []
+    for copy in location.in_worktrees(store.directory):
+        try:
+            location.refuse_links(copy)
+            folders.append(copy)
+        except CamayocError as error:
+            refusals.append(error.message)
+    return folders, refusals
+
+
+def _scrub(store: Store, folders: list[Path]) -> list[str]:
     erasers = {"followed": store.checkout.erase, "graph": store.graph.erase, "search": store.search.catch_up}
     unreached = []
     for name, erase in erasers.items():
@@ -183,7 +196,8 @@ def _scrub(store: Store) -> list[str]:
             erase()
         except (CamayocError, OSError) as error:
             unreached.append(f"The {name} index in {store.directory / location.INDEXES}: {error}")
-    sync.rewrite_own(store)
+    for folder in folders:
+        sync.rewrite_own(store, folder)
     return unreached + store.ledger.scrub()
 
 

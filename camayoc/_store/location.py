@@ -54,6 +54,15 @@ def project_of(store: Path) -> Path:
     return project
 
 
+def in_worktrees(store: Path) -> list[Path]:
+    """The store's folder as each linked worktree has checked it out."""
+    store = store.resolve()
+    if (found := git.folders(store.parent)) is None:
+        return []
+    copies = (root / store.relative_to(found.root) for root in git.worktrees(found))
+    return [copy for copy in copies if copy != store and copy.is_dir()]
+
+
 def refuse_links(store: Path) -> None:
     """A repository can commit a link in the place of the store or of any file in it, in each worktree."""
     for folder in dict.fromkeys((store, project_of(store) / FOLDER)):

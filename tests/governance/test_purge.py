@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -93,6 +94,27 @@ def test_other_records_and_files_with_the_text_are_named_and_left_alone(memory):
     purged = memory.purge("urn:example:a")
     assert purged["also_in"] == ["urn:example:b"]
     assert "notes.txt" in purged["unreached"][0]
+
+
+def test_the_shared_file_is_cleaned_in_every_worktree_but_not_through_a_link(memory, tmp_path):
+    def git(*arguments):
+        subprocess.run(["git", *arguments], check=True, capture_output=True)
+
+    git("init", "-q")
+    put(memory, SECRET)
+    memory.packs.sync()
+    git("add", "-A")
+    git("commit", "-qm", "Share")
+    for name in ("other", "linked", "removed"):
+        git("worktree", "add", tmp_path / name)
+    shutil.rmtree(tmp_path / "removed")
+    (link := tmp_path / "linked/.camayoc/shared").rename(tmp_path / "outside")
+    link.symlink_to(tmp_path / "outside")
+    git("-C", tmp_path / "linked", "add", "-A")
+    (unreached,) = memory.purge("urn:example:a")["unreached"]
+    assert f"{link} is a link" in unreached
+    files = (next((tmp_path / name).glob("*.jsonl")) for name in ("other/.camayoc/shared", "outside"))
+    assert [SECRET in file.read_text() for file in files] == [False, True]
 
 
 def test_text_is_found_where_a_large_file_is_cut_into_blocks(memory):

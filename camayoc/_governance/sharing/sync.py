@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from functools import partial
+from pathlib import Path
 from typing import TypedDict
 
 from camayoc._base.errors import CamayocError
@@ -67,12 +68,11 @@ def sync(store: Store, *, write: bool = True) -> Synced:
     return result
 
 
-def rewrite_own(store: Store) -> None:
-    """Bring this user's file up to date, here and in the main checkout, and import nothing."""
-    for folder in dict.fromkeys((store.directory / location.SHARED, synced.shared_folder(store))):
-        if folder.is_dir():
-            with store.ledger.writing():
-                OwnShare(store, folder).write(create=False)
+def rewrite_own(store: Store, folder: Path) -> None:
+    """Bring this user's file up to date in one checkout's copy of the store's folder, and import nothing."""
+    if (folder / location.SHARED).is_dir():
+        with store.ledger.writing():
+            OwnShare(store, folder / location.SHARED).write(create=False)
 
 
 class _Intake:
