@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from camayoc._agents.lines import Row, decision_line, lesson_line
@@ -21,7 +22,7 @@ SHALLOW = "This clone is shallow, so what was tried and dropped may be missed. R
 _BEST_WHOLE, _BEST_CUT, _OTHER = 800, 450, 230
 """The best match is whole up to the first length, else it has at least the second. Others have the third."""
 _NEAR_THE_BEST = 0.5
-_NAMED = 3
+_NAMED, _NAMES_ROOM = 3, 180
 _STEP = 25
 _OPENING = 30
 _ADVICE = {
@@ -161,11 +162,14 @@ def _shared(entries: Sequence[_Entry], wholes: Sequence[str], room: int) -> list
 
 
 def _left_out(entries: Sequence[_Entry]) -> str:
-    records = [quoted(entry.ref, 60) for entry in entries if entry.group != "dropped"]
-    more = f" and {len(records) - _NAMED:,} more" * (len(records) > _NAMED)
+    records = [entry.ref for entry in entries if entry.group != "dropped"]
+    # A name that is cut finds nothing, so those that do not fit are only counted.
+    lengths = accumulate(map(len, records[:_NAMED]))
+    named = [quoted(ref) for ref, length in zip(records, lengths, strict=False) if length <= _NAMES_ROOM]
+    more = [f"{len(records) - len(named):,} more"] * (len(records) > len(named))
     return (
         "Cut. "
-        + f"Also near: {', '.join(records[:_NAMED])}{more}. " * bool(records)
+        + f"Also near: {' and '.join(filter(None, [', '.join(named), *more]))}. " * bool(records)
         + "`camayoc dropped` has more that was tried. " * (len(records) < len(entries))
         + "`why` with a name gives that one whole."
     )

@@ -23,6 +23,7 @@ _PLAIN_NAME = re.compile(r"ADR-\d{1,9}|[0-9a-f]{1,64}")
 _FORMULA = re.compile(r"\AChosen option:\s*", re.I)
 _WORD = re.compile(r"\w+")
 _LEAST_QUOTED = 30
+_LEAST_REPEATED = 16
 _REFERENCES_SHOWN = 3
 
 
@@ -113,12 +114,13 @@ def _line(opening: str, parts: Sequence[_Part], ending: str, limit: int) -> str:
     openings = [_opening(part) for part in parts]
     unit = limit
     while True:
-        said, shown = "", list[str]()
+        said, whole, shown = "", "", list[str]()
         for (label, text, share), start in zip(parts, openings, strict=True):
             room = max(unit * share, _LEAST_QUOTED)
-            if text and not (start and start in said):
+            # A choice that holds its own reason may be cut in the middle of it.
+            if text and not (start and start in whole and start[:_LEAST_REPEATED] in said):
                 shown.append(f"{label} {quoted(text, room)}".lstrip())
-                said += _words(one_line(text)[:room])
+                said, whole = said + _words(one_line(text)[:room]), whole + _words(text)
         line = f"{opening} {'; '.join(shown)}{ending}"
         if len(line) <= limit or unit <= 1:
             return line

@@ -75,3 +75,10 @@ def test_a_lesson_has_its_writer_and_tag_and_a_lead_says_so():
     assert lesson_line({**lesson, "writer": {"name": "scout", "role": "agent"}}) == (
         '- note [inferred, an unreviewed lead] "Run it twice"; written by "scout" (agent)'
     )
+
+
+@pytest.mark.parametrize("limit", range(200, 700, 50))
+def test_a_reason_is_not_begun_again_after_the_choice_was_cut_in_it(limit):
+    why = "Brokers lose jobs when they restart, and " + "so on and " * 30
+    shown = line(limit, **ADR, title="Jobs", chose=f"PostgreSQL, because {why}", why=why)
+    assert shown.count("Brokers lose jobs") == 1

@@ -242,6 +242,8 @@ def _record(found: Row) -> Iterator[str]:
     chose = one_line(" ".join(properties.get("cam:chose", ())))
     if chose.startswith(one_line(" ".join(properties.get("rdfs:label", ()))).rstrip("…")):
         properties.pop("rdfs:label", None)
+    if f" {one_line(' '.join(properties.get('cam:rationale', ())))}" in chose:
+        properties.pop("cam:rationale", None)
     for name in dict.fromkeys([*_FIRST, *properties]):
         label = one_line(name).removeprefix("cam:").replace("rdfs:label", "title")
         for place, piece in enumerate(pieces("; ".join(properties.get(name, ())))):

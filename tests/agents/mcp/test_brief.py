@@ -153,3 +153,22 @@ def test_a_shallow_clone_is_mentioned(checked, cli):
     Path(".git/shallow").write_text(Path(".git/refs/heads/main").read_text())
     for flags in ([], ["--brief"]):
         assert "git fetch --unshallow" in cli("settled", *flags, "Use Redis").out
+
+
+def test_why_does_not_repeat_a_reason_that_the_choice_holds(memory, say):
+    write = memory.decisions.decide(
+        f"{QUEUE}, because it is one less server", why="it is one less server", **SAID
+    )
+    assert say("why", ref=write["id"]).count("one less server") == 1
+
+
+def test_what_was_left_out_is_named_whole_or_only_counted(checked, say):
+    for number in range(6):
+        name = f"keep-the-job-queue-in-postgresql-rather-than-in-a-broker-of-kind-{'abcdef'[number]}"
+        decision = f"We keep job queue {number} in PostgreSQL. " + "The job queue is durable. " * 25
+        Path(f"docs/adr/{name}.md").write_text(
+            f"# Job queue {number}\n\n## Status\n\nAccepted\n\n## Decision\n\n{decision}\n"
+        )
+    left_out = say("settled", proposal=QUEUE, limit=6).partition("Also near:")[2]
+    assert " more." in left_out
+    assert (names := re.findall('"(.*?)"', left_out)) and all(say("why", ref=name) for name in names)
