@@ -172,6 +172,8 @@ def _groups(found: "Sequence[Rule]") -> None:
 
 
 def _heading(rule: "Rule") -> str:
+    if rule["applies"] == "paths" and not rule["paths"]:
+        return "Amending a decision for the path"
     if rule["applies"] == "paths":
         more = len(rule["paths"]) - _MOST_GLOBS
         return f"For {', '.join(rule['paths'][:_MOST_GLOBS])}" + f" and {more:,} more" * (more > 0)

@@ -60,3 +60,10 @@ def test_an_amendment_stays_with_a_record_that_is_renamed(memory, project):
     (folder / "0001-retry.md").rename(folder / "0001-retries.md")
 
     assert [row["amended_by"] for row in memory.decisions.list(origin="adr")] == [[newer]]
+
+
+def test_an_amendment_with_no_paths_has_a_heading_among_the_rules(memory, older, cli):
+    memory.decisions.decide("Payments are never retried", amends=older, **SAID)
+
+    headings = [group.splitlines()[0] for group in cli("rules", "jobs/pay.py").out.split("\n\n")]
+    assert headings == ["For jobs/**", "Amending a decision for the path"]
