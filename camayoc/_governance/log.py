@@ -11,10 +11,10 @@ from camayoc._governance.differences import Difference, differences
 from camayoc._model.change import WriterRole
 from camayoc._model.record import Record
 from camayoc._model.vocabulary import AMENDS, BELIEF, BOUND_TO, CAM, CHALLENGE, PROV, SUPERSEDES, record_iri
-from camayoc._store.attribution import commit_of
-from camayoc._store.gate.challenge import Proposal
+from camayoc._store.attribution import Writer, commit_of, writer_of
+from camayoc._store.gate.challenge import Proposal, sides
 from camayoc._store.ledger import Ledger, Transaction
-from camayoc._store.rulings import Outcome, outcome
+from camayoc._store.rulings import SYNCING, Outcome, outcome
 from camayoc._store.standing import HEIR, gave_way_to
 from camayoc._store.store import Store
 
@@ -22,20 +22,24 @@ _SUBJECTS_SHOWN = 5
 _RATIONALE = CAM + "rationale"
 
 Relation = Literal["supersedes", "amends", "no longer supersedes", "no longer amends"]
+Ending = Literal["closed", "filed"]
 
 
 class LoggedSubject(TypedDict):
     """`change` is added, corrected, forgotten or purged. Nothing more is known of a purged one.
 
-    `outcome` says that the change was a ruling on a lead or a challenge. The log of one `ref` also tells the
-    record's `relation` to that subject, and either its own reason, as `why`, or what it corrected.
+    `outcome` says that the change was a ruling on a lead or a challenge, that `sync` `closed` a challenge, or
+    that a decision was `filed` as an ADR. `writer` and `commit` are those of the words, which for a challenge
+    are the words that it proposes. The log of one `ref` also tells the record's `relation` to that subject,
+    and either its own reason, as `why`, or what it corrected.
     """
 
     id: str
     iri: str | None
     text: str | None
     change: Literal["added", "corrected", "forgotten", "purged"]
-    outcome: Outcome | None
+    outcome: Outcome | Ending | None
+    writer: Writer | None
     commit: str | None
     relation: Relation | None
     why: str | None
@@ -177,6 +181,7 @@ def _subject(record_id: str, ledger: Ledger) -> LoggedSubject:
         "text": None,
         "change": "purged",
         "outcome": None,
+        "writer": None,
         "commit": None,
         "relation": None,
         "why": None,
@@ -187,15 +192,31 @@ def _subject(record_id: str, ledger: Ledger) -> LoggedSubject:
         return told
     before = ledger.live(record.iri, record.added - 1)
     described = before if record.is_tombstone else record
-    ruled_on = record if record.is_tombstone else before
+    ruled_on, source = record if record.is_tombstone else before, _source(record, ledger)
     return {
         **told,
         "iri": record.iri,
         "text": _text(described, ledger) if described else None,
         "change": "forgotten" if record.is_tombstone else "corrected" if before else "added",
-        "outcome": outcome(ruled_on, ledger) if ruled_on else None,
-        "commit": record.commit,
+        "outcome": (outcome(ruled_on, ledger) if ruled_on else None) or _ending(record, before, ledger),
+        "writer": writer_of(source) if source else None,
+        "commit": source.commit if source else None,
     }
+
+
+def _source(record: Record, ledger: Ledger) -> Record | None:
+    """`sync` signs challenges and tombstones in the name of whoever runs it, though they speak for others."""
+    if CHALLENGE in record.classes:
+        return next(sides(record, ledger)).source
+    return None if record.is_tombstone and ledger.operation(record.added) in SYNCING else record
+
+
+def _ending(record: Record, before: Record | None, ledger: Ledger) -> Ending | None:
+    """For a tombstone by which nobody meant to forget anything."""
+    if gave_way_to(record):
+        return "filed"
+    ends_challenge = record.is_tombstone and before and CHALLENGE in before.classes
+    return "closed" if ends_challenge and ledger.operation(record.added) in SYNCING else None
 
 
 def _in_full(touch: _Touch, ledger: Ledger) -> LoggedSubject:

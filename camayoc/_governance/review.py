@@ -36,6 +36,7 @@ from camayoc._store.attribution import Writer, writer_of
 from camayoc._store.gate.challenge import Proposal
 from camayoc._store.ledger import Ledger, Shelf
 from camayoc._store.rulings import outcome
+from camayoc._store.standing import Succession
 from camayoc._store.store import Store
 
 _PROMOTE = Operation("promote")
@@ -54,7 +55,10 @@ class Summary(TypedDict):
 
 
 class Said(TypedDict):
-    """One side of a challenge from `sync`. `by` is the person whose key signed it."""
+    """One side of a challenge from `sync`. `by` is the person whose key signed it.
+
+    It is `live` if this store now answers with it.
+    """
 
     by: str
     writer: Writer | None
@@ -357,7 +361,20 @@ def _said(proposal: Proposal, ledger: Ledger) -> Iterator[Said]:
     }
     for by, record in zip(shared.against_by, map(ledger.record, shared.against), strict=False):
         if record and not record.purged:
-            yield {"by": by, "writer": writer_of(record), "text": record.claim, "live": True}
+            yield {
+                "by": by,
+                "writer": writer_of(record),
+                "text": record.claim,
+                "live": _holds_now(record, ledger),
+            }
+
+
+def _holds_now(record: Record, ledger: Ledger) -> bool:
+    """A ruling or a successor may have displaced it since the challenge was raised."""
+    live = ledger.live(record.iri)
+    if live is None or _first_id(live, ledger) != _first_id(record, ledger):
+        return False
+    return not Succession(ledger).is_superseded(live.iri)
 
 
 def _summary(record: Description) -> Summary:

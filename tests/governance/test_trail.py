@@ -175,3 +175,9 @@ def test_forgetting_a_record_ends_the_challenges_that_quote_it(memory, agent):
     assert [each["text"] for each in memory.review()] == ["No codenames"]
     memory.undo()
     assert [each["stale"] for each in memory.review()] == [False] * 3
+
+
+def test_a_decision_that_became_an_adr_is_filed_and_undo_tells_of_its_file(memory, cli):
+    memory.decisions.decide("Retry jobs three times", as_adr=True, provenance="declared")
+    assert "filed  Retry jobs three times" in cli("log", "--limit", 1).out
+    assert "Delete the ADR's file" in cli("undo").out

@@ -164,8 +164,12 @@ def _subject(subject: "LoggedSubject", entry: "LogEntry") -> list[tuple[str, str
     text = subject["text"] or subject["iri"] or "(erased)"
     if subject["relation"]:
         text += f", which {subject['relation']} it"
+    writer, written = subject["writer"], ""
+    if writer and (writer["name"], writer["role"]) != (entry["actor"], entry["role"]):
+        written += f" by {'the agent ' * (writer['role'] == 'agent')}{writer['name']}"
     if subject["commit"] not in (None, entry["commit"]):
-        text += f" (written at commit {output.short(subject['commit'])})"
+        written += f" at commit {output.short(subject['commit'])}"
+    text += written and f" (written{written})"
     told = "\n".join([text, *differences.lines(subject["differences"])])
     return [(subject["outcome"] or subject["change"], told), ("because", subject["why"])]
 

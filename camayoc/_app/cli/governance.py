@@ -216,6 +216,8 @@ def _undone(undone: "Undone") -> None:
     output.say(
         f"Undid tx:{undone['undone']} ({undone['operation']}): {restored:,} restored, {forgotten:,} ended."
     )
+    if undone["operation"] == "file as adr":
+        output.say("No file was changed. Delete the ADR's file, or the decision is in force twice.")
 
 
 def _amount(purged: "Purged") -> str:

@@ -326,3 +326,45 @@ def test_a_copied_folder_and_its_original_lose_nothing_of_each_other(team):
     team.sync()
     assert {tuple(in_force(memory)) for memory in team.stores.values()} == {("ann", "ann.copy", "before")}
     assert len({Path(team[name].packs.sync()["file"]).name for name in ("ann", "ann.copy")}) == 1
+
+
+def answering(memory):
+    return sorted({each["text"] for row in memory.review() for each in row["said"] if each["live"]})
+
+
+def test_a_side_is_not_called_the_answer_once_a_ruling_displaces_it(dispute):
+    dispute["cat"].facts.add("db.port", "c", **SAID)
+    dispute.sync()
+    assert answering(dispute["ann"]) == ["db.port: a"]
+    dispute.rule("ann", "promote", "db.port: b")
+    assert answering(dispute["ann"]) == []
+
+
+def test_a_superseded_decision_is_not_called_the_answer(team):
+    older = team["ann"].decisions.decide("PostgreSQL", **SAID)["iri"]
+    team.sync()
+    team["bob"].decisions.decide("Kafka", supersedes=older, **SAID)
+    team["cat"].decisions.decide("SQS", supersedes=older, **SAID)
+    team.sync()
+    assert [answering(team[name]) for name in ("ann", "bob")] == [["PostgreSQL"], ["Kafka"]]
+
+
+def test_the_log_names_the_teammate_and_not_only_whoever_synced(dispute, cli):
+    dispute.agent("bob").facts.add("db.host", "h", provenance="declared", by="bob")
+    dispute.rule("bob", "promote")
+    dispute.sync()
+
+    def told(key):
+        subjects = (each for entry in dispute["ann"].log(ref=key) for each in entry["subjects"])
+        return [(each["outcome"] or each["change"], (each["writer"] or {}).get("name")) for each in subjects]
+
+    bob = dispute["bob"].log()[-1]["actor"]
+    assert told("db.port")[:2] == [("closed", None), ("added", bob)]
+    assert told("db.host") == [("added", "claude")]
+    assert "db.host (written by the agent claude)" in cli("log", "--store", dispute["ann"].path).out
+
+
+def test_promoting_a_teammates_value_is_among_the_promotions(dispute, cli):
+    dispute.rule("ann", "promote")
+    shown = cli("ask", "promotions", "--store", dispute["ann"].path).out
+    assert [line.split()[1] for line in shown.splitlines() if "Ruled" in line] == ["urn:camayoc:fact:db.port"]

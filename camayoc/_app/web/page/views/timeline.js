@@ -6,15 +6,17 @@ import { writtenAt } from "../commit.js";
 import { differences } from "../differences.js";
 import { el } from "../dom.js";
 import { clock, day } from "../format.js";
-import { empty, field, form, heading, loaded, meta, note, prose, recordLink } from "../parts.js";
+import { empty, field, form, heading, loaded, meta, note, prose, recordLink, writtenBy } from "../parts.js";
 
 const PAGE = 50;
 const TONES = { promote: "good", reject: "bad", forget: "bad", purge: "bad", verify: "plain", tick: "plain" };
 
-function subjectItem({ id, text, change, outcome, relation, why, commit, differences: found }, entry) {
+function subjectItem({ id, text, change, outcome, relation, why, writer, commit, differences: found }, entry) {
+  const isOthers = writer && (writer.name !== entry.actor || writer.role !== entry.role);
   const told = [
     change !== "purged" && recordLink(id, text ?? "a record"),
     relation && `, which ${relation} it`,
+    isOthers && meta(writtenBy({ writer })),
     commit !== entry.commit && meta(writtenAt(commit)),
     why && el("blockquote", null, prose(why)),
     differences(found),
