@@ -16,10 +16,9 @@ FILE#REF. The reader was mended by the `tuned` part. Only the `held-out` part sa
 that it has not met, so mend nothing by that part's misses.
 
 data/adr_labels.jsonl is a random sample, spread evenly over the repositories. Records out of force are rare,
-so four rejected ones were added to the tuned part. Three held-out repositories were picked for having
-superseded or deprecated ones, and the seven that the sample missed were added. It is model-labelled, from the
-sources (long ones in excerpts) and never from what the reader made of them. In a label, a list holds the
-answers of which any one is right:
+so eleven rejected, superseded or deprecated ones that it missed were added to each part. It is
+model-labelled, from the sources (long ones in excerpts) and never from what the reader made of them. In a
+label, a list holds the answers of which any one is right:
 
     title      the title, without a leading number or a boilerplate prefix
     status     a list, in which null means that the record gives none
