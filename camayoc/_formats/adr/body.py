@@ -1,16 +1,18 @@
 """What an ADR's prose says: the choice, its reason, the options passed over, and the text to search."""
 
 import re
+from collections.abc import Iterator
 
 from camayoc._formats.adr import options, y_statement
 from camayoc._formats.adr.header import Field, Parts, is_placeholder, tidy
 from camayoc._formats.adr.outline import Block, Section, labelled, subtree
 from camayoc._formats.adr.verbatim import Said
-from camayoc._formats.adr.words import role_of
+from camayoc._formats.adr.words import role_of, statuses_in
 
 _BECAUSE = re.compile(r"(?<![\"“'])\bbecause\b(?!\"| …)[:,]?\s*", re.IGNORECASE)
 # Sections nested in a decision that are about it, not part of it.
 _ASIDES = {"consequences", "rationale", "options", "links", "rejection", "context"}
+_VERDICTS = ("accepted", "rejected")
 # What a template leaves in a section for the writer to replace.
 _INSTRUCTION = re.compile(
     r"\W*(?:this section (?:describes|should|must|states|explains) (?:our response|the decision|what)"
@@ -20,6 +22,20 @@ _INSTRUCTION = re.compile(
     r"|(?:(?:briefly|clearly|please) )?(?:describe|explain|state|summari[sz]e|write|insert) (?:here )?"
     r"(?:(?:the|your|our) (?:\w+ )?(?:decision|choice|response)|what (?:was|you|we) (?:have )?decided)\b"
     r"|chosen option: \W?[{\[](?:title of |name of )?option\b)",
+    re.IGNORECASE,
+)
+# How a decision opens when it puts off deciding.
+_STILL_OPEN = re.compile(
+    r"\W*(?:tb[cd]|to be (?:decided|determined)|undecided|no decision (?:yet|has been))\b"
+    r"|\W*we(?: are|['’]re) (?:still )?(?:evaluating|considering|weighing)"
+    r" (?:\w+ ){0,3}(?:options|alternatives)\b"
+    r"|\W*we (?:will |still )?(?:need|have)(?: yet)? to decide\b"
+    r"|[^.\n]{0,120}\bwe will [^.\n]{0,80}\bmake a decision\b",
+    re.IGNORECASE,
+)
+_ABOUT_ITSELF = re.compile(
+    r"\bthis (?:adr|(?:decision )?(?:document|record)|proposal) "
+    r"(?:addresses|describes|outlines|defines|discusses|presents|covers|focuses|is about)\b",
     re.IGNORECASE,
 )
 _COMMITS = re.compile(
@@ -46,10 +62,13 @@ def doubts(parts: Parts, *, in_log: bool = False) -> list[str]:
     """Why the choice may not be what the record means."""
     sections = parts.body
     decision = _decision(sections)
-    if decision and (parts.said or not options.is_only_a_number(decision)):
+    is_open = _STILL_OPEN.match(decision)
+    if decision and (parts.said or not (is_open or options.is_only_a_number(decision))):
         return []
     if options.weigh(sections, decision).chosen:
         return []
+    if is_open:
+        return ["Its decision seems to be still open, so the text taken may state no choice."]
     if decision:
         return ["Its decision gives an option's number, and no option was found under it. Name the option."]
     if y_statement.find(sections):
@@ -119,17 +138,41 @@ def people(field: Field) -> tuple[str, ...]:
 
 def _decision(sections: list[Section]) -> str:
     sections = _without_options(sections)
-    if stated := _first(sections, "decision", every=True) or _first(sections, "proposal"):
+    if stated := _first(sections, "decision", every=True) or _proposal(sections):
         return stated
-    for section in sections:
-        for number, block in enumerate(section.blocks):
-            pair = block.lines[:2] if block.kind in ("head", "row") else None
-            label, value = (pair[0].text, pair[-1]) if pair else labelled(block.whole) or ("", block.whole)
-            if role_of(label) == "decision" and block.kind != "head":
-                if _INSTRUCTION.match(block.whole.text) or _INSTRUCTION.match(value.text):
-                    continue
-                return tidy(value.text) or _blocks(section.blocks[number + 1 :])
-    return ""
+    return "\n\n".join(dict.fromkeys(text for section in sections for text in _labelled_decisions(section)))
+
+
+def _labelled_decisions(section: Section) -> Iterator[str]:
+    """What follows each `Decision:` in its prose or tables."""
+    for number, block in enumerate(section.blocks):
+        pair = block.lines[:2] if block.kind in ("head", "row") else None
+        label, value = (pair[0].text, pair[-1]) if pair else labelled(block.whole) or ("", block.whole)
+        if role_of(label) != "decision" or block.kind == "head" or _is_only_a_status(value.text):
+            continue
+        if _INSTRUCTION.match(block.whole.text) or _INSTRUCTION.match(value.text):
+            continue
+        if text := tidy(value.text):
+            yield text
+            continue
+        # A label that stands alone heads the rest of its section.
+        if rest := _blocks(section.blocks[number + 1 :]):
+            yield rest
+        return
+
+
+def _proposal(sections: list[Section]) -> str:
+    """One that only gives the record's subject, as a "What" often does, goes on with the "How"."""
+    proposal = _first(sections, "proposal")
+    design = _first(sections, "design") if _ABOUT_ITSELF.search(proposal) else ""
+    return proposal if design in proposal else f"{proposal}\n\n{design}"
+
+
+def _is_only_a_status(text: str) -> bool:
+    """A bare "Approved" is a verdict on a choice that is stated elsewhere."""
+    text = text.strip(" .!")
+    found = next(statuses_in(text), None) if len(text) < 30 else None
+    return found is not None and found.end - found.start == len(text) and found.name in _VERDICTS
 
 
 def _without_options(sections: list[Section]) -> list[Section]:
@@ -144,7 +187,8 @@ def _first(sections: list[Section], role: str, *, every: bool = False) -> str:
     texts = [
         (section.level, text)
         for index, section in enumerate(sections)
-        if section.role == role and not is_placeholder(text := _text(subtree(sections, index)))
+        if section.role == role
+        if not (is_placeholder(text := _text(subtree(sections, index))) or _is_only_a_status(text))
     ]
     level = min((level for level, _ in texts), default=0)
     return "\n\n".join([text for at, text in texts if at == level][: None if every else 1])

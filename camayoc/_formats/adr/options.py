@@ -21,9 +21,15 @@ _BARE_NUMBER = re.compile(rf"{_NUMBER}(?:$|[.):,\"”]| [-–—(]| because| and
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _BY_PLACE = re.compile(rf"\bthe ({'|'.join(_ORDINALS)}) {_KIND}\b", re.IGNORECASE)
 _MARKED = re.compile(
-    r"(?:[(\[]|[-–—] ) ?(?:chosen|selected|accepted|preferred|recommended)\b(?: option)? ?(?:$|[^\w\s])|✅",
+    r"(?:[(\[]|[-–—] ) ?(?:chosen|selected|accepted|adopted|preferred|recommended)\b(?: option)? ?"
+    r"(?:$|[^\w\s])|✅",
     re.I,
 )
+_QUESTION = re.compile(r"(?:what|how|where|which|can we) .*\?|(?:what|how|where) to .*", re.IGNORECASE)
+_KEPT = re.compile(r"(?:accepted|chosen)(?:$|[.,:]| (?:for|because|in part)\b)", re.IGNORECASE)
+_PRO_OR_CON = re.compile(r"(?:good|bad|neutral),? because\b|(?:pros?|cons?)(?::|$)", re.IGNORECASE)
+_SECTION_NUMBER = re.compile(r"(?:\d+\.)+(\d+)\.? ")
+_FULL_STOP = re.compile(r"(?<=\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.) ")
 _NOT_AN_OPTION = re.compile(
     r"(?:pros?|cons?|advantages|disadvantages|good|bad|neutral|comparison(?: \w+)?)\b:?"
     r"|(?:pros?|cons?|finding|decision|rejected):.*",
@@ -51,11 +57,15 @@ _MOST_READ = 2000
 
 
 class Option(NamedTuple):
-    """`label` is its number or letter, or else its place in the list."""
+    """`label` is its number or letter, or else its place in the list.
+
+    It `is_kept` if its own text accepts it, which may be for some purpose only.
+    """
 
     label: str
     name: str
     is_marked: bool = False
+    is_kept: bool = False
 
 
 class Weighed(NamedTuple):
@@ -68,7 +78,7 @@ class Weighed(NamedTuple):
     @property
     def over(self) -> tuple[str, ...]:
         chosen = set(self.chosen)
-        others = (option.name for option in self.options if option not in chosen)
+        others = (option.name for option in self.options if option not in chosen and not option.is_kept)
         return tuple(dict.fromkeys(others)) if self.chosen or self.only_others else ()
 
 
@@ -140,13 +150,16 @@ def is_only_a_number(decision: str) -> bool:
     if not found or opening[: found.start()].endswith(" ("):
         # In "Queues (option 2)", the number is only a remark.
         return False
+    if not found.start() and re.match(r" (?:with|is|was)\b", opening[found.end() :]):
+        # What follows is said of the option, and is not its name.
+        return True
     return words.count(opening[found.end() :]) < 2 and words.count(opening) < 9
 
 
 def with_names(decision: str, chosen: list[Option]) -> str:
     """A decision that takes an option by its number alone, led by that option's name."""
     opening = decision[:_MOST_READ].partition("\n\n")[0]
-    named = [option.name.partition(". ")[0] for option in chosen if not _is_named(option.name)]
+    named = [_FULL_STOP.split(option.name)[0] for option in chosen if not _is_named(option.name)]
     plain = english.about_choices(opening)
     is_by_number = _BY_NUMBER.search(plain) or _BY_PLACE.search(plain)
     if not (named and is_by_number) or any(_share(name, _words(opening)) >= 0.5 for name in named):
@@ -162,10 +175,13 @@ def _is_named(text: str) -> bool:
 def _listed(tree: list[Section]) -> list[Option]:
     """A section's headings, else its list, else its table's first column."""
     level = min((section.level for section in tree[1:]), default=0)
-    headed = [s for s in tree[1:] if s.level == level and (not s.role or _is_option(s))]
+    headed = _unnumbered([section for section in tree[1:] if section.level == level])
+    headed = [s for s in headed if not s.role or _is_option(s)]
     headed = [s for s in headed if _is_option(s)] or [s for s in headed if _may_be_option(s.heading)]
     if headed:
-        return [_of_section(section, place) for place, section in enumerate(headed, 1)]
+        return [
+            _of_section(s, place) for place, s in enumerate(headed, 1) if not _QUESTION.fullmatch(s.heading)
+        ]
     pairs = list(pairwise([*tree[0].blocks, Block("paragraph", [])]))
     for kind in (
         [pair for pair in pairs if pair[0].kind == "paragraph" and _is_named(pair[0].whole.text)],
@@ -183,6 +199,17 @@ def _listed(tree: list[Section]) -> list[Option]:
     return []
 
 
+def _unnumbered(sections: list[Section]) -> list[Section]:
+    """Without "3.1", "3.2" and so on. Numbers that do not count up from one may be versions."""
+    cut = []
+    for place, section in enumerate(sections, 1):
+        found = _SECTION_NUMBER.match(section.heading)
+        if not found or found[1] != str(place):
+            return sections
+        cut.append(section._replace(heading=section.heading[found.end() :]))
+    return cut
+
+
 def _name_and_next(block: Block, following: Block) -> tuple[str, str]:
     """An option's words, and those that describe it in case it has only a label."""
     if block.kind == "row":
@@ -192,11 +219,14 @@ def _name_and_next(block: Block, following: Block) -> tuple[str, str]:
 
 
 def _of_section(section: Section, place: int) -> Option:
-    return _read_option(tidy(section.heading), place, _opening(section.blocks[0]) if section.blocks else "")
+    opening = _opening(section.blocks[0]) if section.blocks else ""
+    return _read_option(tidy(section.heading), place, opening)._replace(is_kept=bool(_KEPT.match(opening)))
 
 
 def _opening(block: Block) -> str:
-    return re.split(r"(?<=\.) ", tidy(block.whole.text))[0]
+    """Its first sentence, unless that weighs an option rather than describes it."""
+    sentence = _FULL_STOP.split(tidy(block.whole.text))[0]
+    return "" if _PRO_OR_CON.match(sentence) else sentence
 
 
 def _may_be_option(text: str) -> bool:
@@ -211,7 +241,7 @@ def _chosen(options: list[Option], decision: str, only_others: bool) -> list[Opt
     text = english.about_choices(decision[:_MOST_READ])
     if stated := STATED.search(text):
         said = re.split(r"[\"”'],? because|, because(?![,\"])|\n\n", text[stated.end() :].lstrip())[0]
-        by_number = _BY_NUMBER.match(f"option {said}" if _BARE_NUMBER.match(said) else said)
+        by_number = _BY_NUMBER.match(f"option {said}" if _BARE_NUMBER.match(said) else said.lstrip("\"“'"))
         numbered = _numbered(by_number, options) if by_number else []
         return numbered or _together(said, options) or _by_name(said, options)
     clauses = [_TURNS_AWAY.split(clause)[0] for clause in _CLAUSE_END.split(text)]

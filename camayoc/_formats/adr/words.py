@@ -21,7 +21,7 @@ from camayoc._base.errors import UnreadableError
 _UNSPACED = "\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}][\u0300-\u036f]*+)++")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_REMARK = re.compile(r"[(（][^()（）]*[)）]|\{[^{}]*\}")
+_REMARK = re.compile(r"[(（][^()（）]*[)）]|\{[^{}]*\}|<!--.*?-->")
 _AND = {"and", "und", "et", "y", "e", "と", "与"}
 # Roles whose headings may go on: "Decision and rationale", "Context and scope".
 _MAY_GO_ON = {"decision", "proposal", "design", "context", "consequences"}

@@ -82,3 +82,39 @@ def test_a_y_statement(read, gap, against):
     [adr] = collection.adrs
     assert (adr.chose, adr.over) == ("We decided for NATS.", ("Redis", "SQS", "Kafka"))
     assert (adr.rationale, collection.warnings) == ("to achieve speed, accepting loss.", [])
+
+
+def test_a_what_that_only_gives_the_subject_goes_on_with_the_how(one):
+    adr = one("# T\n\n## What\n\nThis document covers lost jobs.\n\n## How\n\nQueue them.")
+    assert adr.chose == "This document covers lost jobs.\n\nQueue them."
+
+
+@pytest.mark.parametrize("verdict", ["## Decision\n\nApproved.", "## Decision\n\nRejected"])
+def test_a_bare_verdict_is_not_the_choice(one, verdict):
+    assert one(f"# T\n\n## Proposal\n\nQueue it.\n\n{verdict}").chose == "Queue it."
+
+
+def test_every_labelled_decision_is_taken(one):
+    text = "# T\n\n## Context\n\nJobs get lost.\n\n## Mail\n\nDecision: drop cron\n\nDecision: queue it"
+    assert one(text).chose == "drop cron\n\nqueue it"
+
+
+@pytest.mark.parametrize(
+    ("decision", "is_open"),
+    [
+        ("TBD\n\nQueues look likely.", True),
+        ("We are still weighing three options.", True),
+        ("We have yet to decide on a broker.", True),
+        ("Once the trial ends, we will meet and make a decision.", True),
+        ("We will queue it. We need to decide on retries later.", False),
+        ("We are evaluating rules lazily.", False),
+    ],
+)
+def test_a_decision_that_is_put_off_is_reported(read, decision, is_open):
+    warnings = read({"1-a.md": f"# T\n\n## Decision\n\n{decision}"}).warnings
+    assert ["still open" in warning for _, warning in warnings] == [True] * is_open
+
+
+def test_a_comment_in_a_heading_leaves_its_role(one):
+    text = "= T\n\n== Decision\n\nQueue it.\n\n=== Consequences <!-- if any -->\n\nMail is late."
+    assert one(text, "1-a.adoc").chose == "Queue it."

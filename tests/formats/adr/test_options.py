@@ -95,3 +95,58 @@ def test_the_choice_is_found_among_alternatives_without_its_small_words(one):
 )
 def test_a_combination_that_may_be_the_choice_is_not_called_rejected(one, more, over):
     assert one(record("- Queues\n- Timers\n- Queues + timers", f"We will use queues. {more}")).over == over
+
+
+def alternatives(sections):
+    return f"# T\n\n## Decision\n\nJobs are queued.\n\n## Alternatives\n\n{sections}"
+
+
+@pytest.mark.parametrize("mark", ["（采纳）", "（採択）", " (adopted)", " (adotada)"])
+def test_an_alternative_marked_as_taken_is_not_passed_over(one, mark):
+    assert one(alternatives(f"### Redis（不采纳）\n\n### Kafka{mark}")).over == ("Redis（不采纳）",)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "over"),
+    [("Accepted for audit events.", ("Redis",)), ("Accepted widely.", ("Redis", "Kafka"))],
+)
+def test_an_alternative_that_its_own_text_accepts_is_not_passed_over(one, verdict, over):
+    assert one(alternatives(f"### Redis\n\nIt forgets.\n\n### Kafka\n\n{verdict}")).over == over
+
+
+@pytest.mark.parametrize(
+    ("headings", "over"),
+    [
+        (["4.1 Redis", "4.2 Kafka"], ("Redis", "Kafka")),
+        (["4.1. Option A: Redis", "4.2. Option B: Kafka"], ("Redis", "Kafka")),
+        (["3.9 only", "3.10 and later"], ("3.9 only", "3.10 and later")),
+        (["Redis?", "How much can we spend?", "Where to run it"], ("Redis?",)),
+    ],
+)
+def test_section_numbers_and_questions_are_not_options(one, headings, over):
+    assert one(alternatives("\n\n".join(f"### {heading}" for heading in headings))).over == over
+
+
+def test_a_quoted_number_is_named(one):
+    decision = 'Chosen option: "Option 2", because it keeps order.'
+    adr = one(record(NUMBERED, decision))
+    assert (adr.chose, adr.over) == (f"Kafka. {decision}", ("Redis", "NATS"))
+
+
+def test_a_name_does_not_end_at_an_abbreviation(one):
+    adr = one(record("1. Cron\n2. A broker (e.g. Kafka). It keeps order.", "Option 2"))
+    assert adr.chose == "A broker (e.g. Kafka). Option 2"
+
+
+def test_a_pro_or_con_does_not_name_an_option(one):
+    options = "### Option 1\n\n- Bad, because it forgets\n\n### Option 2\n\n- Good, because it lasts"
+    adr = one(record(options, "Option 2."))
+    assert (adr.chose, adr.over) == ("Option 2.", ("Option 1",))
+
+
+@pytest.mark.parametrize(
+    "decision", ["Option 2 with a longer timeout.", "Option 2 is signed off by the team."]
+)
+def test_a_remark_on_a_number_does_not_pass_for_its_name(read, decision):
+    [(_, warning)] = read({"1-a.md": record(NUMBERED, decision)}).warnings
+    assert "option's number" in warning
