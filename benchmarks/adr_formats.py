@@ -12,8 +12,8 @@ skipped. To gather them:
 
 That file lists the `records` taken from each, and the `others` beside them, such as templates and indexes.
 Only those files are copied, and `camayoc import adr` is given their `folder`. A record in a log is named
-FILE#REF. The reader was mended by the `tuned` part. Only the `held-out` part says how it does on records
-that it has not met, so mend nothing by that part's misses.
+FILE#REF. The reader was mended by the `tuned` part. The `held-out` part says how it does on records that
+it has not met, but only until it is mended by that part too: docs/design/accuracy.md says whether it was.
 
 data/adr_labels.jsonl is a random sample, spread evenly over the repositories. Records out of force are rare,
 so eleven rejected, superseded or deprecated ones that it missed were added to each part. It is
