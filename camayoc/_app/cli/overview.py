@@ -66,6 +66,10 @@ def gather(memory: Memory) -> Overview:
 def show(found: Overview, project: Path, *, follows: bool) -> None:
     if follows:
         _broken(found["broken"])
+    elif (checkout := git.folders(project)) and checkout.root != project:
+        output.say(
+            f"  Only this folder was searched. For the whole repository, bootstrap in {checkout.root}."
+        )
     _dropped(found["dropped"], unjudged(project))
     if found["connect"]:
         host, sign = signs.likeliest(project)

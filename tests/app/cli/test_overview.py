@@ -136,3 +136,8 @@ def test_the_help_leads_with_ten_commands_and_names_every_other(run):
     assert {*contents.DAILY} < {*every_command()} <= {*re.findall(r"[\w-]+", printed)}
     assert max(map(len, printed.splitlines())) <= 80
     assert "Run Terraform" in run("--help-all")
+
+
+def test_in_a_subfolder_with_nothing_to_follow_it_names_the_root(aged, run, project, monkeypatch):
+    monkeypatch.chdir("src")
+    assert f"For the whole repository, bootstrap in {project}." in run("bootstrap")
