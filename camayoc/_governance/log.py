@@ -22,7 +22,6 @@ _SUBJECTS_SHOWN = 5
 _RATIONALE = CAM + "rationale"
 
 Relation = Literal["supersedes", "amends", "no longer supersedes", "no longer amends"]
-Ending = Literal["closed", "filed"]
 
 
 class LoggedSubject(TypedDict):
@@ -38,7 +37,7 @@ class LoggedSubject(TypedDict):
     iri: str | None
     text: str | None
     change: Literal["added", "corrected", "forgotten", "purged"]
-    outcome: Outcome | Ending | None
+    outcome: Outcome | Literal["filed"] | None
     writer: Writer | None
     commit: str | None
     relation: Relation | None
@@ -193,12 +192,13 @@ def _subject(record_id: str, ledger: Ledger) -> LoggedSubject:
     before = ledger.live(record.iri, record.added - 1)
     described = before if record.is_tombstone else record
     ruled_on, source = record if record.is_tombstone else before, _source(record, ledger)
+    ruling = outcome(ruled_on, ledger) if ruled_on else None
     return {
         **told,
         "iri": record.iri,
         "text": _text(described, ledger) if described else None,
         "change": "forgotten" if record.is_tombstone else "corrected" if before else "added",
-        "outcome": (outcome(ruled_on, ledger) if ruled_on else None) or _ending(record, before, ledger),
+        "outcome": "filed" if gave_way_to(record) else ruling,
         "writer": writer_of(source) if source else None,
         "commit": source.commit if source else None,
     }
@@ -209,14 +209,6 @@ def _source(record: Record, ledger: Ledger) -> Record | None:
     if CHALLENGE in record.classes:
         return next(sides(record, ledger)).source
     return None if record.is_tombstone and ledger.operation(record.added) in SYNCING else record
-
-
-def _ending(record: Record, before: Record | None, ledger: Ledger) -> Ending | None:
-    """For a tombstone by which nobody meant to forget anything."""
-    if gave_way_to(record):
-        return "filed"
-    ends_challenge = record.is_tombstone and before and CHALLENGE in before.classes
-    return "closed" if ends_challenge and ledger.operation(record.added) in SYNCING else None
 
 
 def _in_full(touch: _Touch, ledger: Ledger) -> LoggedSubject:

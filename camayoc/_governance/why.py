@@ -29,7 +29,7 @@ class Version(TypedDict):
 
     One that is only in a followed file has `tx` 0, and an empty `time` and `signer`. `commit` is the
     git commit that its writer had checked out, which `sync` and `undo` leave as it was. `outcome` says
-    that review ended it, or the lead or challenge whose tombstone it is.
+    that review or `sync` ended it, or the lead or challenge whose tombstone it is.
     """
 
     id: str

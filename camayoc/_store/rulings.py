@@ -16,7 +16,7 @@ SYNC_RULING = SYNC._replace(name="sync ruling")
 """It admits an agent's record that a teammate promoted, which so has an owner's rank."""
 SYNCING = (SYNC.name, SYNC_RULING.name)
 
-Outcome = Literal["promoted", "rejected"]
+Outcome = Literal["promoted", "rejected", "closed"]
 
 
 def is_import(operation: str) -> bool:
@@ -44,13 +44,15 @@ def arrived_by(record: Record, ledger: Ledger) -> str:
 
 
 def outcome(record: Record, ledger: Ledger) -> Outcome | None:
-    """How review ended a lead or a challenge. Its tombstone tells the same."""
+    """How review ended a lead or a challenge, or that `sync` closed one. Its tombstone tells the same."""
     if record.purged or (record.trusted and not record.is_tombstone):
         return None
     ending = record if record.is_tombstone else record.ended and ledger.current(record.iri, record.ended)
     if not ending or ending.purged or record.iri.startswith((URN + "ground:", URN + "belief:")):
         return None
     operation, is_challenge = arrived_by(ending, ledger), record.iri.startswith(URN + "challenge:")
+    if is_challenge and ending.is_tombstone and operation in SYNCING:
+        return "closed"
     held = ledger.live(record.iri, ending.added - 1) if is_challenge else None
     if held and went_with_its_subject(Proposal.held_by(held), ending.added, ledger):
         return None

@@ -15,6 +15,7 @@ from camayoc._knowledge.facts.fact import HINT, Claim, as_text, spell
 from camayoc._knowledge.facts.ground import Ground, grounds_of
 from camayoc._model.change import Provenance, provenance_of
 from camayoc._model.record import Record
+from camayoc._model.vocabulary import CAM, CHALLENGE
 from camayoc._store.attribution import Attribution, attribution
 from camayoc._store.checkout.overlay import is_filed
 from camayoc._store.checkout.view import View
@@ -24,6 +25,8 @@ from camayoc._store.store import Store
 CheckOutcome = Literal["confirmed", "refuted", "unlocated", "errored"]
 GroundKind = Literal["file", "url", "command", "generator", "handler", "unreadable"]
 GroundednessState = Literal["ungrounded", "verified", "refuted", "conflicted"]
+
+_DISPUTED = "Teammates disagree about it, and `camayoc review` shows who said what."
 
 
 class Reading(TypedDict):
@@ -163,7 +166,12 @@ def describe(
     just_read = bool(changeable) and all(g in reread for g in changeable) and not when.forecast
     overdue = due is not None and (misdated or when.now > due) and not just_read
     advice = retired or _bad_news(claim, belief, grounds, obstacles, elsewhere)
-    advice = advice or _lack(belief, grounds, overdue, misdated)
+    if (
+        not advice
+        and (advice := _lack(belief, grounds, overdue, misdated))
+        and _is_disputed(claim, view, when)
+    ):
+        advice = f"{_DISPUTED} {advice}"
     return {
         "key": claim.key,
         "value": claim.value,
@@ -190,6 +198,13 @@ def describe(
         "reread": bool(reread) or any(seen.ground.source.watched for seen in unsaved),
         "members": {member: {"confidence": e, "seen": at} for member, (e, at) in belief.members.items()},
     }
+
+
+def _is_disputed(claim: Claim, view: View, when: When) -> bool:
+    """Any record can claim to contest one, but only `sync` makes a challenge that is disputed."""
+    with view.reading():
+        rivals = view.ledger.linking_to(claim.iri, CAM + "contests", when.tx)
+        return any(CHALLENGE in each.classes and each.text(CAM + "disputed") for each in rivals)
 
 
 def _spelt_out(claim: Claim) -> _SpeltOut:

@@ -364,6 +364,16 @@ def test_the_log_names_the_teammate_and_not_only_whoever_synced(dispute, cli):
     assert "db.host (written by the agent claude)" in cli("log", "--store", dispute["ann"].path).out
 
 
+def test_a_fact_says_that_it_is_disputed_until_a_sync_closes_the_challenge(dispute):
+    cat = dispute["cat"]
+    [challenge] = cat.review()
+    assert "Teammates disagree" in cat.facts.recall("db.port")["advice"]
+    dispute.rule("bob", "promote")
+    dispute.sync()
+    assert "Teammates disagree" not in cat.facts.recall("db.port")["advice"]
+    assert {cat.why(ref)["outcome"] for ref in (challenge["id"], challenge["iri"])} == {"closed"}
+
+
 def test_promoting_a_teammates_value_is_among_the_promotions(dispute, cli):
     dispute.rule("ann", "promote")
     shown = cli("ask", "promotions", "--store", dispute["ann"].path).out

@@ -81,7 +81,8 @@ function wholeText(record, { content, from_file: isFromFile }) {
 
 function ruling({ outcome, state, ended, tx, iri, history }) {
   const latest = history[0].state === "live" && recordLink(iri, "See the latest");
-  return note(outcome, `This was ${outcome} in review, in tx:${state === "ended" ? ended : tx}. `, latest);
+  const where = outcome === "closed" ? "by a sync" : "in review";
+  return note(outcome, `This was ${outcome} ${where}, in tx:${state === "ended" ? ended : tx}. `, latest);
 }
 
 function warning(record) {
