@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from camayoc._formats.adr import english, words
@@ -22,11 +22,23 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _BY_PLACE = re.compile(rf"\bthe ({'|'.join(_ORDINALS)}) {_KIND}\b", re.IGNORECASE)
 _MARKED = re.compile(
     r"(?:[(\[]|[-–—] ) ?(?:chosen|selected|accepted|adopted|preferred|recommended)\b(?: option)? ?"
-    r"(?:$|[^\w\s])|✅",
+    r"(?:$|[^\w\s])|\((?:this|current|our) (?:decision|adr|proposal|choice)\)|✅",
     re.I,
 )
 _QUESTION = re.compile(r"(?:what|how|where|which|can we) .*\?|(?:what|how|where) to .*", re.IGNORECASE)
-_KEPT = re.compile(r"(?:accepted|chosen)(?:$|[.,:]| (?:for|because|in part)\b)", re.IGNORECASE)
+_KEPT = re.compile(
+    r"\W*(?:(?:verdict|decision|status|outcome): \W*)?(?:accepted|chosen|selected|adopted)"
+    r"(?:$|[.,:;]| [-–—(]| (?:for|because|in part)\b)",
+    re.IGNORECASE,
+)
+# How a paragraph ends when what follows it argues about one option.
+_LEADS_TO_REASONS = re.compile(
+    r"(?:\b(?:because|since|could|would)"
+    r"|(?:^|\b(?:following|these|several) )(?:reasons|limitations|drawbacks|downsides|pros|cons)\b"
+    r"[^.:]{0,80})[:;]$",
+    re.IGNORECASE,
+)
+_NAMES_OPTIONS = re.compile(rf"\b{_KIND}e?s\b")
 _PRO_OR_CON = re.compile(r"(?:good|bad|neutral),? because\b|(?:pros?|cons?)(?::|$)", re.IGNORECASE)
 _SECTION_NUMBER = re.compile(r"(?:\d+\.)+(\d+)\.? ")
 _FULL_STOP = re.compile(r"(?<=\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.) ")
@@ -49,7 +61,8 @@ _DENIAL = re.compile(
 )
 _EARLIER = re.compile(r"\b(?:previously|formerly|originally|at first)\b", re.IGNORECASE)
 _TURNS_AWAY = re.compile(
-    r"\b(?:over|instead of|than|because|since|as(?= (?:it|this|they|option|we)\b)|unlike|replac\w+|from)\b",
+    r"\b(?:over|instead of|than|beats|because|since|as(?= (?:it|this|they|option|we)\b)"
+    r"|unlike|replac\w+|from)\b",
     re.I,
 )
 _JOINS = re.compile(r"[+&]|\b(?:and|with|plus)\b", re.IGNORECASE)
@@ -59,7 +72,7 @@ _MOST_READ = 2000
 class Option(NamedTuple):
     """`label` is its number or letter, or else its place in the list.
 
-    It `is_kept` if its own text accepts it, which may be for some purpose only.
+    It `is_kept` if its own text or the decision accepts it, which may be for some purpose only.
     """
 
     label: str
@@ -138,8 +151,17 @@ def weigh(sections: list[Section], decision: str) -> Weighed:
     headed = [_of_section(section, 0) for section in sections if _is_option(section)]
     if not lists and len({option.label for option in headed}) == len(headed) > 1:
         lists = [(headed, False)]
-    weighed = [Weighed(options, _chosen(options, decision, others), others) for options, others in lists]
+    weighed = [_weighed(options, decision, others) for options, others in lists]
     return next((each for each in weighed if each.over), weighed[0] if weighed else Weighed([], []))
+
+
+def _weighed(options: list[Option], decision: str, only_others: bool) -> Weighed:
+    """If the choice cannot be told, no alternative that the decision opens with is said to have lost."""
+    chosen = _chosen(options, decision, only_others)
+    if only_others and not chosen:
+        opening = _words(_affirmed(english.about_choices(decision[:_MOST_READ])).get(0, ""))
+        options = [o._replace(is_kept=o.is_kept or _share(o.name, opening) == 1) for o in options]
+    return Weighed(options, chosen, only_others)
 
 
 def is_only_a_number(decision: str) -> bool:
@@ -177,7 +199,10 @@ def _listed(tree: list[Section]) -> list[Option]:
     level = min((section.level for section in tree[1:]), default=0)
     headed = _unnumbered([section for section in tree[1:] if section.level == level])
     headed = [s for s in headed if not s.role or _is_option(s)]
-    headed = [s for s in headed if _is_option(s)] or [s for s in headed if _may_be_option(s.heading)]
+    is_argued = _opens_with_reasons(tree[0].blocks)
+    headed = [s for s in headed if _is_option(s)] or [
+        s for s in headed if _may_be_option(s.heading) and not is_argued
+    ]
     if headed:
         return [
             _of_section(s, place) for place, s in enumerate(headed, 1) if not _QUESTION.fullmatch(s.heading)
@@ -185,18 +210,37 @@ def _listed(tree: list[Section]) -> list[Option]:
     pairs = list(pairwise([*tree[0].blocks, Block("paragraph", [])]))
     for kind in (
         [pair for pair in pairs if pair[0].kind == "paragraph" and _is_named(pair[0].whole.text)],
-        [pair for pair in pairs if pair[0].depth == 1],
+        [pair for pair in pairs if pair[0].depth == 1 and not is_argued],
         [pair for pair in pairs if pair[0].kind == "row"],
     ):
-        found = [_name_and_next(*pair) for pair in kind]
+        found = [(*_name_and_next(*pair), _accepts(pair[0])) for pair in kind]
         if found := [each for each in found if _may_be_option(each[0])]:
             # Where the section has several lists, an item's place is not its number.
             is_one_list = sum(not this.depth and after.depth > 0 for this, after in pairs) <= (
                 not pairs[0][0].depth
             )
             found = [each for each in found if _is_named(each[0])] or found
-            return [_read_option(text, at * is_one_list, more) for at, (text, more) in enumerate(found, 1)]
+            return [
+                _read_option(text, at * is_one_list, more)._replace(is_kept=is_kept)
+                for at, (text, more, is_kept) in enumerate(found, 1)
+            ]
     return []
+
+
+def _opens_with_reasons(blocks: list[Block]) -> bool:
+    """Whether prose names the option, so that the list or the headings after it only argue about it."""
+    prose = [*takewhile(lambda block: block.kind == "paragraph", blocks)]
+    lead = _FULL_STOP.split(tidy(prose[-1].whole.text))[-1] if prose else ""
+    return bool(_LEADS_TO_REASONS.search(lead)) and not _NAMES_OPTIONS.search(lead)
+
+
+def _accepts(block: Block) -> bool:
+    """Whether a cell or a sentence after an option's name is a verdict in its favour."""
+    if block.kind == "row":
+        parts = [cell.text.strip() for cell in block.lines]
+    else:
+        parts = re.split(r"[.:] | [-–—] ", block.whole.text)
+    return any(map(_KEPT.match, parts[1:]))
 
 
 def _unnumbered(sections: list[Section]) -> list[Section]:
@@ -220,7 +264,8 @@ def _name_and_next(block: Block, following: Block) -> tuple[str, str]:
 
 def _of_section(section: Section, place: int) -> Option:
     opening = _opening(section.blocks[0]) if section.blocks else ""
-    return _read_option(tidy(section.heading), place, opening)._replace(is_kept=bool(_KEPT.match(opening)))
+    is_kept = any(_KEPT.match(block.whole.text) for block in section.blocks)
+    return _read_option(tidy(section.heading), place, opening)._replace(is_kept=is_kept)
 
 
 def _opening(block: Block) -> str:
@@ -244,10 +289,7 @@ def _chosen(options: list[Option], decision: str, only_others: bool) -> list[Opt
         by_number = _BY_NUMBER.match(f"option {said}" if _BARE_NUMBER.match(said) else said.lstrip("\"“'"))
         numbered = _numbered(by_number, options) if by_number else []
         return numbered or _together(said, options) or _by_name(said, options)
-    clauses = [_TURNS_AWAY.split(clause)[0] for clause in _CLAUSE_END.split(text)]
-    affirmed = {
-        at: each for at, each in enumerate(clauses) if not (_DENIAL.search(each) or _EARLIER.search(each))
-    }
+    affirmed = _affirmed(text)
     for place, clause in affirmed.items():
         # The opening words need no verb if they are only the option: "Option 2: queues".
         lead = None if place else re.split(r"[:,(]| [-–—] ", clause)[0].strip("- ")
@@ -259,6 +301,14 @@ def _chosen(options: list[Option], decision: str, only_others: bool) -> list[Opt
         ) is not None:
             return [] if _may_be_combined(named, options, " ".join(affirmed.values())) else named
     return []
+
+
+def _affirmed(text: str) -> dict[int, str]:
+    """By their places, the clauses that neither deny nor look back, each cut where it turns to a rival."""
+    clauses = (_TURNS_AWAY.split(clause)[0] for clause in _CLAUSE_END.split(text))
+    return {
+        at: each for at, each in enumerate(clauses) if not (_DENIAL.search(each) or _EARLIER.search(each))
+    }
 
 
 def _may_be_combined(named: list[Option], options: list[Option], said: str) -> bool:

@@ -150,3 +150,45 @@ def test_a_pro_or_con_does_not_name_an_option(one):
 def test_a_remark_on_a_number_does_not_pass_for_its_name(read, decision):
     [(_, warning)] = read({"1-a.md": record(NUMBERED, decision)}).warnings
     assert "option's number" in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "over"),
+    [
+        ("Cron was turned down because:\n\n- it drifts\n- it never retries", ()),
+        ("A timer could:\n\n- wake each minute\n- scan the table", ()),
+        ("Cron\n\nCons:\n\n- it drifts", ()),
+        ("We tried cron, and met the following drawbacks:\n\n### Drift\n\n### No retries", ()),
+        ("Cron fails for these reasons:\n\n### Option 1: Cron\n\n### Option 2: At", ("Cron", "At")),
+        ("These options lost, for the following reasons:\n\n- Cron\n- At", ("Cron", "At")),
+        ("We also looked at:\n\n- Cron\n- At", ("Cron", "At")),
+    ],
+)
+def test_reasons_are_not_options(one, text, over):
+    assert one(alternatives(text)).over == over
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Redis\n- Kafka (this decision)",
+        "- Redis\n- Kafka: it keeps order. Selected.",
+        "| Broker | Verdict |\n|-|-|\n| Redis | Not selected |\n| Kafka | Selected |",
+        "### Redis\n\nVerdict: rejected\n\n### Kafka\n\nIt keeps order.\n\n**Verdict:** adopted",
+    ],
+)
+def test_an_alternative_with_a_verdict_in_its_favour_is_not_passed_over(one, text):
+    assert one(alternatives(text)).over == ("Redis",)
+
+
+@pytest.mark.parametrize(
+    ("decision", "over"),
+    [
+        ("Jobs go through Kafka.", ("Redis", "NATS")),
+        ("We will use Kafka for jobs and NATS for alerts.", ("Redis",)),
+        ("Jobs go through a table instead of Kafka.", ("Redis", "Kafka", "NATS")),
+        ("Jobs do not go through Kafka.", ("Redis", "Kafka", "NATS")),
+    ],
+)
+def test_an_alternative_that_the_decision_opens_with_is_not_passed_over(one, decision, over):
+    assert one(f"# T\n\n## Decision\n\n{decision}\n\n## Alternatives\n\n{NUMBERED}").over == over
