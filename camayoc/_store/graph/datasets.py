@@ -214,25 +214,28 @@ class History(NamedTuple):
 
     def _nquads(self, transaction: Transaction) -> Iterator[str]:
         activity, time = f"{URN}tx:{transaction.tx}", Literal(transaction.time, XSD + "dateTime")
-        added, actor = self._readable(transaction.added_ids), Writer(*transaction.actor[:2])
-        # A teammate's record is its writer's, and not theirs who ran `sync`.
-        writers = {record.id: record.writer for record in added}
-        yield from map(_agent, {actor, *writers.values()})
+        actor = Writer(*transaction.actor[:2])
         yield _describe(activity, _activity(transaction, _actor(actor), time))
         generated: _Pairs = [
             (TYPE, PROV + "Entity"),
             (PROV + "wasGeneratedBy", activity),
             (PROV + "generatedAtTime", time),
         ]
+        writers = {actor}
+        # One at a time: an import may be a single transaction of the whole store.
         for record_id in transaction.added_ids:
-            attributed = (PROV + "wasAttributedTo", _actor(writers.get(record_id, actor)))
-            yield _describe(record_iri(record_id), [*generated, attributed])
-        for record in added:
-            yield _describe(record_iri(record.id), _content(record))
-            yield in_graph(record, record_iri(record.id))
-            if CHALLENGE in record.classes:
-                yield from self._sides(record)
-        for record, is_retired in self._turned(transaction.tx, added, self._readable(transaction.ended)):
+            record = self._readable(record_id)
+            # A teammate's record is its writer's, and not theirs who ran `sync`.
+            writer = record.writer if record else actor
+            writers.add(writer)
+            yield _describe(record_iri(record_id), [*generated, (PROV + "wasAttributedTo", _actor(writer))])
+            if record:
+                yield _describe(record_iri(record.id), _content(record))
+                yield in_graph(record, record_iri(record.id))
+                if CHALLENGE in record.classes:
+                    yield from self._sides(record)
+        yield from map(_agent, writers)
+        for record, is_retired in self._turned(transaction):
             if record.trusted:
                 yield _turn(record, activity, in_force=not is_retired)
         ended: _Pairs = [(PROV + "wasInvalidatedBy", activity), (PROV + "invalidatedAtTime", time)]
@@ -254,19 +257,28 @@ class History(NamedTuple):
                 yield _agent(source.writer)
                 yield _describe(node, [(PROV + "wasAttributedTo", _actor(source.writer)), *written])
 
-    def _readable(self, ids: Iterable[str]) -> list[Record]:
-        return [record for record in map(self.ledger.record, ids) if record and not record.purged]
+    def _readable(self, record_id: str) -> Record | None:
+        record = self.ledger.record(record_id)
+        return record if record and not record.purged else None
 
-    def _turned(self, tx: int, added: list[Record], ended: list[Record]) -> Iterator[tuple[Record, bool]]:
+    def _turned(self, transaction: Transaction) -> Iterator[tuple[Record, bool]]:
         """The live records that a transaction retired (`True`) or reinstated.
 
         A live subject passes no change down its chain, so a new link costs the same however long that is.
         """
-        before, after = Succession(self.ledger, tx - 1), Succession(self.ledger, tx)
-        yield from ((r, True) for r in added if not r.is_tombstone and after.standing(r).retired)
-        linking = [record for record in added + ended if claimed_links(record)]
+        before, after = Succession(self.ledger, transaction.tx - 1), Succession(self.ledger, transaction.tx)
+        seen, linking = set(), []
+        for added in filter(None, map(self._readable, transaction.added_ids)):
+            seen.add(added.iri)
+            if claimed_links(added):
+                linking.append(added)
+            # `standing` keeps each record that it is given, so it is spared those that no link names.
+            standing = after.standing(added) if after.is_named(added.iri) else own_standing(added)
+            if not added.is_tombstone and standing.retired:
+                yield added, True
+        linking += filter(claimed_links, filter(None, map(self._readable, transaction.ended)))
         rings = {state.cycle(record.iri) for record in linking for state in (before, after)}
-        waiting, seen = [*chain(*map(claimed_links, linking), *rings)], {record.iri for record in added}
+        waiting = [*chain(*map(claimed_links, linking), *rings)]
         for iri in waiting:
             if iri in seen:
                 continue
