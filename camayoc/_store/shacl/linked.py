@@ -259,7 +259,10 @@ class _Judge:
         findings = self._focused.validate(foci, [*graph.axioms, *read], engine)
         if not findings:
             return []
-        holders = {value: subject for subject, _, value in (*read, *written)}
+        faulty = {finding.focus for finding in findings}
+        # `read` has no order, and the same fault must always name the same record.
+        holding = sorted((t for t in read if t[2] in faulty), key=lambda t: subject_of(t[0]), reverse=True)
+        holders = {value: subject for subject, _, value in (*holding, *written)}
         violations = (self._explain(finding, holders, graph) for finding in findings)
         return sorted(set(violations), key=str)
 

@@ -242,6 +242,13 @@ def test_a_violation_names_the_record_and_what_was_expected(memory, project, sha
     assert refusal(write, memory, f":a a :A ; TAG ; {said} . :z a :B ; TAG .") == [("urn:x:a", message)]
 
 
+def test_a_faulty_value_that_many_records_hold_always_names_the_same_one(memory, project):
+    add(memory, project, "")
+    write(memory, "".join(f" :n{n} a :A ; :v 7 ; TAG ." for n in range(100, 200)))
+    shape = ":S sh:targetNode 7 ; sh:path [ sh:inversePath :v ] ; sh:maxCount 2 ."
+    assert [record for record, _ in refusal(add, memory, project, shape)] == ["urn:x:n100"]
+
+
 def test_relabelling_reads_none_of_the_records_that_link_to_it(memory, project, monkeypatch):
     add(memory, project, SHAPES["class"])
     write(memory, ":hub a :B ; TAG ." + "".join(f" :n{n} a :A ; :p :hub ; TAG ." for n in range(20)))
