@@ -64,9 +64,13 @@ class Sandbox:
         assert sorted(self.top.rglob("*")) == before
 
     def run(self, *arguments, input=""):
-        with self.closed():
-            command = [*self.prefix, sys.executable, "-m", "camayoc", *arguments]
-            done = subprocess.run(command, input=input, capture_output=True, text=True)
+        command = [*self.prefix, sys.executable, "-m", "camayoc", *arguments]
+        # A hook's forks outlive it, and would write once the modes are back. They hold this pipe open.
+        ended, held = os.pipe()
+        with self.closed(), os.fdopen(ended) as forks:
+            done = subprocess.run(command, input=input, capture_output=True, text=True, pass_fds=[held])
+            os.close(held)
+            forks.read()
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
