@@ -37,9 +37,11 @@ class Succession(Standings):
         super().__init__(self._records)
 
     def standing(self, record: Record) -> Standing:
-        """That of a live record. Most are named by no link, and need no further look-up."""
+        """That of a live record. Most are named by no link, and are neither looked into nor kept."""
+        if not self.is_named(record.iri):
+            return own_standing(record)
         self._records.current.setdefault(record.iri, record)
-        return self.of(record.iri) if self.is_named(record.iri) else own_standing(record)
+        return self.of(record.iri)
 
     def is_named(self, iri: str) -> bool:
         return bool(self._records.naming(iri))

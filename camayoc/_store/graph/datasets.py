@@ -272,9 +272,7 @@ class History(NamedTuple):
             seen.add(added.iri)
             if claimed_links(added):
                 linking.append(added)
-            # `standing` keeps each record that it is given, so it is spared those that no link names.
-            standing = after.standing(added) if after.is_named(added.iri) else own_standing(added)
-            if not added.is_tombstone and standing.retired:
+            if not added.is_tombstone and after.standing(added).retired:
                 yield added, True
         linking += filter(claimed_links, filter(None, map(self._readable, transaction.ended)))
         rings = {state.cycle(record.iri) for record in linking for state in (before, after)}
