@@ -166,10 +166,12 @@ def _left_out(entries: Sequence[_Entry]) -> str:
     # A name that is cut finds nothing, so those that do not fit are only counted.
     lengths = accumulate(map(len, records[:_NAMED]))
     named = [quoted(ref) for ref, length in zip(records, lengths, strict=False) if length <= _NAMES_ROOM]
-    more = [f"{len(records) - len(named):,} more"] * (len(records) > len(named))
+    near = ", ".join(named)
+    if unnamed := len(records) - len(named):
+        near += f"{' and ' if named else ''}{unnamed:,} more"
     return (
         "Cut. "
-        + f"Also near: {' and '.join(filter(None, [', '.join(named), *more]))}. " * bool(records)
+        + f"Also near: {near}. " * bool(records)
         + "`camayoc dropped` has more that was tried. " * (len(records) < len(entries))
         + "`why` with a name gives that one whole."
     )

@@ -37,6 +37,7 @@ _HELD_BYTES = 4_000_000
 _ID = re.compile('"id":"([A-Za-z0-9+/]{43}=)"')
 _CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 _compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+"""Not `strict_json.compact`, which also searches each value for long decimals."""
 _GAP = "\n" * 4
 """Git shows three lines of context, and three records would be most of a diff."""
 

@@ -166,12 +166,10 @@ def describe(
     just_read = bool(changeable) and all(g in reread for g in changeable) and not when.forecast
     overdue = due is not None and (misdated or when.now > due) and not just_read
     advice = retired or _bad_news(claim, belief, grounds, obstacles, elsewhere)
-    if (
-        not advice
-        and (advice := _lack(belief, grounds, overdue, misdated))
-        and _is_disputed(claim, view, when)
-    ):
-        advice = f"{_DISPUTED} {advice}"
+    if not advice:
+        advice = _lack(belief, grounds, overdue, misdated)
+        if advice and _is_disputed(claim, view, when):
+            advice = f"{_DISPUTED} {advice}"
     return {
         "key": claim.key,
         "value": claim.value,
