@@ -64,9 +64,10 @@ def test_a_purge_reaches_the_workers_copies(bench):
     assert not any(b"the combination" in file.read_bytes() for file in bench.files())
 
 
-def test_deleting_the_index_under_a_tail_loses_nothing(bench):
+def test_deleting_the_index_under_a_tail_loses_nothing(bench, tmp_path):
     bench.write("a", 'rdfs:label "one"')
     assert bench.labels() == ["one"]
-    shutil.rmtree(bench.directory)
+    # Moved first, since the worker may still be compacting its files.
+    shutil.rmtree(bench.directory.rename(tmp_path / "deleted"))
     bench.write("b", 'rdfs:label "two"')
     assert bench.labels() == ["one", "two"]
