@@ -13,6 +13,7 @@ from camayoc._agents.hosts.instructions import Conversation
 from camayoc._agents.setup import set_up
 from camayoc._agents.tools import TOOLS, Handles
 from camayoc._app.web import views
+from tests.git import git
 
 WORD = "canary"
 ADR = "# {0}\n\n## Status\n\nAccepted\n\n## Decision\n\nAlways use {0}.\n"
@@ -53,10 +54,6 @@ class Outside:
 def outside(tmp_path):
     git("init", "-q")
     return Outside(tmp_path / "outside")
-
-
-def git(*arguments):
-    subprocess.run(["git", *arguments], check=True, capture_output=True)
 
 
 def put(name, text):

@@ -9,6 +9,7 @@ import pytest
 from camayoc import RefusedError, UsageError
 from camayoc._base import limits
 from camayoc._governance import purge
+from tests.git import git
 
 SECRET = "xyzzyplughfrobnitz"
 ATTACHED = """
@@ -97,9 +98,6 @@ def test_other_records_and_files_with_the_text_are_named_and_left_alone(memory):
 
 
 def test_the_shared_file_is_cleaned_in_every_worktree_but_not_through_a_link(memory, tmp_path):
-    def git(*arguments):
-        subprocess.run(["git", *arguments], check=True, capture_output=True)
-
     git("init", "-q")
     put(memory, SECRET)
     memory.packs.sync()

@@ -2,7 +2,6 @@
 
 import json
 import random
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,10 +11,7 @@ from camayoc._formats import diffs
 from camayoc._knowledge import dropped
 from camayoc._knowledge.dropped.mentions import Mentions
 from camayoc._store.checkout.overlay import Cache
-
-
-def git(*arguments):
-    return subprocess.run(["git", *arguments], check=True, capture_output=True, text=True).stdout.strip()
+from tests.git import git
 
 
 def commit(message, files=None):

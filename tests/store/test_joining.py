@@ -12,12 +12,9 @@ from pathlib import Path
 import pytest
 
 from camayoc import Memory, UnreachableError
+from tests.git import git
 
 SETTINGS = Path(".camayoc/camayoc.toml")
-
-
-def git(*arguments):
-    subprocess.run(["git", *arguments], check=True, capture_output=True)
 
 
 def name_ledger(url, *, commit=True):

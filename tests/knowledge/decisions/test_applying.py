@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 
@@ -8,6 +7,7 @@ from camayoc._agents.context import Context
 from camayoc._agents.tools import TOOLS
 from camayoc._agents.workplace import Workplace
 from camayoc._model.vocabulary import mint
+from tests.git import git
 
 DECLARED = {"provenance": "declared"}
 INVOICE = "src/billing/invoice.py"
@@ -28,10 +28,6 @@ FILES = {
     INVOICE: "",
     ".camayoc/camayoc.toml": '[follow]\nadr = ["/adr/"]\nrules = ["AGENTS.md"]\n',
 }
-
-
-def git(*arguments):
-    subprocess.run(["git", *map(str, arguments)], check=True, capture_output=True)
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
-import subprocess
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from camayoc import Memory
+from tests.git import git
 
 PARTS = "## Status\n\nAccepted\n\n## Context\n\nJobs are lost.\n\n## Decision\n\nUse a queue.\n"
 ADR = f"# Use a queue\n\n{PARTS}"
@@ -19,10 +19,6 @@ def write(root, files):
 
 def rules(*names):
     return {name: f"- Never use library number {place}.\n" for place, name in enumerate(names)}
-
-
-def git(*arguments):
-    subprocess.run(["git", *map(str, arguments)], check=True, capture_output=True)
 
 
 def followed(memory):

@@ -1,6 +1,5 @@
 """Grounds in a linked worktree, and on decisions that are only in files."""
 
-import subprocess
 import sys
 from pathlib import Path
 from threading import Event
@@ -12,6 +11,7 @@ from camayoc._app.service.running import Scheduler
 from camayoc._base.errors import RefusedError
 from camayoc._knowledge.facts.sources import sandbox
 from camayoc._store.checkout.freshness import Checkout
+from tests.git import git
 
 SETTINGS = """
 [follow]
@@ -25,10 +25,6 @@ repo = "../../wiki"
 """
 ADR = "docs/adr/0013-packages.md"
 PORT = "server.port"
-
-
-def git(*arguments):
-    subprocess.run(["git", *arguments], check=True, capture_output=True)
 
 
 def commit():

@@ -1,19 +1,15 @@
 """Code that departs from a decision is at fault, and `verify --all` never passes off nothing as a check."""
 
 import shutil
-import subprocess
 
 import pytest
 
 from camayoc import Memory
 from camayoc._agents.context import Context
 from camayoc._agents.workplace import Workplace
+from tests.git import git
 
 STANDS = "The decision stands, and the code departs from it in uv.lock"
-
-
-def git(*arguments):
-    subprocess.run(["git", *map(str, arguments)], check=True, capture_output=True)
 
 
 def opening():

@@ -1,7 +1,6 @@
 """Broken references and what was dropped, as each command, tool and hook shows them."""
 
 import json
-import subprocess
 import time
 from pathlib import Path
 
@@ -11,16 +10,13 @@ from camayoc import Memory, UnreadableError, UsageError
 from camayoc._agents.tools import TOOLS
 from camayoc._knowledge.dropped import journal
 from camayoc._knowledge.references import finding
+from tests.git import git
 
 ADR, CHECKS = "docs/adr/0001-queue.md", ".camayoc/checks.toml"
 QUEUE = "# 1. Queue jobs in PostgreSQL\n\n## Status\n\n{}\n\n## Decision\n\nJobs go through `src/queue.py`.\n"
 RULES = "- Always count money with `src/money.py`.\n- Never log a password.\n"
 PROPOSAL = "Queue jobs in PostgreSQL"
 DISMISS = '[[dismiss]]\nsource = "{}"\nreference = "{}"\nreason = "It is history."\n'.format
-
-
-def git(*arguments):
-    return subprocess.run(["git", *arguments], check=True, capture_output=True, text=True).stdout.strip()
 
 
 def commit(files=None, subject="Change"):
